@@ -1,0 +1,55 @@
+package document
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// String returns a node that every YAML reader takes for the text s. The choice
+// of quotes is made here, and not by the YAML library, because importers hash
+// our output and may build with any release of that library.
+func String(s string) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: s}
+	_, isBool := Bool(s)
+	startsWithLetter := s != "" && 'a' <= s[0]|0x20 && s[0]|0x20 <= 'z'
+	switch {
+	// A placeholder is filled in before the YAML is read, so no character of it
+	// may be escaped.
+	case strings.Contains(s, "{{") && strings.Contains(s, "'"):
+		n.Style = yaml.LiteralStyle
+	case strings.Contains(s, "{{"):
+		n.Style = yaml.SingleQuotedStyle
+	case !startsWithLetter || isBool || strings.EqualFold(s, "null"):
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	return n
+}
+
+// Mapping returns a mapping of strings from alternating keys and values.
+func Mapping(keysAndValues ...string) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode}
+	for _, s := range keysAndValues {
+		n.Content = append(n.Content, String(s))
+	}
+	return n
+}
+
+// Sequence returns a sequence of the items.
+func Sequence(items ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
+}
+
+// Taints returns a sequence of taint objects.
+func Taints(taints []corev1.Taint) *yaml.Node {
+	n := Sequence()
+	for _, t := range taints {
+		fields := []string{"key", t.Key}
+		if t.Value != "" {
+			fields = append(fields, "value", t.Value)
+		}
+		n.Content = append(n.Content, Mapping(append(fields, "effect", string(t.Effect))...))
+	}
+	return n
+}

@@ -1,0 +1,80 @@
+package document
+
+import (
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	// MaxSize is the size in bytes of the largest file that is read.
+	MaxSize  = 4 << 20
+	maxDepth = 64
+	// maxNodes bounds memory. The YAML library builds the whole tree before we
+	// see any of it, at about 170 bytes a node, and "{a,a,a" makes a node of
+	// every byte.
+	maxNodes = 1 << 20
+	// nodeWeight is what a node counts for, beside its text, when an alias
+	// repeats it.
+	nodeWeight = 8
+)
+
+func checkSize(data []byte) error {
+	if len(data) > MaxSize {
+		return &Error{Detail: "larger than the limit of 4 MiB for one file; split it into several"}
+	}
+	// Every node but the root is introduced by one of these characters, so the
+	// sum is an upper bound.
+	nodes := 0
+	for _, c := range data {
+		switch c {
+		case ',', ':', '?', '{':
+			nodes += 2
+		case '-', '[':
+			nodes++
+		}
+	}
+	if nodes > maxNodes {
+		return &Error{Detail: fmt.Sprintf("has punctuation for more than the limit of %d keys and values in one file; split it into several", maxNodes)}
+	}
+	return nil
+}
+
+func tooDeep(line int) *Error {
+	return &Error{line, fmt.Sprintf("nested deeper than the limit of %d levels; flatten it", maxDepth)}
+}
+
+// checkShape walks the trees as if their aliases were expanded. It stops at
+// the first limit, so it is quick on an alias bomb and ends on a cycle.
+func checkShape(roots []*yaml.Node) error {
+	repeated := 0
+	var walk func(n, alias *yaml.Node, depth int) error
+	walk = func(n, alias *yaml.Node, depth int) error {
+		if n.Kind == yaml.AliasNode {
+			if alias == nil {
+				alias = n
+			}
+			n = n.Alias
+		}
+		if alias != nil {
+			if repeated += nodeWeight + len(n.Value); repeated > MaxSize {
+				return &Error{alias.Line, "aliases expand to more than the limit of 4 MiB; use fewer of them"}
+			}
+		}
+		if n.Kind != yaml.ScalarNode && depth > maxDepth {
+			return tooDeep(n.Line)
+		}
+		for _, child := range n.Content {
+			if err := walk(child, alias, depth+1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for _, root := range roots {
+		if err := walk(root, nil, 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package document reads YAML and JSON as node trees with line numbers, within
+// fixed limits, and edits one field of a document without disturbing the rest.
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Error is a fault in a document as a whole.
+type Error struct {
+	Line   int // 0 if unknown
+	Detail string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Detail
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Detail)
+}
+
+// Locate splits an error of this package into its line and its sentence.
+func Locate(err error) (line int, detail string) {
+	var e *Error
+	if errors.As(err, &e) {
+		return e.Line, e.Detail
+	}
+	return 0, err.Error()
+}
+
+// Parse returns the root of each document in data that is not empty. The trees
+// are within the limits even with every alias expanded, so callers may walk
+// them freely.
+func Parse(data []byte) ([]*yaml.Node, error) {
+	if err := checkSize(data); err != nil {
+		return nil, err
+	}
+	parse := parseYAML
+	if isJSON(data) {
+		parse = parseJSON
+	}
+	roots, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return roots, checkShape(roots)
+}
+
+func parseYAML(data []byte) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var doc yaml.Node
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return roots, nil
+		case err != nil:
+			return nil, syntaxError(err)
+		case !IsNull(doc.Content[0]):
+			roots = append(roots, doc.Content[0])
+		}
+	}
+}
+
+// syntaxError adds the way out to a message of the YAML library, whose errors
+// have no structure.
+func syntaxError(err error) *Error {
+	var line int
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	fix := "check the indentation, brackets and quotes here and on the lines nearby"
+	switch {
+	case strings.Contains(cause, "max depth"):
+		return tooDeep(line)
+	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"), strings.Contains(cause, "surrogate"):
+		fix = "save the file as UTF-8 text"
+	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):
+		fix = "indent with spaces, not tabs, and quote a value that starts with punctuation"
+	case strings.Contains(cause, "anchor"):
+		fix = "define the anchor above its first use, or quote a value that starts with *"
+	}
+	return &Error{line, fmt.Sprintf("not YAML or JSON: %.200s; %s", cause, fix)}
+}

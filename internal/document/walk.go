@@ -1,0 +1,141 @@
+package document
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	nullTag   = "!!null"
+	stringTag = "!!str"
+	mergeTag  = "!!merge"
+)
+
+// Pair is one key of a mapping and its value. Neither is an alias.
+type Pair struct{ Key, Value *yaml.Node }
+
+// Pairs returns the pairs of a mapping in order, a key given twice included,
+// then those that its merge keys add. Any other node has none. A merge key
+// whose value cannot be merged comes back as an ordinary pair.
+func Pairs(n *yaml.Node) []Pair {
+	if !IsMapping(n) {
+		return nil
+	}
+	pairs := make([]Pair, 0, len(n.Content)/2)
+	var merged []*yaml.Node
+	for i := 0; i < len(n.Content); i += 2 {
+		key, value := resolve(n.Content[i]), resolve(n.Content[i+1])
+		if from, ok := mergedMappings(key, value); ok {
+			merged = append(merged, from...)
+		} else {
+			pairs = append(pairs, Pair{key, value})
+		}
+	}
+	if merged == nil {
+		return pairs
+	}
+	// The mapping's own keys win, and then the earlier merged mapping.
+	taken, marked := map[string]bool{}, 0
+	for _, m := range merged {
+		for ; marked < len(pairs); marked++ {
+			taken[pairs[marked].Key.Value] = true
+		}
+		pairs = append(pairs, slices.DeleteFunc(Pairs(m), func(p Pair) bool { return taken[p.Key.Value] })...)
+	}
+	return pairs
+}
+
+func mergedMappings(key, value *yaml.Node) ([]*yaml.Node, bool) {
+	if key.Tag != mergeTag {
+		return nil, false
+	}
+	from := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		from = Items(value)
+	}
+	return from, !slices.ContainsFunc(from, func(n *yaml.Node) bool { return !IsMapping(n) })
+}
+
+// Items returns the items of a sequence, none of them an alias. Any other node
+// has none.
+func Items(n *yaml.Node) []*yaml.Node {
+	if !IsSequence(n) {
+		return nil
+	}
+	items := make([]*yaml.Node, len(n.Content))
+	for i, item := range n.Content {
+		items[i] = resolve(item)
+	}
+	return items
+}
+
+// Get returns the value at a path of keys, or nil if there is none. Of a key
+// given twice it takes the last, as Kubernetes does.
+func Get(n *yaml.Node, path ...string) *yaml.Node {
+	for _, key := range path {
+		pairs := Pairs(n)
+		n = nil
+		for _, p := range pairs {
+			if p.Key.Value == key {
+				n = p.Value
+			}
+		}
+	}
+	return n
+}
+
+// Text returns a scalar as it was typed, and "" for null and any other node.
+func Text(n *yaml.Node) string {
+	if IsNull(n) {
+		return ""
+	}
+	return n.Value
+}
+
+// IsNull reports whether n is absent or null.
+func IsNull(n *yaml.Node) bool { return n == nil || n.Kind == yaml.ScalarNode && n.Tag == nullTag }
+
+// IsScalar reports whether n is absent or a single value.
+func IsScalar(n *yaml.Node) bool { return n == nil || n.Kind == yaml.ScalarNode }
+
+// IsMapping reports whether n is a mapping.
+func IsMapping(n *yaml.Node) bool { return n != nil && n.Kind == yaml.MappingNode }
+
+// IsSequence reports whether n is a sequence.
+func IsSequence(n *yaml.Node) bool { return n != nil && n.Kind == yaml.SequenceNode }
+
+// Bool reads a boolean in any spelling of YAML 1.1, which Kubernetes follows.
+func Bool(text string) (value, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "y", "on":
+		return true, true
+	case "false", "no", "n", "off":
+		return false, true
+	}
+	return false, false
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+// equal compares what two trees mean, whatever their layout.
+func equal(a, b *yaml.Node) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	a, b = resolve(a), resolve(b)
+	if a.Kind != b.Kind || a.ShortTag() != b.ShortTag() || Text(a) != Text(b) {
+		return false
+	}
+	// YAML 1.2 calls both yes and "yes" a string, but Kubernetes does not.
+	if _, isBool := Bool(a.Value); isBool && (a.Style == 0) != (b.Style == 0) {
+		return false
+	}
+	return slices.EqualFunc(a.Content, b.Content, equal)
+}

@@ -1,0 +1,86 @@
+// Package keys classifies the label, annotation and taint keys that mean
+// something to Kubernetes or to nodemark.
+package keys
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	kubeletapis "k8s.io/kubelet/pkg/apis"
+)
+
+const (
+	// RecordSuffix follows the owner in the key of its ownership annotation.
+	RecordSuffix = "/owned-node-metadata"
+	// SealSuffix follows the owner in the key of its seal label.
+	SealSuffix = "." + corev1.LabelNamespaceNodeRestriction + "/seal"
+	// CloudTaint is the taint key that a kubelet adds by itself when it is
+	// started with --cloud-provider=external.
+	CloudTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+)
+
+// Prefix returns what precedes the slash of a key, or "" if it has none.
+func Prefix(key string) string {
+	if i := strings.IndexByte(key, '/'); i >= 0 {
+		return key[:i]
+	}
+	return ""
+}
+
+// HasPrefix reports whether the prefix of key is exactly one of prefixes, each
+// of which may end in a slash.
+func HasPrefix(key string, prefixes []string) bool {
+	prefix := Prefix(key)
+	return prefix != "" && slices.ContainsFunc(prefixes, func(p string) bool {
+		return strings.TrimSuffix(p, "/") == prefix
+	})
+}
+
+// RestrictedLabel reports whether a kubelet of today is forbidden to set the label.
+func RestrictedLabel(key string) bool {
+	prefix := Prefix(key)
+	return (within(prefix, "kubernetes.io") || within(prefix, "k8s.io")) && !kubeletapis.IsKubeletLabel(key)
+}
+
+func within(name, domain string) bool {
+	sub, ok := strings.CutSuffix(name, domain)
+	return ok && (sub == "" || strings.HasSuffix(sub, "."))
+}
+
+// ManagedLabel reports whether the kubelet or a cloud provider sets the label
+// by itself.
+func ManagedLabel(key string) bool {
+	switch key {
+	case corev1.LabelHostname, corev1.LabelWindowsBuild,
+		corev1.LabelOSStable, corev1.LabelArchStable, kubeletapis.LabelOS, kubeletapis.LabelArch,
+		corev1.LabelInstanceTypeStable, corev1.LabelInstanceType,
+		corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+		corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion:
+		return true
+	}
+	return false
+}
+
+// ManagedAnnotation reports whether a part of Kubernetes sets the annotation
+// by itself.
+func ManagedAnnotation(key string) bool {
+	switch Prefix(key) {
+	case "node.alpha.kubernetes.io", "volumes.kubernetes.io", "csi.volume.kubernetes.io", "kubeadm.alpha.kubernetes.io":
+		return true
+	}
+	return key == "alpha.kubernetes.io/provided-node-ip"
+}
+
+// ManagedTaint reports whether Kubernetes adds and removes taints with this key
+// by itself. node.kubernetes.io/out-of-service is the administrator's.
+func ManagedTaint(key string) bool {
+	switch key {
+	case corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeUnschedulable,
+		corev1.TaintNodeMemoryPressure, corev1.TaintNodeDiskPressure, corev1.TaintNodePIDPressure,
+		corev1.TaintNodeNetworkUnavailable,
+		CloudTaint, "node.cloudprovider.kubernetes.io/shutdown":
+		return true
+	}
+	return false
+}

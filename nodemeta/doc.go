@@ -1,0 +1,11 @@
+// Package nodemeta validates node labels, annotations and taints, reads them
+// from files and flags, and merges them from several sources.
+//
+// A [Spec] is what one party wants on a Node, and a [Source] is a Spec with a
+// name, removals and a lock. [Merge] turns sources, lowest first, into a
+// [Merged]: a valid, immutable result that remembers where each entry came
+// from. The other packages of nodemark take a Merged and write it out.
+//
+// Functions that can find several faults return them all, as [*Error] values
+// joined by [errors.Join].
+package nodemeta

@@ -1,0 +1,80 @@
+package version
+
+// Feature is a behaviour that only some minors have.
+type Feature string
+
+// Features of the kubelet.
+const (
+	// StableLabelAllowList means that the kubelet may set the topology.kubernetes.io
+	// zone and region, and no longer the failure-domain.kubernetes.io ones or
+	// kubernetes.io/instance-type.
+	StableLabelAllowList Feature = "StableLabelAllowList"
+	// ConfigTaints means that the kubelet reads registerWithTaints from its
+	// config. Without it the field is ignored and the node joins untainted.
+	ConfigTaints Feature = "ConfigTaints"
+	// KubectlTaintSyntax means that --register-with-taints is parsed like the
+	// arguments of kubectl taint: a bare key or a duplicate is fatal, and an
+	// item that ends in "-" is dropped.
+	KubectlTaintSyntax Feature = "KubectlTaintSyntax"
+	// ForcedPlatformLabels means that the kubelet keeps setting kubernetes.io/os
+	// and kubernetes.io/arch back to the true values.
+	ForcedPlatformLabels Feature = "ForcedPlatformLabels"
+	// LabelSyntaxCheck means that a malformed label stops the kubelet at start.
+	// Without it the kubelet runs and never joins.
+	LabelSyntaxCheck Feature = "LabelSyntaxCheck"
+	// AlphaDropIns means that --config-dir works only while the environment
+	// variable KUBELET_CONFIG_DROPIN_DIR_ALPHA is set.
+	AlphaDropIns Feature = "AlphaDropIns"
+	// MergedDropIns means that a drop-in leaves alone the fields it omits.
+	MergedDropIns Feature = "MergedDropIns"
+	// DropIns means that --config-dir works with no variable.
+	DropIns Feature = "DropIns"
+)
+
+// Deprecations of well-known keys.
+const (
+	// DeprecatedBetaTopology means that beta.kubernetes.io/instance-type and the
+	// failure-domain.beta.kubernetes.io labels are deprecated.
+	DeprecatedBetaTopology Feature = "DeprecatedBetaTopology"
+	// DeprecatedMasterRole means that node-role.kubernetes.io/master is deprecated.
+	DeprecatedMasterRole Feature = "DeprecatedMasterRole"
+)
+
+// Features of kubeadm.
+const (
+	// KubeadmMasterTaint means that a control plane is tainted
+	// node-role.kubernetes.io/master:NoSchedule by default.
+	KubeadmMasterTaint Feature = "KubeadmMasterTaint"
+	// KubeadmControlPlaneTaint means that a control plane is tainted
+	// node-role.kubernetes.io/control-plane:NoSchedule by default.
+	KubeadmControlPlaneTaint Feature = "KubeadmControlPlaneTaint"
+	// KubeadmV1beta4 means that kubeadm reads its v1beta4 API, where extra
+	// arguments are a list and not a map.
+	KubeadmV1beta4 Feature = "KubeadmV1beta4"
+)
+
+// span is an inclusive range of minors. A zero last means "and later".
+type span struct{ first, last int }
+
+var table = map[Feature]span{
+	StableLabelAllowList:     {first: 17},
+	ConfigTaints:             {first: 23},
+	KubectlTaintSyntax:       {first: 23},
+	ForcedPlatformLabels:     {first: 23},
+	LabelSyntaxCheck:         {first: 25},
+	AlphaDropIns:             {first: 28, last: 29},
+	MergedDropIns:            {first: 29},
+	DropIns:                  {first: 30},
+	DeprecatedBetaTopology:   {first: 17},
+	DeprecatedMasterRole:     {first: 20},
+	KubeadmMasterTaint:       {first: oldest, last: 24},
+	KubeadmControlPlaneTaint: {first: 24},
+	KubeadmV1beta4:           {first: 31},
+}
+
+// Supports reports whether m has the feature. A minor newer than those [Known]
+// answers as the newest known one does.
+func (m Minor) Supports(f Feature) bool {
+	s, ok := table[f]
+	return ok && m.number >= s.first && (s.last == 0 || m.number <= s.last)
+}
