@@ -51,15 +51,20 @@ func startKubelet(kubelet, nodeName string, server *rest.Config, in Invocation) 
 	if err != nil {
 		return nil, err
 	}
+	serving, err := servingPair()
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(tempDir, "kubelet-")
 	if err != nil {
 		return nil, err
 	}
 
-	files := map[string][]byte{"kubeconfig": kubeconfig}
+	files := map[string][]byte{"kubeconfig": kubeconfig, "kubelet.crt": serving.cert, "kubelet.key": serving.key}
 	args := []string{
 		"--kubeconfig=" + filepath.Join(dir, "kubeconfig"),
 		"--root-dir=" + filepath.Join(dir, "root"),
+		"--cert-dir=" + dir,
 		"--container-runtime-endpoint=" + endpoint,
 		"--hostname-override=" + nodeName,
 		"--fail-swap-on=false",
@@ -93,6 +98,16 @@ func startKubelet(kubelet, nodeName string, server *rest.Config, in Invocation) 
 		return nil, err
 	}
 	return startProcess(path, append(args, in.Args...), in.Env)
+}
+
+// servingPair returns a certificate for the kubelet's server. The server is off,
+// but a kubelet that finds no certificate spends most of its start on RSA keys.
+func servingPair() (keyPair, error) {
+	ca, err := newAuthority()
+	if err != nil {
+		return keyPair{}, err
+	}
+	return ca.issue("kubelet")
 }
 
 func marshalKubeconfig(server *rest.Config) ([]byte, error) {
