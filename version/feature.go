@@ -27,8 +27,15 @@ const (
 	AlphaDropIns Feature = "AlphaDropIns"
 	// MergedDropIns means that a drop-in leaves alone the fields it omits.
 	MergedDropIns Feature = "MergedDropIns"
+	// OverlaidDropIns means that drop-ins are decoded on top of the config, and
+	// loosely. A taint that omits its value takes that of the config's taint at
+	// the same index, null does not clear a list, and a field's case is ignored.
+	OverlaidDropIns Feature = "OverlaidDropIns"
 	// DropIns means that --config-dir works with no variable.
 	DropIns Feature = "DropIns"
+	// RegisterSchedulableFlag means that the kubelet has --register-schedulable,
+	// which adds the unschedulable taint when it is false.
+	RegisterSchedulableFlag Feature = "RegisterSchedulableFlag"
 )
 
 // Deprecations of well-known keys.
@@ -64,7 +71,9 @@ var table = map[Feature]span{
 	LabelSyntaxCheck:         {first: 25},
 	AlphaDropIns:             {first: 28, last: 29},
 	MergedDropIns:            {first: 29},
+	OverlaidDropIns:          {first: 29, last: 31},
 	DropIns:                  {first: 30},
+	RegisterSchedulableFlag:  {first: oldest, last: 33},
 	DeprecatedBetaTopology:   {first: 17},
 	DeprecatedMasterRole:     {first: 20},
 	KubeadmMasterTaint:       {first: oldest, last: 24},

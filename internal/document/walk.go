@@ -106,6 +106,19 @@ func IsMapping(n *yaml.Node) bool { return n != nil && n.Kind == yaml.MappingNod
 // IsSequence reports whether n is a sequence.
 func IsSequence(n *yaml.Node) bool { return n != nil && n.Kind == yaml.SequenceNode }
 
+// IsString reports whether Kubernetes, which follows YAML 1.1, would accept n
+// for a field of type string.
+func IsString(n *yaml.Node) bool {
+	if IsNull(n) {
+		return true
+	}
+	if _, isBool := Bool(n.Value); isBool && n.Style == 0 {
+		// Only yes, Yes and YES are booleans; yEs is text.
+		return n.Value != strings.ToUpper(n.Value) && n.Value[1:] != strings.ToLower(n.Value[1:])
+	}
+	return IsScalar(n) && !slices.Contains([]string{"!!int", "!!float", "!!bool"}, n.ShortTag())
+}
+
 // Bool reads a boolean in any spelling of YAML 1.1, which Kubernetes follows.
 func Bool(text string) (value, ok bool) {
 	switch strings.ToLower(text) {
@@ -130,11 +143,7 @@ func equal(a, b *yaml.Node) bool {
 		return a == b
 	}
 	a, b = resolve(a), resolve(b)
-	if a.Kind != b.Kind || a.ShortTag() != b.ShortTag() || Text(a) != Text(b) {
-		return false
-	}
-	// YAML 1.2 calls both yes and "yes" a string, but Kubernetes does not.
-	if _, isBool := Bool(a.Value); isBool && (a.Style == 0) != (b.Style == 0) {
+	if a.Kind != b.Kind || a.ShortTag() != b.ShortTag() || Text(a) != Text(b) || IsString(a) != IsString(b) {
 		return false
 	}
 	return slices.EqualFunc(a.Content, b.Content, equal)

@@ -1,0 +1,211 @@
+package kubeletargs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemark/nodemark/internal/flagtext"
+	"github.com/nodemark/nodemark/internal/gate"
+	"github.com/nodemark/nodemark/nodemeta"
+	"github.com/nodemark/nodemark/version"
+)
+
+// baseName is the name of the source that Render makes of its base.
+const baseName = "base"
+
+// Options adjusts [Render].
+type Options struct {
+	// Defer hands back what a kubelet cannot carry in Result.Deferred, instead of
+	// failing. Something must then apply it, as nodesync does.
+	Defer bool
+	// Gate is registered as well when anything is deferred, to keep pods away
+	// until the rest is applied. It needs Defer.
+	Gate corev1.Taint
+
+	_ struct{} // Name the fields, so that more can be added.
+}
+
+// Result is a rendered invocation.
+type Result struct {
+	Invocation
+	// Labels and Taints are what the invocation tells the kubelet to register,
+	// the gate included. They lack labels with placeholders, and whatever the
+	// kubelet adds by itself. Taints are sorted by key and effect.
+	Labels map[string]string
+	Taints []corev1.Taint
+	// Deferred has the labels and annotations that the kubelet cannot carry.
+	Deferred nodemeta.Spec
+	// Warnings has those of the merge, and then those of the rendering.
+	Warnings []nodemeta.Warning
+}
+
+// Render returns base with the labels and taints of m, for a kubelet of minor v.
+//
+// Base is the lowest source: all that [Import] finds in it is kept, and m's
+// entries and removals apply over that. Everything else in base is carried over
+// untouched, comments included. Base is not modified.
+//
+// Labels go into one sorted --node-labels. Taints and startup taints go into the
+// last config layer of base, if there is one and the minor reads taints from it,
+// and else into one --register-with-taints. So a zero base gives complete flags,
+// and a Config that is empty but not nil gives a minimal config file.
+//
+// If Render succeeds, [Predict] of the result is base plus m less Deferred, and
+// rendering the result again changes nothing. The same input gives the same
+// bytes in every release.
+func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*Result, error) {
+	if err := cmp.Or(m.Err(), v.Err()); err != nil {
+		return nil, err
+	}
+	r := &renderer{minor: v, options: o, base: &meaning{}, wanted: m.Entries()}
+	r.Invocation = base.clone()
+	r.errs = []error{gate.Check(o.Gate, r.wanted)}
+	if gate.IsSet(o.Gate) && !o.Defer {
+		r.errs = append(r.errs, errors.New("options: a Gate is registered only when something is deferred; set Defer, or leave Gate empty"))
+	}
+
+	entries := r.wanted
+	if !base.isEmpty() {
+		m = r.over(m)
+		entries = m.Entries()
+	}
+	r.Warnings = m.Warnings()
+	labels := r.sortOut(entries)
+	if err := errors.Join(r.errs...); err != nil {
+		return nil, err
+	}
+	if err := r.write(labels); err != nil {
+		return nil, err
+	}
+	if !base.isEmpty() {
+		// Our part is right, but base may stop the kubelet in other ways.
+		if _, err := Predict(r.Invocation, v); err != nil {
+			return nil, err
+		}
+		r.warnAboutBase(base, entries)
+	}
+	r.warnAboutKeys(entries)
+	return &r.Result, nil
+}
+
+// renderer is the state of one call of Render.
+type renderer struct {
+	Result
+	minor   version.Minor
+	options Options
+	base    *meaning
+	wanted  []nodemeta.Entry // the entries of m alone
+	errs    []error
+}
+
+// over puts m over the base. On a fault it goes on with m, to find the others.
+func (r *renderer) over(m *nodemeta.Merged) *nodemeta.Merged {
+	base, err := readMeaning(baseName, r.Invocation)
+	if err == nil {
+		var all *nodemeta.Merged
+		if all, err = m.Over(base.source()); err == nil {
+			r.base = base
+			return all
+		}
+	}
+	r.errs = append(r.errs, err)
+	return m
+}
+
+func (r *renderer) isWanted(k nodemeta.Key) bool {
+	_, found := find(r.wanted, k)
+	return found
+}
+
+func find(sorted []nodemeta.Entry, k nodemeta.Key) (nodemeta.Entry, bool) {
+	i, found := slices.BinarySearchFunc(sorted, k, func(e nodemeta.Entry, k nodemeta.Key) int { return e.Key.Compare(k) })
+	if !found {
+		return nodemeta.Entry{}, false
+	}
+	return sorted[i], true
+}
+
+// sortOut divides entries into Labels, Taints and Deferred, and returns the
+// value of --node-labels.
+func (r *renderer) sortOut(entries []nodemeta.Entry) string {
+	var list strings.Builder
+	size := 0
+	for i := range entries {
+		if entries[i].Key.Kind == nodemeta.Label {
+			size += len(entries[i].Key.Name) + len(entries[i].Value) + len("=,")
+		}
+	}
+	list.Grow(size)
+	// What is unknown until boot goes first, so that our labels win over it.
+	for _, item := range r.base.opaque {
+		list.WriteString(item + ",")
+	}
+
+	r.Labels = make(map[string]string, len(entries))
+	for i := range entries {
+		e := &entries[i]
+		template, isTemplate := r.base.templates[e.Key.Name]
+		isTemplate = isTemplate && !r.isWanted(e.Key)
+		switch {
+		case e.Key.Kind == nodemeta.Taint:
+			r.addTaint(e)
+		case e.Key.Kind == nodemeta.Annotation:
+			r.Deferred.Annotations = r.deferEntry(r.Deferred.Annotations, e, annotationDetail)
+		case mayLabel(e.Key.Name, r.minor) && isTemplate:
+			list.WriteString(template + ",")
+		case mayLabel(e.Key.Name, r.minor):
+			r.Labels[e.Key.Name] = e.Value
+			list.WriteString(e.Key.Name)
+			list.WriteByte('=')
+			list.WriteString(e.Value)
+			list.WriteByte(',')
+		case isTemplate:
+			r.errs = append(r.errs, e.Forbid(restrictedDetail(r.minor)+", and a placeholder cannot be deferred; use a key of your own"))
+		default:
+			r.Deferred.Labels = r.deferEntry(r.Deferred.Labels, e, restrictedDetail(r.minor))
+		}
+	}
+	if g := r.options.Gate; gate.IsSet(g) && len(r.Deferred.Labels)+len(r.Deferred.Annotations) > 0 {
+		r.Taints = append(slices.DeleteFunc(r.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&g) }), g)
+		slices.SortFunc(r.Taints, func(a, b corev1.Taint) int { return nodemeta.TaintKey(a).Compare(nodemeta.TaintKey(b)) })
+	}
+	return strings.TrimSuffix(list.String(), ",")
+}
+
+func (r *renderer) addTaint(e *nodemeta.Entry) {
+	// The kubelet appends its cloud taint without looking for one that is there.
+	if e.Key != nodemeta.TaintKey(cloudTaint) || !r.base.flags.externalCloud() {
+		r.Taints = append(r.Taints, e.Taint())
+	}
+}
+
+func (r *renderer) deferEntry(deferred map[string]string, e *nodemeta.Entry, cause string) map[string]string {
+	if !r.options.Defer {
+		r.errs = append(r.errs, e.Forbid(fmt.Sprintf("%s; %s", cause, deferFix)))
+		return nil
+	}
+	if deferred == nil {
+		deferred = map[string]string{}
+	}
+	deferred[e.Key.Name] = e.Value
+	return deferred
+}
+
+// write puts the labels and r.Taints into r.Invocation.
+func (r *renderer) write(labels string) error {
+	target := r.taintLayer()
+	if err := r.writeLayers(target); err != nil {
+		return err
+	}
+	var taints string
+	if target == nil {
+		taints = flagtext.Taints(r.Taints...)
+	}
+	r.Args = r.base.flags.replace(r.Args, labels, taints)
+	return checkWordLengths(r.Args)
+}
