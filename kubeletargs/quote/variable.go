@@ -1,0 +1,63 @@
+package quote
+
+import "fmt"
+
+const (
+	errVariableName    reason = "not a name for a variable; use ASCII letters, digits and underscores, and no digit first"
+	errVariableAbsent  reason = "the text does not assign it; check the name, and that the assignment has no prefix such as export"
+	errVariableTooLong reason = "here the variable outgrows the 128 KiB that Linux passes to a program; spread the arguments over several variables"
+)
+
+// maxVariable is the longest NAME=value that Linux passes to a program when
+// pages are of 4 KiB, the smallest size.
+const maxVariable = 128<<10 - len("\x00")
+
+func isVariableName(s string) bool {
+	return madeOf(s, letters+digits+"_") && !startsWith(s, digits)
+}
+
+func errorInVariable(name string, err error) error {
+	return fmt.Errorf("variable %q: %w", name, err)
+}
+
+// joinVariable returns, quoted by outer, the value for which $name in an
+// ExecStart= line expands to args.
+func joinVariable(name string, args []string, outer func(value string) string) (string, error) {
+	if !isVariableName(name) {
+		return "", errorInVariable(name, errVariableName)
+	}
+	return writer{
+		word:      variableWord,
+		findUnfit: findUnfitForSystemd,
+		outer:     outer,
+		limit:     max(0, maxVariable-len(name+"=")),
+		tooLong:   errVariableTooLong,
+	}.join(args)
+}
+
+// variableWord prefers single quotes because the outer layer uses double ones.
+func variableWord(arg string) string {
+	if madeOf(arg, inert) {
+		return arg
+	}
+	return enclose(arg,
+		func(s string) string { return `'` + prefixEach(s, `'\`, '\\') + `'` },
+		func(s string) string { return `"` + prefixEach(s, `"\`, '\\') + `"` })
+}
+
+// splitVariable returns what $NAME in an ExecStart= line expands to when NAME
+// has the given value. Nothing in the value is expanded again.
+//
+// systemd would close an open quote and drop a last backslash without a word.
+// Either means that flags were swallowed, so they are refused here.
+func splitVariable(value *excerpt) ([]string, error) {
+	words, err := splitSystemdWords(value, func(s string) (string, int, error) { return s[1:2], 2, nil })
+	if err != nil {
+		return nil, err
+	}
+	var args []string
+	for _, word := range words {
+		args = append(args, word.String())
+	}
+	return args, nil
+}
