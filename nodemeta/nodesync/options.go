@@ -1,0 +1,77 @@
+package nodesync
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodemark/nodemark/internal/gate"
+	"github.com/nodemark/nodemark/internal/keys"
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+// maxOwner leaves room for the rest of the seal's prefix.
+const maxOwner = validation.DNS1123SubdomainMaxLength - len("."+corev1.LabelNamespaceNodeRestriction)
+
+// Options says who syncs, and what it may take over.
+type Options struct {
+	// Owner names the caller, and must stay the same from one sync to the next.
+	// It is a DNS subdomain of the caller's, of at most 222 characters.
+	Owner string
+	// Force overwrites a wanted key that has another value and that nobody claims.
+	Force bool
+	// Adopt lists keys that count as ours in our first sync of a Node: what its
+	// kubelet was given, or the keys of a retired peer.
+	Adopt []nodemeta.Key
+	// Prefixes makes every unclaimed label with exactly one of these prefixes
+	// ours, to overwrite or to remove.
+	Prefixes []string
+	// Initialize adds the startup taints in our first sync of a Node. It is for
+	// Nodes that did not register with them.
+	Initialize bool
+	// Gate is a taint to remove in the write that completes the metadata.
+	Gate corev1.Taint
+	// AsNode says that the caller has only the Node's own kubelet credentials.
+	// Taints and restricted labels are then reported and not changed.
+	AsNode bool
+
+	_ struct{} // Name the fields, so that more can be added.
+}
+
+// check returns what is wrong with the options, or with wanting these entries.
+func (o *Options) check(wanted []nodemeta.Entry) error {
+	errs := []error{checkOwner(o.Owner), gate.Check(o.Gate, wanted)}
+	if o.AsNode && (o.Initialize || gate.IsSet(o.Gate)) {
+		errs = append(errs, errors.New("options: a kubelet's credentials cannot change taints; drop Gate and Initialize, or sync with other credentials and without AsNode"))
+	}
+	for i, k := range o.Adopt {
+		if k.Kind < nodemeta.Label || k.Kind > nodemeta.Taint || !isKeyText(k.Name) || (k.Kind == nodemeta.Taint) != (k.Effect != "") {
+			errs = append(errs, fmt.Errorf("options: Adopt[%d] %q is not a whole key; give its Kind and Name, and an Effect only for a taint", i, k))
+		}
+	}
+	for i, prefix := range o.Prefixes {
+		if len(validation.IsDNS1123Subdomain(strings.TrimSuffix(prefix, "/"))) > 0 {
+			errs = append(errs, fmt.Errorf("options: Prefixes[%d] %q is not a label's prefix; give what precedes the slash, such as example.com", i, prefix))
+		}
+	}
+	for i := range wanted {
+		if e := &wanted[i]; e.Key.Kind == nodemeta.Annotation && isPeerRecord(e.Key.Name) {
+			errs = append(errs, e.Forbid("another controller keeps its record of ownership under this key; leave it out"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func checkOwner(owner string) error {
+	if len(owner) > maxOwner || len(validation.IsDNS1123Subdomain(owner)) > 0 {
+		return fmt.Errorf("options: Owner %q is not a lower-case DNS subdomain of at most %d characters; use one of yours, such as nodes.example.com", owner, maxOwner)
+	}
+	return nil
+}
+
+func (o *Options) ownsByPrefix(k nodemeta.Key) bool {
+	return k.Kind == nodemeta.Label && keys.HasPrefix(k.Name, o.Prefixes)
+}

@@ -1,0 +1,59 @@
+package nodesync
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+// view looks up a Node's entries by key.
+type view struct {
+	*corev1.Node
+	taintValues map[nodemeta.Key]string
+}
+
+func newView(node *corev1.Node) (view, error) {
+	if node == nil {
+		return view{}, errors.New("the Node is nil; pass one that was read from the API server")
+	}
+	if node.ResourceVersion == "" {
+		return view{}, fmt.Errorf("node %q has no resourceVersion, so a patch could undo another writer's change; pass a Node that was read from the API server", node.Name)
+	}
+	v := view{Node: node}
+	if len(node.Spec.Taints) > 0 {
+		v.taintValues = make(map[nodemeta.Key]string, len(node.Spec.Taints))
+		for _, t := range node.Spec.Taints {
+			v.taintValues[nodemeta.TaintKey(t)] = t.Value
+		}
+	}
+	return v, nil
+}
+
+func (v view) get(k nodemeta.Key) (value string, present bool) {
+	switch k.Kind {
+	case nodemeta.Label:
+		value, present = v.Labels[k.Name]
+	case nodemeta.Annotation:
+		value, present = v.Annotations[k.Name]
+	default:
+		value, present = v.taintValues[k]
+	}
+	return value, present
+}
+
+// change returns what turns the Node's entry for k into to, which is nil for a
+// removal. It returns nothing if the Node is already so.
+func (v view) change(k nodemeta.Key, to *nodemeta.Entry) []nodemeta.Change {
+	value, present := v.get(k)
+	if !present && to == nil || present && to != nil && to.Value == value {
+		return nil
+	}
+	c := nodemeta.Change{Key: k, To: to}
+	if present {
+		c.From = &nodemeta.Entry{Key: k, Value: value}
+	}
+	return []nodemeta.Change{c}
+}
