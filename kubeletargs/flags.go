@@ -45,8 +45,8 @@ func scanFlags(in Invocation) (flags, error) {
 
 	for i := 0; i < len(in.Args); i++ {
 		word, hasNext := in.Args[i], i+1 < len(in.Args)
-		name, value, hasValue := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "-"), "-"), "=")
-		f := flag{name: strings.ReplaceAll(name, "_", "-"), value: value, start: i}
+		name, value, hasValue := flagtext.Cut(word)
+		f := flag{name: name, value: value, start: i}
 		needsValue := slices.Contains([]string{labelsFlag, taintsFlag, configFlag, configDirFlag, cloudProviderFlag}, f.name)
 		isBool := f.name == registerNodeFlag || f.name == schedulableFlag
 		switch {

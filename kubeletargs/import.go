@@ -14,6 +14,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/flagtext"
 	"github.com/nodemark/nodemark/internal/keys"
+	"github.com/nodemark/nodemark/internal/multierr"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -64,7 +65,7 @@ func readMeaning(name string, in Invocation) (*meaning, error) {
 		name: name, flags: fs, layers: layers, fields: findFields(layers),
 		labels: map[string]string{}, taints: map[nodemeta.Key]corev1.Taint{}, templates: map[string]string{},
 	}
-	for _, err := range slices.Concat(unjoin(flagErr), unjoin(layerErr)) {
+	for _, err := range slices.Concat(multierr.Split(flagErr), multierr.Split(layerErr)) {
 		m.errs = append(m.errs, fmt.Errorf("%s %w", name, err))
 	}
 	for _, f := range m.fields {
@@ -191,20 +192,10 @@ func (m *meaning) refuse(f configField, n *yaml.Node, detail string) {
 
 // blame gives the errors of nodemeta their place in the invocation.
 func (m *meaning) blame(err error, where string, line int) {
-	for _, err := range unjoin(err) {
+	for _, err := range multierr.Split(err) {
 		if e := (*nodemeta.Error)(nil); errors.As(err, &e) {
 			e.Source, e.Line = m.name+" "+where, line
 		}
 		m.errs = append(m.errs, err)
 	}
-}
-
-func unjoin(err error) []error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		return joined.Unwrap()
-	}
-	if err == nil {
-		return nil
-	}
-	return []error{err}
 }

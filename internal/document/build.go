@@ -53,3 +53,16 @@ func Taints(taints []corev1.Taint) *yaml.Node {
 	}
 	return n
 }
+
+// Plain returns a copy of a tree with its aliases and merge keys expanded and no
+// comments, so that it can be encoded apart from its document.
+func Plain(n *yaml.Node) *yaml.Node {
+	out := &yaml.Node{Kind: n.Kind, Style: n.Style &^ yaml.FlowStyle, Tag: n.Tag, Value: n.Value, Line: n.Line}
+	for _, pair := range Pairs(n) {
+		out.Content = append(out.Content, Plain(pair.Key), Plain(pair.Value))
+	}
+	for _, item := range Items(n) {
+		out.Content = append(out.Content, Plain(item))
+	}
+	return out
+}

@@ -57,3 +57,10 @@ func Unquote(list string) string {
 	}
 	return list
 }
+
+// Cut splits the word --name=value. As in the kubelet, an underscore in the name
+// is a dash.
+func Cut(word string) (name, value string, hasValue bool) {
+	name, value, hasValue = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "-"), "-"), "=")
+	return strings.ReplaceAll(name, "_", "-"), value, hasValue
+}

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/kubeletargs"
+	"github.com/nodemark/nodemark/nodemeta"
+	"github.com/nodemark/nodemark/version"
+)
+
+const formatNames = "text, json, shell, env, powershell, kubeadm or nodeadm"
+
+// command is the command line.
+type command struct {
+	paths, labelFiles, labels, taints, args []string
+	kubernetes, config, format, gate        string
+	deferred, explain                       bool
+}
+
+func (c *command) flags() *flag.FlagSet {
+	set := flag.NewFlagSet("render", flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	list := func(to *[]string, name, usage string) {
+		set.Func(name, usage+" (repeatable)", func(s string) error { *to = append(*to, s); return nil })
+	}
+	list(&c.labelFiles, "labels-file", "a flat `file` of labels, below every other source")
+	list(&c.labels, "label", "a label `key=value`, above the files")
+	list(&c.taints, "taint", "a taint `key=value:Effect`, above the files")
+	list(&c.args, "arg", "one `word` of the kubelet's existing arguments")
+	set.StringVar(&c.config, "config", "", "the kubelet's existing config `file`; it is read, not written")
+	set.StringVar(&c.kubernetes, "kubernetes", slices.MaxFunc(version.Known(), version.Minor.Compare).String(), "the kubelet's `version`")
+	set.BoolVar(&c.deferred, "defer", false, "set Defer: list what a kubelet cannot carry, instead of failing")
+	set.StringVar(&c.gate, "gate", "", "with -defer, a `taint` to register when anything is deferred")
+	set.BoolVar(&c.explain, "explain", false, "add a table of each entry, its source and its route")
+	set.StringVar(&c.format, "format", "text", "the output's `form`: "+formatNames)
+	return set
+}
+
+func usage() string {
+	var text strings.Builder
+	text.WriteString("Usage: render [flags] [FILE|DIR ...]\n\nMerges the sources, lowest first, and renders them for a kubelet.\n\n")
+	set := new(command).flags()
+	set.SetOutput(&text)
+	set.PrintDefaults()
+	return text.String()
+}
+
+// parseCommand allows flags before, between and after the paths.
+func parseCommand(args []string) (*command, error) {
+	c := &command{}
+	set := c.flags()
+	for {
+		if err := set.Parse(args); err != nil {
+			return nil, fmt.Errorf("%w; run with -h for the flags", err)
+		}
+		if set.NArg() == 0 {
+			return c, nil
+		}
+		c.paths, args = append(c.paths, set.Arg(0)), set.Args()[1:]
+	}
+}
+
+// job is everything that a format needs besides the merged sources.
+type job struct {
+	base    kubeletargs.Invocation
+	minor   version.Minor
+	options kubeletargs.Options
+}
+
+func (c *command) job() (*job, error) {
+	j := &job{base: kubeletargs.Invocation{Args: c.args}, options: kubeletargs.Options{Defer: c.deferred}}
+	var errs []error
+	check := func(flagName string, err error) {
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", flagName, err))
+		}
+	}
+	var err error
+	j.minor, err = version.Parse(c.kubernetes)
+	check("-kubernetes", err)
+	if formats[c.format] == nil {
+		check("-format", fmt.Errorf("%q is not a format; use %s", c.format, formatNames))
+	} else if c.config != "" && !slices.Contains([]string{"text", "json", "nodeadm"}, c.format) {
+		check("-config", fmt.Errorf("-format %s has no place for a config, so its taints would be lost; use text, json or nodeadm, or leave -config out", c.format))
+	}
+	if c.config != "" {
+		j.base.Config, err = readFile(c.config)
+		check("-config", err)
+	}
+	gates, err := nodemeta.ParseTaints(c.gate)
+	check("-gate", err)
+	if len(gates) > 1 {
+		check("-gate", errors.New("give one taint, not a list"))
+	} else if len(gates) == 1 {
+		j.options.Gate = gates[0]
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	return j, nil
+}
+
+// sources returns the sources that could be read, lowest first.
+func (c *command) sources() ([]nodemeta.Source, error) {
+	var sources []nodemeta.Source
+	var errs []error
+	add := func(err error, read ...nodemeta.Source) {
+		if errs = append(errs, err); err == nil {
+			sources = append(sources, read...)
+		}
+	}
+	for _, path := range c.labelFiles {
+		data, err := readFile(path)
+		source, decodeErr := nodemeta.DecodeLabels(path, data)
+		add(errors.Join(err, decodeErr), source)
+	}
+	for _, path := range c.paths {
+		read, err := nodemeta.Load(hostFS{}, path)
+		add(err, read...)
+	}
+	labels, err := nodemeta.ParseLabels(c.labels...)
+	add(prefixLines("-label: ", err), nodemeta.Source{Name: "-label", Spec: nodemeta.Spec{Labels: labels}})
+	taints, err := nodemeta.ParseTaints(c.taints...)
+	add(prefixLines("-taint: ", err), nodemeta.Source{Name: "-taint", Spec: nodemeta.Spec{Taints: taints}})
+	return sources, errors.Join(errs...)
+}
+
+func prefixLines(prefix string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(prefix + strings.ReplaceAll(err.Error(), "\n", "\n"+prefix))
+}
+
+// hostFS opens paths as the user typed them, which os.DirFS would refuse, so
+// that messages show those paths.
+type hostFS struct{}
+
+func (hostFS) Open(name string) (fs.File, error) { return os.Open(name) }
+
+// readFile reads just past the library's limit, so that a huge file is refused
+// and not loaded.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, 4<<20+1))
+	return data, errors.Join(err, file.Close())
+}

@@ -1,0 +1,13 @@
+// Package multierr undoes errors.Join.
+package multierr
+
+// Split returns the errors that err joins, or err alone, or none if it is nil.
+func Split(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only the outermost join is meant.
+		return joined.Unwrap()
+	}
+	if err == nil {
+		return nil
+	}
+	return []error{err}
+}
