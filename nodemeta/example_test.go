@@ -1,0 +1,74 @@
+package nodemeta_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+func Example() {
+	cluster, err := nodemeta.Decode("cluster.yaml", []byte("labels: {pool: general, spot: true}"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	pool, err := nodemeta.Decode("pool.yaml", []byte(`
+labels: [pool=gpu]
+taints: [nvidia.com/gpu:NoSchedule]
+remove: {labels: [spot]}
+`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	merged, err := nodemeta.Merge(cluster, pool)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, e := range merged.Entries() {
+		fmt.Println(e, "from", e.Origin(), "over", e.Overrode)
+	}
+	// Output:
+	// label pool=gpu from pool.yaml:2 over [label pool=general]
+	// taint nvidia.com/gpu=:NoSchedule from pool.yaml:3 over []
+}
+
+func ExampleDecode_errors() {
+	_, err := nodemeta.Decode("pool.yaml", []byte(`labels:
+  role: infra:NoSchedule
+taints:
+  - dedicated=ci:NO_SCHEDULE
+`))
+	fmt.Println(err)
+	// Output:
+	// pool.yaml:2: labels[role]: Invalid value: "role=infra:NoSchedule": this looks like a taint; move it to the taints
+	// pool.yaml:4: taints[0].effect: Unsupported value: "NO_SCHEDULE": did you mean "NoSchedule"?
+}
+
+func ExampleDiff() {
+	merge := func(list string) *nodemeta.Merged {
+		taints, err := nodemeta.ParseTaints(list)
+		if err != nil {
+			log.Fatal(err)
+		}
+		merged, err := nodemeta.Merge(nodemeta.Source{Name: "pool", Spec: nodemeta.Spec{Taints: taints}})
+		if err != nil {
+			log.Fatal(err)
+		}
+		return merged
+	}
+	changes, err := nodemeta.Diff(merge("gpu:NoSchedule"), merge("gpu:NoExecute"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, c := range changes {
+		fmt.Println(c, c.Impact() == nodemeta.MayEvict)
+	}
+	// Output:
+	// + taint gpu=:NoExecute (may evict pods) true
+	// - taint gpu=:NoSchedule false
+}
+
+func ExampleSanitizeLabelValue() {
+	fmt.Println(nodemeta.SanitizeLabelValue("Example Server™ X1"))
+	// Output: Example-Server-X1
+}
