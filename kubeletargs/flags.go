@@ -45,7 +45,7 @@ func scanFlags(in Invocation) (flags, error) {
 
 	for i := 0; i < len(in.Args); i++ {
 		word, hasNext := in.Args[i], i+1 < len(in.Args)
-		name, value, hasValue := flagtext.Cut(word)
+		name, value, hasValue := flagtext.CutFlag(word)
 		f := flag{name: name, value: value, start: i}
 		needsValue := slices.Contains([]string{labelsFlag, taintsFlag, configFlag, configDirFlag, cloudProviderFlag}, f.name)
 		isBool := f.name == registerNodeFlag || f.name == schedulableFlag

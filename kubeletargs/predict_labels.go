@@ -7,19 +7,21 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	cliflag "k8s.io/component-base/cli/flag"
 
+	"github.com/nodemark/nodemark/internal/flagtext"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
-// labels returns what the uses of --node-labels add up to.
+// labels returns what the uses of --node-labels add up to. The kubelet's own
+// parser would bring cobra and pflag into every importer's binary, so only
+// FuzzLabelsFlag uses it, to hold this to it.
 func (p *prediction) labels(fields []configField, templated bool) map[string]string {
 	const where = "--" + labelsFlag
 	for _, f := range fields {
 		if f.labels {
 			for _, item := range f.labelItems() {
-				key, value := kubeletLabel(item)
+				key, value := flagtext.CutPair(item)
 				p.dropLabel(key, value, f.layer.String(), f.Key.Line, f.ignored)
 			}
 		}
@@ -34,7 +36,7 @@ func (p *prediction) labels(fields []configField, templated bool) map[string]str
 			if item == "" {
 				continue
 			}
-			key, value := kubeletLabel(item)
+			key, value := flagtext.CutPair(item)
 			isTemplate := templated && hasPlaceholder(item)
 			if isTemplate {
 				p.unresolved = append(p.unresolved, strings.TrimSpace(item))
@@ -59,21 +61,6 @@ func (p *prediction) labels(fields []configField, templated bool) map[string]str
 	}
 	p.checkLabels(judged, where)
 	return labels
-}
-
-// kubeletLabel reads one item with the kubelet's own parser.
-func kubeletLabel(item string) (key, value string) {
-	// The parser would split a placeholder at its commas.
-	if hasPlaceholder(item) {
-		key, value, _ = strings.Cut(item, "=")
-		return strings.TrimSpace(key), strings.TrimSpace(value)
-	}
-	parsed := cliflag.ConfigurationMap{}
-	_ = parsed.Set(item) // It accepts anything.
-	for key, value = range parsed {
-		break
-	}
-	return key, value
 }
 
 func (p *prediction) dropLabel(key, value, source string, line int, reason string) {

@@ -1,6 +1,10 @@
 package kubeletargs
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/flagtext"
+)
 
 func hasPlaceholder(s string) bool {
 	_, rest, opened := strings.Cut(s, "{{")
@@ -29,6 +33,6 @@ func splitLabels(list string, templated bool) []string {
 // templateKey returns the key of a label with a placeholder, unless the key
 // itself is filled in at boot.
 func templateKey(item string) (string, bool) {
-	key, _, _ := strings.Cut(item, "=")
-	return strings.TrimSpace(key), !strings.Contains(key, "{{")
+	key, _ := flagtext.CutPair(item)
+	return key, !strings.Contains(key, "{{")
 }

@@ -1,8 +1,6 @@
 package nodemeta
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -44,7 +42,7 @@ func ParseTaints(items ...string) ([]corev1.Taint, error) {
 
 func (b *builder) addLabelList(list string, line int, p *field.Path) {
 	for text := range flagtext.Items(list) {
-		key, value := cutPair(text)
+		key, value := flagtext.CutPair(text)
 		b.addPair(Label, key, value, line, p)
 	}
 }
@@ -58,9 +56,4 @@ func (b *builder) addTaintText(text string, startup bool, line int, p *field.Pat
 		return
 	}
 	b.addTaint(cutTaint(text), startup, line, p)
-}
-
-func cutPair(text string) (key, value string) {
-	key, value, _ = strings.Cut(text, "=")
-	return strings.TrimSpace(key), strings.TrimSpace(value)
 }

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/nodemark/nodemark/internal/flagtext"
 )
 
 var effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
@@ -57,7 +59,7 @@ func cutTaint(text string) corev1.Taint {
 	if i := strings.LastIndexByte(text, ':'); i >= 0 {
 		text, effect = text[:i], text[i+1:]
 	}
-	key, value := cutPair(text)
+	key, value := flagtext.CutPair(text)
 	return corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(strings.TrimSpace(effect))}
 }
 

@@ -83,7 +83,7 @@ func syntaxError(err error) *Error {
 	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"), strings.Contains(cause, "surrogate"):
 		fix = "save the file as UTF-8 text"
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):
-		fix = "indent with spaces, not tabs, and quote a value that starts with punctuation"
+		fix = "on this line and the next, indent with spaces, not tabs, and quote a value that starts with punctuation"
 	case strings.Contains(cause, "anchor"):
 		fix = "define the anchor above its first use, or quote a value that starts with *"
 	}

@@ -58,9 +58,16 @@ func Unquote(list string) string {
 	return list
 }
 
-// Cut splits the word --name=value. As in the kubelet, an underscore in the name
+// CutPair splits key=value as the kubelet does: both parts are trimmed, and a key
+// alone has the empty value.
+func CutPair(item string) (key, value string) {
+	key, value, _ = strings.Cut(item, "=")
+	return strings.TrimSpace(key), strings.TrimSpace(value)
+}
+
+// CutFlag splits the word --name=value. As in the kubelet, an underscore in the name
 // is a dash.
-func Cut(word string) (name, value string, hasValue bool) {
+func CutFlag(word string) (name, value string, hasValue bool) {
 	name, value, hasValue = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "-"), "-"), "=")
 	return strings.ReplaceAll(name, "_", "-"), value, hasValue
 }

@@ -138,7 +138,7 @@ func invocation(args []Arg, taints []corev1.Taint) (kubeletargs.Invocation, erro
 	values := map[string]string{}
 	for _, arg := range args {
 		p := field.NewPath(registrationField, argsField).Key(arg.Name)
-		name, _, _ := flagtext.Cut(arg.Name)
+		name, _, _ := flagtext.CutFlag(arg.Name)
 		switch earlier, repeated := values[arg.Name]; {
 		case arg.Name == "" || arg.Name[0] == '-' || strings.Contains(arg.Name, "="):
 			errs = append(errs, &nodemeta.Error{Err: field.Invalid(p, arg.Name, `write the flag's name alone, with no dashes before it and no "="`)})

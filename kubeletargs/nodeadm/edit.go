@@ -77,7 +77,7 @@ func partition(args []string) (ours, others []string) {
 }
 
 func isOurs(word string) bool {
-	name, _, _ := flagtext.Cut(word)
+	name, _, _ := flagtext.CutFlag(word)
 	return strings.HasPrefix(word, "--") && (name == flagtext.LabelsFlag || name == flagtext.TaintsFlag)
 }
 

@@ -22,7 +22,8 @@ import (
 // The failure has a diff, and its cause in plain words.
 func AssertRegisters(t testing.TB, in kubeletargs.Invocation, v version.Minor, want nodemeta.Spec, extra ...nodemeta.Key) {
 	t.Helper()
-	wanted, got := byKey(want), map[string]string{}
+	wanted := byKey(want)
+	var got map[string]string
 	var causes []string
 	if r, err := kubeletargs.Predict(in, v); err != nil {
 		causes = []string{"no Node would join: " + err.Error()}

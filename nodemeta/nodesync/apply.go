@@ -48,10 +48,13 @@ func Apply(ctx context.Context, nodes Client, name string, want *nodemeta.Merged
 	if nodes == nil {
 		return nil, errors.New("the client is nil; pass one such as clientset.CoreV1().Nodes()")
 	}
-	if err := cmp.Or(want.Err(), o.check(want.Entries()), ctx.Err()); err != nil {
+	if err := cmp.Or(want.Err(), o.check(want.Entries())); err != nil {
 		return nil, err
 	}
 	for attempt := 1; ; attempt++ {
+		if err := ctx.Err(); err != nil {
+			return nil, fmt.Errorf("syncing node %q: %w", name, err)
+		}
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return nil, fmt.Errorf("reading node %q: %w", name, err)
@@ -74,7 +77,6 @@ func Apply(ctx context.Context, nodes Client, name string, want *nodemeta.Merged
 		}
 		select {
 		case <-ctx.Done():
-			return nil, fmt.Errorf("patching node %q: %w", name, ctx.Err())
 		case <-time.After(rand.N(min(firstPause<<(attempt-1), longestPause))):
 		}
 	}

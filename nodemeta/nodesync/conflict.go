@@ -29,7 +29,8 @@ const (
 	Unverified Reason = "Unverified"
 	// NeedsPrivilege means that the key is protected, and Options.AsNode is set.
 	NeedsPrivilege Reason = "NeedsPrivilege"
-	// NoRoom means that the annotation does not fit on the Node.
+	// NoRoom means that the key is not set, because its value or our claim on it
+	// does not fit among the Node's annotations.
 	NoRoom Reason = "NoRoom"
 	// Unrecorded means that the key is set, but that our claim on it does not fit
 	// on the Node, so a later sync would not change or remove it.

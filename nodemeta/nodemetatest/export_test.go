@@ -1,0 +1,4 @@
+package nodemetatest
+
+// Seeds gives the external tests what Seed adds.
+var Seeds = seeds

@@ -1,0 +1,112 @@
+package nodesync
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"unicode/utf8"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemark/nodemark/internal/check"
+)
+
+// The golden Node is format version 1. Every release must write it so, and read it.
+func TestFormatVersion1(t *testing.T) {
+	const path = "testdata/node-v1.json"
+	node := newNode(t, "labels: foreign")
+	syncAs(t, node, "labels: a,"+role+"\nannotations: {b: x}\ntaints: k=1:NoSchedule,k:NoExecute", Options{})
+	annotate(node, capiTaints, "k:NoSchedule")
+	syncAs(t, node, "labels: a,"+role+"\nannotations: {b: x}\ntaints: k=2:NoSchedule,k:NoExecute", Options{})
+	data, err := os.ReadFile(path)
+	check.NoError(t, err)
+	stored := &corev1.Node{}
+	check.NoError(t, json.Unmarshal(data, stored))
+	check.Equal(t, stored, node)
+	check.Warnings(t, syncAs(t, stored, "{}", Options{}).Warnings())
+	check.Equal(t, content(stored), "foreign= k=2:NoSchedule")
+}
+
+func TestNewerRecordIsLeftAlone(t *testing.T) {
+	for _, text := range []string{`{"v":2}`, `{"labels":{"a":1},"v":2}`} {
+		node := newNode(t, "")
+		annotate(node, ourRecord, text)
+		_, err := NewPlan(node, check.Merged(t), Options{Owner: us})
+		check.Error(t, err, ourRecord, "newer release")
+		_, err = Release(node, us)
+		check.Error(t, err, "newer release")
+	}
+}
+
+func TestDamagedRecordIsReplaced(t *testing.T) {
+	for _, text := range []string{"a,b", "null", `{"labels":["a"]}`, `{"v":1,"labels":"a"}`, `{"v":1,"labels":["a","b\""]}`, `{"v":1,"labels":["a"],"taints":["t"]}`} {
+		node := newNode(t, "labels: a")
+		annotate(node, ourRecord, text)
+		check.Equal(t, Claims(node), nil)
+		check.Warnings(t, syncAs(t, node, "labels: b", Options{}).Warnings(), DamagedRecord)
+		check.Equal(t, content(node)+" "+node.Annotations[ourRecord], `a= b= {"v":1,"labels":["b"]}`)
+	}
+}
+
+var peerSamples = []struct{ annotation, text, want string }{
+	{capiLabels, "b,a", "Cluster API:[label a label b]"},
+	{capiLabels, "", "Cluster API:[]"},
+	{"cluster.x-k8s.io/annotations-from-machine", "a, not a key", "Cluster API:[annotation a]"},
+	{capiTaints, "a:NoSchedule", "Cluster API:[taint a:NoSchedule]"},
+	{"node.machine.sapcloud.io/last-applied-anno-labels-taints",
+		`{"metadata":{"creationTimestamp":null,"labels":{"a":"1"},"annotations":{"b":""}},"spec":{"podCIDR":"","taints":[{"key":"c","effect":"NoExecute"}]}}`,
+		"Gardener:[label a annotation b taint c:NoExecute]"},
+	{"talos.dev/owned-labels", `["a"]`, "Talos:[label a]"},
+	{"talos.dev/owned-annotations", `["a"]`, "Talos:[annotation a]"},
+	{"talos.dev/owned-taints", `["a"]`, "Talos:[taint a:NoExecute taint a:NoSchedule taint a:PreferNoSchedule]"},
+	{"nfd.node.kubernetes.io/feature-labels", "cpu.avx,x.io/a", "Node Feature Discovery:[label feature.node.kubernetes.io/cpu.avx label x.io/a]"},
+	{"nfd.node.kubernetes.io/feature-annotations", "a", "Node Feature Discovery:[annotation feature.node.kubernetes.io/a]"},
+	{"nfd.node.kubernetes.io/taints", "a=1:NoExecute", "Node Feature Discovery:[taint a:NoExecute]"},
+}
+
+func TestPeerClaims(t *testing.T) {
+	for _, tc := range peerSamples {
+		node := newNode(t, "")
+		annotate(node, tc.annotation, tc.text)
+		check.Equal(t, fmt.Sprint(Claims(node)), "map["+tc.want+"]")
+	}
+	check.Equal(t, Claims(nil), nil)
+}
+
+func TestMalformedPeerRecordBlocksNothing(t *testing.T) {
+	node := newNode(t, `{labels: a=x, annotations: {talos.dev/owned-labels: '["a"'}}`)
+	p := syncAs(t, node, "labels: a=1", Options{Force: true})
+	check.Equal(t, content(node), "a=1")
+	check.Warnings(t, p.Warnings(), DamagedRecord)
+}
+
+// FuzzRecords puts any text in every record. Nothing protected may go for it.
+func FuzzRecords(f *testing.F) {
+	for _, tc := range peerSamples {
+		f.Add(tc.text)
+	}
+	f.Add(`{"v":1,"labels":["a","` + role + `"],"annotations":["` + capiLabels + `"],"taints":["q:NoSchedule"],"contested":{"taints":["q:NoSchedule"]}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := parseRecord(text)
+		if errors.Is(err, errNewerRecord) || len(text) > 10_000 || !utf8.ValidString(text) {
+			return
+		}
+		again, err := parseRecord(r.String())
+		check.NoError(t, err)
+		check.Equal(t, again.claims, r.claims)
+		check.Equal(t, again.contested, r.contested)
+
+		node := newNode(t, "labels: a,"+role+"\ntaints: q:NoSchedule")
+		for _, key := range []string{ourRecord, them + "/owned-node-metadata"} {
+			annotate(node, key, text)
+		}
+		for _, peer := range peerRecords {
+			annotate(node, peer.annotation, text)
+		}
+		syncAs(t, node, "taints: new:NoSchedule", Options{})
+		check.Contains(t, content(node), role, "q:NoSchedule new:NoSchedule")
+		check.Equal(t, len(node.Annotations), 2+len(peerRecords))
+	})
+}
