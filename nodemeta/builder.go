@@ -9,8 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// maxFaults keeps a large file of garbage from costing a hundred times its size.
-const maxFaults = 1000
+// These keep a large file from costing a hundred times its size in memory.
+const (
+	maxFaults   = 1000
+	maxRemovals = 100_000
+)
 
 // builder collects a Source from text, and every fault on the way. Only valid
 // entries get into the Source.
@@ -70,9 +73,12 @@ func (b *builder) addTaint(t corev1.Taint, startup bool, line int, p *field.Path
 
 // addRemoval leaves repeats, and keys that are also set, to Source.validate.
 func (b *builder) addRemoval(k Key, line int, p *field.Path) {
-	if !b.fail(line, validateRemoval(k, p)...) {
-		b.source.Remove = append(b.source.Remove, k)
-		b.source.lines[k] = line
+	if len(b.source.Remove) > maxRemovals || b.fail(line, validateRemoval(k, p)...) {
+		return
+	}
+	b.source.Remove, b.source.lines[k] = append(b.source.Remove, k), line
+	if len(b.source.Remove) > maxRemovals {
+		b.fail(line, field.Forbidden(p, fmt.Sprintf("this is past the limit of %d removals for one file; split it into several", maxRemovals)))
 	}
 }
 

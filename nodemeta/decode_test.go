@@ -180,6 +180,7 @@ func TestDecodeLimits(t *testing.T) {
 		strings.Repeat("[", 65) + strings.Repeat("]", 65):                 "64 levels",
 		strings.Repeat("[", 100_000):                                      "64 levels",
 		"labels: &loop {<<: *loop}":                                       "64 levels",
+		"[" + strings.Repeat("1,", 1<<20) + "1]":                          "keys and values",
 		bomb:                                                              "aliases expand",
 		"labels: {" + strings.Repeat("a,", 1<<20) + "}":                   "keys and values",
 		"labels: " + strings.Repeat("a=!,", 2000):                         "stopped after 1000 faults",

@@ -23,7 +23,7 @@ func parseJSON(data []byte) ([]*yaml.Node, error) {
 	decoder.UseNumber()
 	top := &yaml.Node{}
 	open := []*yaml.Node{top}
-	line, counted := 1, int64(0)
+	line, counted, nodes := 1, int64(0), 0
 	for len(open) > 1 || top.Content == nil {
 		token, err := decoder.Token()
 		if err != nil {
@@ -32,6 +32,9 @@ func parseJSON(data []byte) ([]*yaml.Node, error) {
 		if token == json.Delim('}') || token == json.Delim(']') {
 			open = open[:len(open)-1]
 			continue
+		}
+		if nodes++; nodes > maxNodes {
+			return nil, tooManyNodes()
 		}
 		line += bytes.Count(data[counted:decoder.InputOffset()], []byte("\n"))
 		counted = decoder.InputOffset()

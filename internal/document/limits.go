@@ -19,25 +19,27 @@ const (
 	nodeWeight = 8
 )
 
-func checkSize(data []byte) error {
-	if len(data) > MaxSize {
-		return &Error{Detail: "larger than the limit of 4 MiB for one file; split it into several"}
-	}
-	// Every node but the root is introduced by one of these characters, so the
-	// sum is an upper bound.
-	nodes := 0
-	for _, c := range data {
+func tooManyNodes() *Error {
+	return &Error{Detail: fmt.Sprintf("may hold more than the limit of %d keys and values for one file; split it into several", maxNodes)}
+}
+
+// mostNodes returns an upper bound on the nodes in YAML text: every node but the
+// root is introduced by one of these characters.
+func mostNodes(data []byte) (nodes int) {
+	for i, c := range data {
 		switch c {
 		case ',', ':', '?', '{':
 			nodes += 2
-		case '-', '[':
+		case '[':
 			nodes++
+		case '-':
+			// A dash before a printable ASCII character is only text.
+			if i+1 == len(data) || data[i+1] <= ' ' || data[i+1] > '~' {
+				nodes++
+			}
 		}
 	}
-	if nodes > maxNodes {
-		return &Error{Detail: fmt.Sprintf("has punctuation for more than the limit of %d keys and values in one file; split it into several", maxNodes)}
-	}
-	return nil
+	return nodes
 }
 
 func tooDeep(line int) *Error {

@@ -38,8 +38,8 @@ func Locate(err error) (line int, detail string) {
 // are within the limits even with every alias expanded, so callers may walk
 // them freely.
 func Parse(data []byte) ([]*yaml.Node, error) {
-	if err := checkSize(data); err != nil {
-		return nil, err
+	if len(data) > MaxSize {
+		return nil, &Error{Detail: "larger than the limit of 4 MiB for one file; split it into several"}
 	}
 	parse := parseYAML
 	if isJSON(data) {
@@ -53,6 +53,9 @@ func Parse(data []byte) ([]*yaml.Node, error) {
 }
 
 func parseYAML(data []byte) ([]*yaml.Node, error) {
+	if mostNodes(data) > maxNodes {
+		return nil, tooManyNodes()
+	}
 	var roots []*yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {

@@ -1,5 +1,3 @@
-//go:build quote
-
 package e2e
 
 import (
