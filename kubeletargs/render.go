@@ -62,20 +62,19 @@ func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*R
 	if err := cmp.Or(m.Err(), v.Err()); err != nil {
 		return nil, err
 	}
-	r := &renderer{minor: v, options: o, base: &meaning{}, wanted: m.Entries()}
+	r := &renderer{minor: v, options: o, base: &meaning{}}
 	r.Invocation = base.clone()
-	r.errs = []error{gate.Check(o.Gate, r.wanted)}
+	r.errs = []error{gate.Check(o.Gate, m)}
 	if gate.IsSet(o.Gate) && !o.Defer {
 		r.errs = append(r.errs, errors.New("options: a Gate is registered only when something is deferred; set Defer, or leave Gate empty"))
 	}
 
-	entries := r.wanted
 	if !base.isEmpty() {
+		r.wanted = m.Keys()
 		m = r.over(m)
-		entries = m.Entries()
 	}
 	r.Warnings = m.Warnings()
-	labels := r.sortOut(entries)
+	labels := r.sortOut(m)
 	if err := errors.Join(r.errs...); err != nil {
 		return nil, err
 	}
@@ -87,9 +86,9 @@ func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*R
 		if _, err := Predict(r.Invocation, v); err != nil {
 			return nil, err
 		}
-		r.warnAboutBase(base, entries)
+		r.warnAboutBase(base, m)
 	}
-	r.warnAboutKeys(entries)
+	r.warnAboutKeys(m)
 	return &r.Result, nil
 }
 
@@ -99,7 +98,7 @@ type renderer struct {
 	minor   version.Minor
 	options Options
 	base    *meaning
-	wanted  []nodemeta.Entry // the entries of m alone
+	wanted  []nodemeta.Key // the keys of m alone, if there is a base
 	errs    []error
 }
 
@@ -118,26 +117,18 @@ func (r *renderer) over(m *nodemeta.Merged) *nodemeta.Merged {
 }
 
 func (r *renderer) isWanted(k nodemeta.Key) bool {
-	_, found := find(r.wanted, k)
+	_, found := slices.BinarySearchFunc(r.wanted, k, nodemeta.Key.Compare)
 	return found
-}
-
-func find(sorted []nodemeta.Entry, k nodemeta.Key) (nodemeta.Entry, bool) {
-	i, found := slices.BinarySearchFunc(sorted, k, func(e nodemeta.Entry, k nodemeta.Key) int { return e.Key.Compare(k) })
-	if !found {
-		return nodemeta.Entry{}, false
-	}
-	return sorted[i], true
 }
 
 // sortOut divides entries into Labels, Taints and Deferred, and returns the
 // value of --node-labels.
-func (r *renderer) sortOut(entries []nodemeta.Entry) string {
+func (r *renderer) sortOut(m *nodemeta.Merged) string {
 	var list strings.Builder
-	size := 0
-	for i := range entries {
-		if entries[i].Key.Kind == nodemeta.Label {
-			size += len(entries[i].Key.Name) + len(entries[i].Value) + len("=,")
+	count, size := 0, 0
+	for e := range m.All() {
+		if e.Key.Kind == nodemeta.Label {
+			count, size = count+1, size+len(e.Key.Name)+len(e.Value)+len("=,")
 		}
 	}
 	list.Grow(size)
@@ -146,9 +137,8 @@ func (r *renderer) sortOut(entries []nodemeta.Entry) string {
 		list.WriteString(item + ",")
 	}
 
-	r.Labels = make(map[string]string, len(entries))
-	for i := range entries {
-		e := &entries[i]
+	r.Labels = make(map[string]string, count)
+	for e := range m.All() {
 		template, isTemplate := r.base.templates[e.Key.Name]
 		isTemplate = isTemplate && !r.isWanted(e.Key)
 		switch {
@@ -177,14 +167,14 @@ func (r *renderer) sortOut(entries []nodemeta.Entry) string {
 	return strings.TrimSuffix(list.String(), ",")
 }
 
-func (r *renderer) addTaint(e *nodemeta.Entry) {
+func (r *renderer) addTaint(e nodemeta.Entry) {
 	// The kubelet appends its cloud taint without looking for one that is there.
 	if e.Key != nodemeta.TaintKey(cloudTaint) || !r.base.flags.externalCloud() {
 		r.Taints = append(r.Taints, e.Taint())
 	}
 }
 
-func (r *renderer) deferEntry(deferred map[string]string, e *nodemeta.Entry, cause string) map[string]string {
+func (r *renderer) deferEntry(deferred map[string]string, e nodemeta.Entry, cause string) map[string]string {
 	if !r.options.Defer {
 		r.errs = append(r.errs, e.Forbid(fmt.Sprintf("%s; %s", cause, deferFix)))
 		return nil

@@ -35,9 +35,8 @@ func (r *renderer) warn(code nodemeta.WarningCode, message string) {
 	r.Warnings = append(r.Warnings, nodemeta.Warning{Code: code, Message: message})
 }
 
-func (r *renderer) warnAboutKeys(entries []nodemeta.Entry) {
-	for i := range entries {
-		e := &entries[i]
+func (r *renderer) warnAboutKeys(m *nodemeta.Merged) {
+	for e := range m.All() {
 		if successor := r.successor(e.Key); successor != "" {
 			r.warn(DeprecatedKey, fmt.Sprintf("%s: %s is deprecated in Kubernetes %s; use %s", e.Origin(), e.Key, r.minor, successor))
 		}
@@ -78,7 +77,7 @@ func (r *renderer) successor(k nodemeta.Key) string {
 	return successor
 }
 
-func (r *renderer) overwrites(e *nodemeta.Entry) bool {
+func (r *renderer) overwrites(e nodemeta.Entry) bool {
 	if e.Key.Kind == nodemeta.Label {
 		return (e.Key.Name == corev1.LabelOSStable || e.Key.Name == corev1.LabelArchStable) && r.minor.Supports(version.ForcedPlatformLabels)
 	}
@@ -87,16 +86,22 @@ func (r *renderer) overwrites(e *nodemeta.Entry) bool {
 
 // warnAboutBase reports where the result treats base otherwise than its author
 // may expect.
-func (r *renderer) warnAboutBase(base Invocation, entries []nodemeta.Entry) {
+func (r *renderer) warnAboutBase(base Invocation, all *nodemeta.Merged) {
+	fromBase := map[nodemeta.Key]string{}
+	for e := range all.All() {
+		if !r.isWanted(e.Key) {
+			fromBase[e.Key] = e.Value
+		}
+	}
 	// A base with which no Node joins has no behaviour that could change.
 	if before, err := Predict(base, r.minor); err == nil {
 		for _, loss := range before.Lost {
-			now, ok := find(entries, loss.Entry.Key)
-			if !ok || r.isWanted(now.Key) {
+			now, ok := fromBase[loss.Entry.Key]
+			if !ok {
 				continue
 			}
 			outcome := "it is registered now; remove it if that is not meant"
-			if now.Value != loss.Entry.Value {
+			if now != loss.Entry.Value {
 				outcome = "it stays overridden"
 			}
 			r.warn(ShadowedInBase, fmt.Sprintf("%s %s: %s did not reach the Node (%s); %s", baseName, loss.Entry.Origin(), loss.Entry, loss.Reason, outcome))

@@ -47,7 +47,10 @@ type Key struct {
 func TaintKey(t corev1.Taint) Key { return Key{Kind: Taint, Name: t.Key, Effect: t.Effect} }
 
 // Compare orders keys by kind, then name, then effect.
-func (k Key) Compare(other Key) int {
+func (k Key) Compare(other Key) int { return compareKeys(&k, &other) }
+
+// compareKeys spares a sort the copying of its keys.
+func compareKeys(k, other *Key) int {
 	if k.Kind != other.Kind {
 		return cmp.Compare(k.Kind, other.Kind)
 	}

@@ -1,7 +1,6 @@
 package nodemeta
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,7 +59,7 @@ func merge(lower []Source, upper *Merged) (*Merged, error) {
 		st.source += int32(len(lower))
 		m.statements = append(m.statements, st)
 	}
-	m.statements = sortStatements(m.statements)
+	sortStatements(m.statements)
 
 	errs = append(errs, m.settle()...)
 	if len(errs) == 0 {
@@ -74,23 +73,26 @@ func merge(lower []Source, upper *Merged) (*Merged, error) {
 }
 
 // sortStatements orders by key and, within a key, keeps the order given.
-func sortStatements(list []statement) []statement {
+func sortStatements(list []statement) {
 	// Moving indexes is far cheaper than moving statements.
 	order := make([]int32, len(list))
 	for i := range order {
 		order[i] = int32(i)
 	}
 	slices.SortFunc(order, func(a, b int32) int {
-		if c := list[a].key.Compare(list[b].key); c != 0 {
+		if c := compareKeys(&list[a].key, &list[b].key); c != 0 {
 			return c
 		}
-		return cmp.Compare(a, b)
+		return int(a - b)
 	})
-	sorted := make([]statement, len(list))
-	for i, from := range order {
-		sorted[i] = list[from]
+	// Follow each cycle of the permutation, marking the places that are done.
+	for start := range list {
+		first, to := list[start], start
+		for from := int(order[to]); from != start; from = int(order[to]) {
+			list[to], order[to], to = list[from], int32(to), from
+		}
+		list[to], order[to] = first, int32(to)
 	}
-	return sorted
 }
 
 // settle picks the last word on each key, and reports each that breaks a lock.

@@ -3,6 +3,7 @@ package nodemeta
 import (
 	"encoding/json"
 	"errors"
+	"iter"
 	"slices"
 )
 
@@ -36,8 +37,8 @@ func (m *Merged) Err() error {
 // key and effect.
 func (m *Merged) Spec() Spec {
 	var s Spec
-	for _, i := range m.standing() {
-		s.add(m.entry(&m.statements[i]))
+	for e := range m.All() {
+		s.add(e)
 	}
 	return s
 }
@@ -61,6 +62,18 @@ func (m *Merged) Entries() []Entry {
 		}
 	}
 	return entries
+}
+
+// All iterates over the entries in the order of [Merged.Entries], without the
+// cost of a copy. It leaves Overrode empty.
+func (m *Merged) All() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for _, i := range m.standing() {
+			if !yield(m.entry(&m.statements[i])) {
+				return
+			}
+		}
+	}
 }
 
 // Warnings returns what [Merge] found doubtful, in a stable order.

@@ -16,7 +16,7 @@ import (
 func IsSet(gate corev1.Taint) bool { return gate != corev1.Taint{} }
 
 // Check returns an error if the gate is set, and is invalid or among the wanted entries.
-func Check(gate corev1.Taint, wanted []nodemeta.Entry) error {
+func Check(gate corev1.Taint, want *nodemeta.Merged) error {
 	if !IsSet(gate) {
 		return nil
 	}
@@ -25,7 +25,7 @@ func Check(gate corev1.Taint, wanted []nodemeta.Entry) error {
 		err.Field = strings.Replace(err.Field, "taints[0]", "Gate", 1)
 		errs = append(errs, &nodemeta.Error{Source: "options", Err: err})
 	}
-	for _, e := range wanted {
+	for e := range want.All() {
 		if e.Key == nodemeta.TaintKey(gate) {
 			errs = append(errs, e.Forbid(fmt.Sprintf("%s is also the Gate, which a sync removes; give the gate a key of its own", e.Key)))
 		}

@@ -40,7 +40,8 @@ func HasPrefix(key string, prefixes []string) bool {
 // RestrictedLabel reports whether a kubelet of today is forbidden to set the label.
 func RestrictedLabel(key string) bool {
 	prefix := Prefix(key)
-	return (within(prefix, "kubernetes.io") || within(prefix, "k8s.io")) && !kubeletapis.IsKubeletLabel(key)
+	// Most keys are told apart by the first test alone.
+	return strings.HasSuffix(prefix, "s.io") && (within(prefix, "kubernetes.io") || within(prefix, "k8s.io")) && !kubeletapis.IsKubeletLabel(key)
 }
 
 func within(name, domain string) bool {

@@ -85,7 +85,7 @@ func lists(m *nodemeta.Merged) (labels, taints string) {
 
 // hinted returns the entries that the autoscaler should know of.
 func hinted(m *nodemeta.Merged) []nodemeta.Entry {
-	return slices.DeleteFunc(m.Entries(), func(e nodemeta.Entry) bool { return e.Startup || e.Key.Kind == nodemeta.Annotation })
+	return slices.DeleteFunc(slices.Collect(m.All()), func(e nodemeta.Entry) bool { return e.Startup || e.Key.Kind == nodemeta.Annotation })
 }
 
 func checkOneEffect(provider string, sorted []nodemeta.Entry) error {

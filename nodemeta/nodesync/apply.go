@@ -1,7 +1,6 @@
 package nodesync
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +47,7 @@ func Apply(ctx context.Context, nodes Client, name string, want *nodemeta.Merged
 	if nodes == nil {
 		return nil, errors.New("the client is nil; pass one such as clientset.CoreV1().Nodes()")
 	}
-	if err := cmp.Or(want.Err(), o.check(want.Entries())); err != nil {
+	if err := o.check(want); err != nil {
 		return nil, err
 	}
 	for attempt := 1; ; attempt++ {

@@ -126,9 +126,9 @@ func carryOut(t testing.TB, node *corev1.Node, want *nodemeta.Merged, o Options)
 	// The second plan takes the long way, so this also checks the shortcut.
 	v, err := newView(node)
 	check.NoError(t, err)
-	again, err := plan(v, want.Entries(), &o)
+	again, err := plan(v, want, &o)
 	check.NoError(t, err)
-	if again.Patch() != nil || settled(v, want.Entries(), &o) && len(again.conflicts) > 0 {
+	if again.Patch() != nil || settled(v, want, &o) && len(again.conflicts) > 0 {
 		t.Fatalf("after\n%s\n%s\nthe second plan is\n%s\n%s", p, p.Patch(), again, again.Patch())
 	}
 	return p

@@ -41,9 +41,9 @@ type Options struct {
 	_ struct{} // Name the fields, so that more can be added.
 }
 
-// check returns what is wrong with the options, or with wanting these entries.
-func (o *Options) check(wanted []nodemeta.Entry) error {
-	errs := []error{checkOwner(o.Owner), gate.Check(o.Gate, wanted)}
+// check returns what is wrong with the options, or with want under them.
+func (o *Options) check(want *nodemeta.Merged) error {
+	errs := []error{want.Err(), checkOwner(o.Owner), gate.Check(o.Gate, want)}
 	if o.AsNode && (o.Initialize || gate.IsSet(o.Gate)) {
 		errs = append(errs, errors.New("options: a kubelet's credentials cannot change taints; drop Gate and Initialize, or sync with other credentials and without AsNode"))
 	}
@@ -55,11 +55,6 @@ func (o *Options) check(wanted []nodemeta.Entry) error {
 	for i, prefix := range o.Prefixes {
 		if len(validation.IsDNS1123Subdomain(strings.TrimSuffix(prefix, "/"))) > 0 {
 			errs = append(errs, fmt.Errorf("options: Prefixes[%d] %q is not a label's prefix; give what precedes the slash, such as example.com", i, prefix))
-		}
-	}
-	for i := range wanted {
-		if e := &wanted[i]; e.Key.Kind == nodemeta.Annotation && isPeerRecord(e.Key.Name) {
-			errs = append(errs, e.Forbid("another controller keeps its record of ownership under this key; leave it out"))
 		}
 	}
 	return errors.Join(errs...)

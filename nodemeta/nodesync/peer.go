@@ -2,6 +2,7 @@ package nodesync
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,6 +43,17 @@ var peerRecords = []peerRecord{
 
 func isPeerRecord(annotation string) bool {
 	return slices.ContainsFunc(peerRecords, func(r peerRecord) bool { return r.annotation == annotation })
+}
+
+// checkNoPeerRecord refuses to write what we only ever read.
+func checkNoPeerRecord(want *nodemeta.Merged) error {
+	var errs []error
+	for e := range want.All() {
+		if e.Key.Kind == nodemeta.Annotation && isPeerRecord(e.Key.Name) {
+			errs = append(errs, e.Forbid("another controller keeps its record of ownership under this key; leave it out"))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // peerClaims returns the sorted claims of each peer, and a warning for each

@@ -23,26 +23,26 @@ import (
 // the plan, not an error. It holds back no other key, but it keeps the gate on.
 func NewPlan(node *corev1.Node, want *nodemeta.Merged, o Options) (*Plan, error) {
 	v, err := newView(node)
-	wanted := want.Entries()
-	if err := cmp.Or(want.Err(), o.check(wanted), err); err != nil {
+	if err := cmp.Or(o.check(want), err); err != nil {
 		return nil, err
 	}
-	if settled(v, wanted, &o) {
+	if settled(v, want, &o) {
 		return &Plan{node: node}, nil
 	}
-	return plan(v, wanted, &o)
+	return plan(v, want, &o)
 }
 
 // settled recognises, without parsing any record, the usual case of a Node that
 // is just as our last sync left it.
-func settled(v view, wanted []nodemeta.Entry, o *Options) bool {
-	claims := make([]nodemeta.Key, 0, len(wanted))
-	for i := range wanted {
-		if e := &wanted[i]; !e.Startup {
-			if value, present := v.get(e.Key); !present || value != e.Value {
-				return false
-			}
+func settled(v view, want *nodemeta.Merged, o *Options) bool {
+	claims, hasStartupTaints := make([]nodemeta.Key, 0, len(v.Labels)), false
+	for e := range want.All() {
+		if e.Startup {
+			hasStartupTaints = true
+		} else if value, present := v.get(e.Key); present && value == e.Value {
 			claims = append(claims, e.Key)
+		} else {
+			return false
 		}
 	}
 	if _, gated := v.get(nodemeta.TaintKey(o.Gate)); gated {
@@ -55,7 +55,7 @@ func settled(v view, wanted []nodemeta.Entry, o *Options) bool {
 	}
 	seal, hasSeal := v.Labels[o.Owner+keys.SealSuffix]
 	return v.Annotations[o.Owner+keys.RecordSuffix] == record{claims: claims}.String() &&
-		hasSeal == (seal != "") && seal == sealFor(o, claims, len(claims) < len(wanted), false)
+		hasSeal == (seal != "") && seal == sealFor(o, claims, hasStartupTaints, false)
 }
 
 // prefixed returns the Node's labels that Options.Prefixes may remove.
@@ -99,23 +99,22 @@ type planner struct {
 	next record // what our record will say
 }
 
-func plan(v view, wanted []nodemeta.Entry, o *Options) (*Plan, error) {
+func plan(v view, want *nodemeta.Merged, o *Options) (*Plan, error) {
 	p := &planner{Plan: Plan{node: v.Node}, view: v, options: o}
-	if err := p.readOwn(); err != nil {
+	if err := cmp.Or(checkNoPeerRecord(want), p.readOwn()); err != nil {
 		return nil, err
 	}
 	p.readOthers()
 
 	spoken := []nodemeta.Key{nodemeta.TaintKey(o.Gate)}
 	hasStartupTaints := false
-	for i := range wanted {
-		e := &wanted[i]
+	for e := range want.All() {
 		spoken = append(spoken, e.Key)
 		if e.Startup {
 			hasStartupTaints = true
-			p.initialize(*e)
+			p.initialize(e)
 		} else {
-			p.keep(e)
+			p.keep(&e)
 		}
 	}
 	spoken = sortKeys(spoken)
