@@ -1,0 +1,107 @@
+package hierarchy_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodemark/nodemark/examples/capi/hierarchy"
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+func allLevels() hierarchy.Levels {
+	// One name for all, as is common, so that only the kind tells them apart.
+	meta := func() metav1.ObjectMeta { return metav1.ObjectMeta{Name: "x", Annotations: map[string]string{}} }
+	return hierarchy.Levels{
+		Cluster:                &clusterv1.Cluster{ObjectMeta: meta()},
+		MachineDeployment:      &clusterv1.MachineDeployment{ObjectMeta: meta()},
+		MachineSet:             &clusterv1.MachineSet{ObjectMeta: meta()},
+		Infrastructure:         &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{Kind: "Host"}, ObjectMeta: meta()},
+		InfrastructurePrefixes: []string{"hw"},
+		Machine:                &clusterv1.Machine{ObjectMeta: meta()},
+	}
+}
+
+func assertLabels(t *testing.T, l hierarchy.Levels, want map[string]string) {
+	t.Helper()
+	merged, err := l.Merge()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, merged.Spec().Labels); diff != "" {
+		t.Errorf("labels (-want +got):\n%s", diff)
+	}
+}
+
+func TestPrecedence(t *testing.T) {
+	l := allLevels()
+	l.Cluster.Annotations[hierarchy.ClusterAnnotation] = "labels: [hw/a=cluster, hw/b=cluster]"
+	l.MachineDeployment.Annotations[hierarchy.MachineDeploymentAnnotation] = "labels: [hw/b=deployment, hw/c=deployment]"
+	l.MachineSet.Annotations[hierarchy.MachineSetAnnotation] = "labels: [hw/c=set, hw/d=set]"
+	l.Infrastructure.SetLabels(map[string]string{"hw/d": "host", "hw/e": "host", "other/f": "host"})
+	l.Machine.Annotations[hierarchy.MachineAnnotation] = "labels: [hw/e=machine]"
+	assertLabels(t, l, map[string]string{"hw/a": "cluster", "hw/b": "deployment", "hw/c": "set", "hw/d": "host", "hw/e": "machine"})
+}
+
+func TestStaleCopiesHaveNoSay(t *testing.T) {
+	l := allLevels()
+	l.Cluster.Annotations[hierarchy.ClusterAnnotation] = "{labels: [env=prod], locked: true}"
+	l.MachineDeployment.Annotations[hierarchy.MachineDeploymentAnnotation] = "labels: [tier=new]"
+	const stale = "{labels: [tier=old, dropped=1], remove: {labels: [env]}}"
+	l.MachineSet.Annotations[hierarchy.MachineDeploymentAnnotation] = stale
+	l.Machine.Annotations[hierarchy.MachineDeploymentAnnotation] = stale
+	assertLabels(t, l, map[string]string{"env": "prod", "tier": "new"})
+}
+
+func TestFaultsLeadToTheirObject(t *testing.T) {
+	l := allLevels()
+	l.Cluster.Annotations[hierarchy.ClusterAnnotation] = "{labels: [env=prod], locked: true}"
+	for _, tc := range []struct {
+		name             string
+		object           client.Object
+		key, text, field string
+	}{
+		{"bad value", l.MachineSet, hierarchy.MachineSetAnnotation, "labels: [a=b/c]", "labels[a]"},
+		{"broken lock", l.Machine, hierarchy.MachineAnnotation, "labels: [env=dev]", "labels[env]"},
+		{"lock below the Cluster", l.MachineDeployment, hierarchy.MachineDeploymentAnnotation, "locked: true", "locked"},
+		{"startup taint that no kubelet gets", l.Machine, hierarchy.MachineAnnotation, "startupTaints: ['a:NoSchedule']", "startupTaints"},
+		{"key of another kind", l.MachineDeployment, hierarchy.MachineAnnotation, "{}", "metadata.annotations[nodemark.example.com/machine]"},
+		{"mistyped key", l.Cluster, hierarchy.Owner + "/clutser", "{}", "metadata.annotations[nodemark.example.com/clutser]"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			tc.object.GetAnnotations()[tc.key] = tc.text
+			defer delete(tc.object.GetAnnotations(), tc.key)
+			_, err := l.Merge()
+			fault, ok := errors.AsType[*nodemeta.Error](err)
+			if !ok || fault.Err.Field != tc.field || l.Object(fault.Source) != tc.object {
+				t.Errorf("got %v, want a fault in %s of the %T", err, tc.field, tc.object)
+			}
+		})
+	}
+}
+
+func TestClusterIsRequired(t *testing.T) {
+	if merged, err := (hierarchy.Levels{Machine: &clusterv1.Machine{}}).Merge(); err == nil {
+		t.Errorf("got %v, want an error", merged.Spec())
+	}
+}
+
+func TestPaused(t *testing.T) {
+	l := allLevels()
+	if l.MachineDeployment.Spec.Paused = new(true); l.Paused() {
+		t.Error("a paused rollout pauses the sync")
+	}
+	for _, obj := range []client.Object{l.Cluster, l.MachineDeployment, l.MachineSet, l.Infrastructure, l.Machine} {
+		if obj.GetAnnotations()[clusterv1.PausedAnnotation] = ""; !l.Paused() {
+			t.Errorf("the annotation on a %T does not pause", obj)
+		}
+		delete(obj.GetAnnotations(), clusterv1.PausedAnnotation)
+	}
+	if l.Cluster.Spec.Paused = new(true); !l.Paused() {
+		t.Error("the Cluster's spec.paused does not pause")
+	}
+}
