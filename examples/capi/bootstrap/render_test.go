@@ -1,0 +1,93 @@
+package bootstrap_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/nodemark/nodemark/examples/capi/bootstrap"
+	"github.com/nodemark/nodemark/examples/capi/hierarchy"
+	"github.com/nodemark/nodemark/nodemeta/autoscaler"
+)
+
+func deployment(version, source string) *clusterv1.MachineDeployment {
+	d := &clusterv1.MachineDeployment{}
+	d.Name, d.Spec.Template.Spec.Version = "pool", version
+	d.Annotations = map[string]string{hierarchy.MachineDeploymentAnnotation: source}
+	return d
+}
+
+func TestBaseIsKeptAndHintedButNotAdopted(t *testing.T) {
+	own := corev1.Taint{Key: "own", Effect: corev1.TaintEffectNoSchedule}
+	base := &bootstrapv1.KubeadmConfigTemplate{}
+	base.Spec.Template.Spec.JoinConfiguration.NodeRegistration = bootstrapv1.NodeRegistrationOptions{
+		Name:   "{{ ds.meta_data.name }}",
+		Taints: &[]corev1.Taint{own, clusterv1.NodeUninitializedTaint},
+		KubeletExtraArgs: []bootstrapv1.Arg{
+			{Name: "max-pods", Value: new("50")},
+			{Name: "node-labels", Value: new("own=1,uuid={{ ds.meta_data.uuid }}")},
+		},
+	}
+	pool := deployment("v1.34.3", "{labels: {tier: web}, startupTaints: ['cni:NoSchedule']}")
+	baseBefore, poolBefore := base.DeepCopy(), pool.DeepCopy()
+
+	result, err := bootstrap.Render(base, &clusterv1.Cluster{}, pool)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := base.DeepCopy()
+	want.Spec.Template.ObjectMeta.Annotations = map[string]string{hierarchy.RegisteredAnnotation: `{"labels":{"tier":"web"}}`}
+	options := &want.Spec.Template.Spec.JoinConfiguration.NodeRegistration
+	options.KubeletExtraArgs[1].Value = new("own=1,tier=web,uuid={{ ds.meta_data.uuid }}")
+	options.Taints = &[]corev1.Taint{{Key: "cni", Effect: corev1.TaintEffectNoSchedule}, clusterv1.NodeUninitializedTaint, own}
+	if diff := cmp.Diff(want, result.Template); diff != "" {
+		t.Errorf("template (-want +got):\n%s", diff)
+	}
+	hints := result.MachineDeployment.Annotations
+	if labels, taints := hints[autoscaler.ClusterAPILabels], hints[autoscaler.ClusterAPITaints]; labels != "own=1,tier=web" || taints != "own=:NoSchedule" {
+		t.Errorf("the hints are %q and %q", labels, taints)
+	}
+	if diff := cmp.Diff(baseBefore, base) + cmp.Diff(poolBefore, pool); diff != "" {
+		t.Errorf("an argument was modified:\n%s", diff)
+	}
+}
+
+func TestStaleHintIsDeleted(t *testing.T) {
+	pool := deployment("v1.34.3", "labels: {tier: web}")
+	pool.Annotations[autoscaler.ClusterAPITaints] = "old=:NoSchedule"
+	result, err := bootstrap.Render(&bootstrapv1.KubeadmConfigTemplate{}, &clusterv1.Cluster{}, pool)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if hint, ok := result.MachineDeployment.Annotations[autoscaler.ClusterAPITaints]; ok {
+		t.Errorf("the hint %q is still there", hint)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	plain, rendered := &bootstrapv1.KubeadmConfigTemplate{}, &bootstrapv1.KubeadmConfigTemplate{}
+	rendered.Spec.Template.ObjectMeta.Annotations = map[string]string{hierarchy.RegisteredAnnotation: "{}"}
+	var many strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&many, "example.com/label-%d: x, ", i)
+	}
+	for _, tc := range []struct {
+		want string
+		base *bootstrapv1.KubeadmConfigTemplate
+		pool *clusterv1.MachineDeployment
+	}{
+		{"already rendered", rendered, deployment("v1.34.3", "{}")},
+		{"spec.template.spec.version", plain, deployment("", "{}")},
+		{"MachineDeployment/pool:1: labels[tier]", plain, deployment("v1.34.3", "labels: {tier: a/b}")},
+		{"node-labels", plain, deployment("v1.34.3", "labels: {"+many.String()+"}")},
+	} {
+		if _, err := bootstrap.Render(tc.base, &clusterv1.Cluster{}, tc.pool); err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("got %v, want an error with %q", err, tc.want)
+		}
+	}
+}
