@@ -74,8 +74,8 @@ func parseYAML(data []byte) ([]*yaml.Node, error) {
 // syntaxError adds the way out to a message of the YAML library, whose errors
 // have no structure.
 func syntaxError(err error) *Error {
-	var line int
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	// The library names no line when it is the first, or when it does not know.
+	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
@@ -83,12 +83,14 @@ func syntaxError(err error) *Error {
 	switch {
 	case strings.Contains(cause, "max depth"):
 		return tooDeep(line)
-	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"), strings.Contains(cause, "surrogate"):
-		fix = "save the file as UTF-8 text"
+	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"), strings.Contains(cause, "surrogate"), strings.Contains(cause, "invalid Unicode"):
+		line, fix = 0, "save the file as UTF-8 text"
+	case strings.Contains(cause, "unknown anchor"):
+		line, fix = 0, "define the anchor above its first use, or quote a value that starts with *"
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):
-		fix = "on this line and the next, indent with spaces, not tabs, and quote a value that starts with punctuation"
-	case strings.Contains(cause, "anchor"):
-		fix = "define the anchor above its first use, or quote a value that starts with *"
+		fix = "on this line and the next, indent with spaces, not tabs, drop any ``` fence, and quote a value that starts with punctuation"
+	case strings.Contains(cause, "mapping values"), strings.Contains(cause, "expected ',' or"):
+		fix = `check the indentation and the commas, quote a value that holds ": ", and look above for a // comment or a non-breaking space`
 	}
 	return &Error{line, fmt.Sprintf("not YAML or JSON: %.200s; %s", cause, fix)}
 }
