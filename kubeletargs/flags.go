@@ -54,7 +54,7 @@ func scanFlags(in Invocation) (flags, error) {
 			fail(i, `the words after it are not flags, and a kubelet will not start with them; drop the "--"`)
 			continue
 		case !strings.HasPrefix(word, "-") || word == "-":
-			if word != "" && !(in.Templated && hasPlaceholder(word)) {
+			if filledAtBoot := in.Templated && hasPlaceholder(word); word != "" && !filledAtBoot {
 				fail(i, stray)
 			}
 			continue

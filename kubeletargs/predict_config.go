@@ -15,9 +15,9 @@ func (p *prediction) configTaints(fields []configField) taintList {
 	// The last field of the config and that of the drop-ins are all that is decoded.
 	var config, dropIn *configField
 	for _, f := range fields {
-		switch {
+		switch readAnyway := f.miscased && f.layer.dropIn && overlaid; {
 		case f.labels:
-		case f.ignored != "" && !(f.miscased && f.layer.dropIn && overlaid):
+		case f.ignored != "" && !readAnyway:
 			p.dropTaints(listOf(&f), f.ignored)
 		case !p.minor.Supports(version.ConfigTaints):
 			p.dropTaints(listOf(&f), fmt.Sprintf("a %s kubelet ignores %s in its config; use --%s", p.minor, taintsField, taintsFlag))
@@ -33,7 +33,7 @@ func (p *prediction) configTaints(fields []configField) taintList {
 	p.checkTypes(dropIn)
 
 	standing := config
-	if dropIn != nil && !(overlaid && document.IsNull(dropIn.Value)) {
+	if dropIn != nil && (!overlaid || !document.IsNull(dropIn.Value)) {
 		p.replaceField(config, dropIn)
 		standing = dropIn
 	}

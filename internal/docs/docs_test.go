@@ -73,7 +73,7 @@ func TestSampleSourceDecodes(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages(t) {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, page), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^):# ]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, page), -1) {
 			target := path.Join(path.Dir(page), link[1])
 			_, err := fs.Stat(root, target)
 			if err != nil || link[2] != "" && !strings.Contains(strings.ToLower(read(t, target)), "# "+strings.ReplaceAll(link[2], "-", " ")+"\n") {

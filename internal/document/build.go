@@ -36,6 +36,11 @@ func Mapping(keysAndValues ...string) *yaml.Node {
 	return n
 }
 
+// Field returns a mapping with one key.
+func Field(key string, value *yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{String(key), value}}
+}
+
 // Sequence returns a sequence of the items.
 func Sequence(items ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}

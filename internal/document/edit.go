@@ -22,7 +22,7 @@ func Set(data []byte, index int, path []string, value *yaml.Node) ([]byte, error
 		return nil, err
 	}
 	if len(roots) == 0 {
-		return create(data, path, value)
+		roots = []*yaml.Node{Mapping()}
 	}
 	root := roots[index]
 	if equal(Get(root, path...), value) && !repeated(root, path) {
@@ -43,33 +43,20 @@ func Set(data []byte, index int, path []string, value *yaml.Node) ([]byte, error
 		}
 	} else if out, err := splice(data, root, want[index], path); correct(out, err) {
 		return out, nil
-	} else if out, err := rewrite(data, want); correct(out, err) {
+	} else if out, err := rewrite(data, roots, want); correct(out, err) {
 		return out, nil
 	}
 	return nil, &Error{root.Line, fmt.Sprintf("%s cannot be rewritten without changing other fields; write it in block style, with no anchor, alias or merge key, and quote any {{ }}", strings.Join(path, "."))}
 }
 
-// create writes the first document of data, below its comments.
-func create(data []byte, path []string, value *yaml.Node) ([]byte, error) {
-	if value == nil {
-		return data, nil
-	}
-	return rewrite(data, []*yaml.Node{with(nil, path, value)})
-}
-
-// rewrite encodes whole documents, below any comment of data that they lack.
-func rewrite(data []byte, roots []*yaml.Node) ([]byte, error) {
-	text, err := Encode(roots...)
+// rewrite encodes whole documents in place of old, below any comment of data that
+// they lack.
+func rewrite(data []byte, old, want []*yaml.Node) ([]byte, error) {
+	text, err := Encode(want...)
 	if err != nil {
 		return nil, err
 	}
-	var out []byte
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte(bom))) {
-		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("#")) && !bytes.Contains(text, line) {
-			out = append(append(out, line...), '\n')
-		}
-	}
-	return append(out, text...), nil
+	return append([]byte(lostComments(slices.Collect(strings.Lines(string(data))), old, string(text))), text...), nil
 }
 
 // Encode writes trees as YAML documents.

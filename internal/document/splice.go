@@ -47,7 +47,7 @@ func splice(data []byte, old, want *yaml.Node, path []string) ([]byte, error) {
 
 	var field string
 	if value := Get(want, path[0]); value != nil {
-		text, err := Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{String(path[0]), withoutFooter(value)}})
+		text, err := Encode(Field(path[0], withoutFooter(value)))
 		if err != nil {
 			return nil, err
 		}
@@ -95,40 +95,4 @@ func nextKeyLine(mapping *yaml.Node, i, limit int) int {
 		return mapping.Content[i+2].Line - 1
 	}
 	return limit
-}
-
-// withoutFooter drops the comments that follow the end of a tree. The lines
-// after a field stay where they are, so writing them again would repeat them.
-func withoutFooter(n *yaml.Node) *yaml.Node {
-	out := *n
-	out.FootComment, out.Content = "", slices.Clone(n.Content)
-	for i := max(0, len(out.Content)-2); i < len(out.Content); i++ {
-		out.Content[i] = withoutFooter(out.Content[i])
-	}
-	return &out
-}
-
-// lostComments returns the comments in the replaced lines that field lacks,
-// one to a line.
-func lostComments(lines []string, replaced []*yaml.Node, field string) string {
-	// Only the parser can tell a trailing comment from a # inside quotes.
-	trailing := map[string]bool{}
-	for stack := slices.Clone(replaced); len(stack) > 0; {
-		n := stack[len(stack)-1]
-		stack = append(stack[:len(stack)-1], n.Content...)
-		trailing[strings.TrimSpace(n.LineComment)] = true
-	}
-	var lost strings.Builder
-	for _, line := range lines {
-		line = strings.TrimSpace(line)
-		for i := range len(line) {
-			if line[i] == '#' && (i == 0 || trailing[line[i:]]) {
-				if !strings.Contains(field, line[i:]+"\n") {
-					lost.WriteString(line[i:] + "\n")
-				}
-				break
-			}
-		}
-	}
-	return lost.String()
 }

@@ -3,7 +3,7 @@ package multierr
 
 // Split returns the errors that err joins, or err alone, or none if it is nil.
 func Split(err error) []error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only the outermost join is meant.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		return joined.Unwrap()
 	}
 	if err == nil {

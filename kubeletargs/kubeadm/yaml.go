@@ -130,7 +130,7 @@ func read(registration *yaml.Node) (NodeRegistration, error) {
 
 // readTaints reads the list as forgivingly as a source file's.
 func readTaints(list *yaml.Node) ([]corev1.Taint, error) {
-	text, err := document.Set(nil, 0, []string{"startupTaints"}, document.Plain(list))
+	text, err := document.Encode(document.Field("startupTaints", document.Plain(list)))
 	if err != nil {
 		return nil, fmt.Errorf("kubeadm configuration: %s.%s: %w", registrationField, taintsField, err)
 	}

@@ -182,5 +182,5 @@ func TestPlanPrints(t *testing.T) {
 		check.Contains(t, Conflict{Key: labelKey("a"), Reason: reason}.String(), "label a: ", says)
 	}
 	var none *Plan
-	check.Equal(t, fmt.Sprint(none, none.Changes(), none.Patch(), none.Node() == nil), "no changes [] [] true")
+	check.Equal(t, fmt.Sprint(none, none.Changes(), none.Patch() == nil, none.Node() == nil), "no changes [] true true")
 }
