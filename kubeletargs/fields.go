@@ -19,8 +19,6 @@ type configField struct {
 	labels bool
 	// ignored is why a kubelet does not read the field, or "".
 	ignored string
-	// miscased is true if that is only for the case of its name.
-	miscased bool
 }
 
 // findFields returns the fields that are ignored, then the others in the order
@@ -40,8 +38,7 @@ func findFields(layers []*layer) []configField {
 					f.ignored = "the kubelet skips a drop-in whose name does not end in .conf"
 				case doc > 0:
 					f.ignored = "the kubelet reads only the first document of a file"
-				case pair.Key.Value != taintsField:
-					f.miscased = true
+				case f.miscased() && !l.dropIn:
 					f.ignored = fmt.Sprintf("the kubelet ignores %s; the field is spelt %s", pair.Key.Value, taintsField)
 				default:
 					read = append(read, f)
@@ -54,45 +51,49 @@ func findFields(layers []*layer) []configField {
 	return append(ignored, read...)
 }
 
+// miscased reports whether the field's name is in another case than the API's.
+// That matters in the config, but a kubelet decodes drop-ins without regard to it.
+func (f configField) miscased() bool { return f.Key.Value != taintsField }
+
 func (f configField) String() string { return f.layer.at(f.Key.Line) }
+
+var taintFields = []string{"key", "value", "effect"}
 
 // configTaint is one item of registerWithTaints.
 type configTaint struct {
-	corev1.Taint // with the text as typed, and no TimeAdded
-	node         *yaml.Node
-	timeAdded    bool
-	// mistyped and unknown name the fields that are not strings and not known.
-	mistyped, unknown []string
+	node    *yaml.Node
+	fields  map[string]*yaml.Node
+	unknown []document.Pair
 }
 
 func (f configField) taints() []configTaint {
+	known := append([]string{"timeAdded"}, taintFields...)
 	var taints []configTaint
 	for _, item := range document.Items(f.Value) {
-		t := configTaint{node: item}
+		t := configTaint{node: item, fields: map[string]*yaml.Node{}}
 		for _, pair := range document.Pairs(item) {
-			name, text := pair.Key.Value, document.Text(pair.Value)
-			switch name {
-			case "key":
-				t.Key = text
-			case "value":
-				t.Value = text
-			case "effect":
-				t.Effect = corev1.TaintEffect(text)
-			case "timeAdded":
-				t.timeAdded = !document.IsNull(pair.Value)
-				continue
-			default:
-				t.unknown = append(t.unknown, name)
-				continue
-			}
-			t.mistyped = slices.DeleteFunc(t.mistyped, func(earlier string) bool { return earlier == name })
-			if !document.IsString(pair.Value) {
-				t.mistyped = append(t.mistyped, name)
+			if i := slices.IndexFunc(known, func(name string) bool {
+				return name == pair.Key.Value || f.layer.dropIn && strings.EqualFold(name, pair.Key.Value)
+			}); i >= 0 {
+				t.fields[known[i]] = pair.Value
+			} else {
+				t.unknown = append(t.unknown, pair)
 			}
 		}
 		taints = append(taints, t)
 	}
 	return taints
+}
+
+func (t configTaint) has(name string) bool { return !document.IsNull(t.fields[name]) }
+
+// taint returns the text as it was typed, and no TimeAdded.
+func (t configTaint) taint() corev1.Taint {
+	return corev1.Taint{
+		Key:    document.Text(t.fields["key"]),
+		Value:  document.Text(t.fields["value"]),
+		Effect: corev1.TaintEffect(document.Text(t.fields["effect"])),
+	}
 }
 
 // labelItems returns the key=value items of a field of labels, whether it is a

@@ -41,7 +41,7 @@ func scanFlags(in Invocation) (flags, error) {
 	fail := func(i int, detail string) {
 		errs = append(errs, fmt.Errorf("args[%d] %.80q: %s", i, in.Args[i], detail))
 	}
-	const stray = "a kubelet will not start with a word that belongs to no flag; join a list with commas and no spaces, and leave out the program's name"
+	const stray = "a kubelet will not start with a word that belongs to no flag, even an empty one; join a list with commas and no spaces, and leave out the program's name"
 
 	for i := 0; i < len(in.Args); i++ {
 		word, hasNext := in.Args[i], i+1 < len(in.Args)
@@ -54,7 +54,7 @@ func scanFlags(in Invocation) (flags, error) {
 			fail(i, `the words after it are not flags, and a kubelet will not start with them; drop the "--"`)
 			continue
 		case !strings.HasPrefix(word, "-") || word == "-":
-			if filledAtBoot := in.Templated && hasPlaceholder(word); word != "" && !filledAtBoot {
+			if filledAtBoot := in.Templated && hasPlaceholder(word); !filledAtBoot {
 				fail(i, stray)
 			}
 			continue

@@ -145,26 +145,27 @@ func (m *meaning) readTaintsField(f configField) {
 	}
 	seen := map[nodemeta.Key]string{}
 	for _, t := range f.taints() {
-		key := nodemeta.TaintKey(t.Taint)
+		taint := t.taint()
+		key := nodemeta.TaintKey(taint)
 		switch earlier, repeated := seen[key]; {
 		case !document.IsMapping(t.node):
 			m.readTaintText(f, t.node)
 		case len(t.unknown) > 0:
-			m.refuse(f, t.node, fmt.Sprintf("a taint has no field %.80q; use key, value and effect", t.unknown[0]))
-		case slices.ContainsFunc(t.mistyped, func(name string) bool { return !document.IsScalar(document.Get(t.node, name)) }):
+			m.refuse(f, t.node, fmt.Sprintf("a taint has no field %.80q; use key, value and effect", t.unknown[0].Key.Value))
+		case slices.ContainsFunc(taintFields, func(name string) bool { return !document.IsScalar(t.fields[name]) }):
 			m.refuse(f, t.node, "a field of the taint is nested; write one plain value")
-		case t.timeAdded:
+		case t.has("timeAdded"):
 			m.refuse(f, t.node, "only Kubernetes sets timeAdded, and a kubelet will not start with it; leave it out")
-		case repeated && earlier != t.Value:
+		case repeated && earlier != taint.Value:
 			m.refuse(f, t.node, fmt.Sprintf("%.400s is given twice, with different values; keep one", key))
 		default:
-			seen[key] = t.Value
+			seen[key] = taint.Value
 			var errs []error
-			for _, err := range nodemeta.Validate(nodemeta.Spec{StartupTaints: []corev1.Taint{t.Taint}}, nil) {
+			for _, err := range nodemeta.Validate(nodemeta.Spec{StartupTaints: []corev1.Taint{taint}}, nil) {
 				err.Field = strings.Replace(err.Field, "startupTaints[0]", taintsField, 1)
 				errs = append(errs, &nodemeta.Error{Err: err})
 			}
-			m.addTaints([]corev1.Taint{t.Taint}, errors.Join(errs...), f.layer.String(), t.node.Line)
+			m.addTaints([]corev1.Taint{taint}, errors.Join(errs...), f.layer.String(), t.node.Line)
 		}
 	}
 }

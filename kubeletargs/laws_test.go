@@ -107,7 +107,7 @@ func FuzzRenderBases(f *testing.F) {
 	}
 	f.Add("--node-labels=id={{ a, b }},{{ c }},a={{ d }}", []byte(nil), []byte(nil), uint8(200))
 	f.Fuzz(func(t *testing.T, words string, config, dropIn []byte, choice uint8) {
-		base := invocation{Args: strings.Split(words, "\n"), Env: alpha, Templated: choice >= 128}
+		base := invocation{Args: strings.FieldsFunc(words, func(r rune) bool { return r == '\n' }), Env: alpha, Templated: choice >= 128}
 		if len(config) > 0 {
 			base.Config = config
 		}

@@ -92,7 +92,7 @@ func (p *prediction) checkHeaders() {
 		apiVersion, kind := document.Text(document.Get(l.root(), "apiVersion")), document.Text(document.Get(l.root(), "kind"))
 		switch {
 		case l.skipped(), apiVersion == configAPIVersion && kind == configKind:
-		case l.dropIn && p.minor.Supports(version.OverlaidDropIns) && apiVersion != "" && kind != "":
+		case l.dropIn && p.minor.Supports(version.OverlaidDropIns) && kind != "":
 		default:
 			p.fail(l.String(), "a kubelet will not start with a file of another kind, or of none; begin it with %q and %q", "apiVersion: "+configAPIVersion, "kind: "+configKind)
 		}

@@ -11,40 +11,88 @@ import (
 
 // configTaints returns the list that stands after the config and its drop-ins.
 func (p *prediction) configTaints(fields []configField) taintList {
-	overlaid := p.minor.Supports(version.OverlaidDropIns)
-	// The last field of the config and that of the drop-ins are all that is decoded.
-	var config, dropIn *configField
+	// The kubelet merges the layers as JSON, so only the last field of each sort is left.
+	var config, miscased, dropIn *configField
 	for _, f := range fields {
-		switch readAnyway := f.miscased && f.layer.dropIn && overlaid; {
+		last := &config
+		switch {
 		case f.labels:
-		case f.ignored != "" && !readAnyway:
+			continue
+		case f.ignored != "":
 			p.dropTaints(listOf(&f), f.ignored)
+			continue
 		case !p.minor.Supports(version.ConfigTaints):
 			p.dropTaints(listOf(&f), fmt.Sprintf("a %s kubelet ignores %s in its config; use --%s", p.minor, taintsField, taintsFlag))
+			continue
+		case f.miscased():
+			last = &miscased
 		case f.layer.dropIn:
-			p.replaceField(dropIn, &f)
-			dropIn = &f
-		default:
-			p.replaceField(config, &f)
-			config = &f
+			last = &dropIn
 		}
+		p.replaceField(*last, &f)
+		*last = &f
 	}
-	p.checkTypes(config)
-	p.checkTypes(dropIn)
+	for _, f := range []*configField{config, miscased, dropIn} {
+		p.checkTypes(f)
+	}
 
-	standing := config
-	if dropIn != nil && (!overlaid || !document.IsNull(dropIn.Value)) {
+	// It then decodes what is left into one list, each on top of the one before.
+	decoded := []*configField{config, miscased, dropIn}
+	switch {
+	case p.minor.Supports(version.OverlaidDropIns):
+	case dropIn != nil:
 		p.replaceField(config, dropIn)
-		standing = dropIn
+		decoded = decoded[1:]
+	case len(listOf(config).entries) > 0:
+		decoded = []*configField{miscased, config}
 	}
-	list := listOf(standing)
-	if overlaid && standing != config {
-		p.overlay(&list, dropIn, listOf(config))
-	}
-	for _, l := range slices.Backward(p.layers) {
-		if standing == nil || l == standing.layer || p.minor.Supports(version.MergedDropIns) {
-			break
+	var list taintList
+	var standing *layer
+	for _, f := range decoded {
+		if f != nil && !document.IsNull(f.Value) {
+			list, standing = p.overlay(f, list), f.layer
 		}
+	}
+	return p.resetAbove(standing, list)
+}
+
+func (p *prediction) replaceField(earlier, later *configField) {
+	if earlier != nil {
+		p.dropTaints(listOf(earlier), replacedBy(later))
+	}
+}
+
+func replacedBy(f *configField) string {
+	return fmt.Sprintf("the %s at %s replaces the whole list", f.Key.Value, f)
+}
+
+// overlay returns the list of f, in which each taint takes the fields that it
+// omits from the taint at the same index of the list below.
+func (p *prediction) overlay(f *configField, below taintList) taintList {
+	p.dropTaints(below, replacedBy(f))
+	list := listOf(f)
+	for i, t := range f.taints()[:min(len(list.entries), len(below.entries))] {
+		e, under := &list.entries[i], below.entries[i]
+		p.dropped = append(p.dropped, Loss{*e, fmt.Sprintf(`on a %s kubelet it takes the fields that it omits from the %s at %s; write value: ""`, p.minor, under, under.Origin())})
+		if !t.has("key") {
+			e.Key.Name = under.Key.Name
+		}
+		if !t.has("value") {
+			e.Value = under.Value
+		}
+		if !t.has("effect") {
+			e.Key.Effect = under.Key.Effect
+		}
+	}
+	return list
+}
+
+// resetAbove returns the list of a layer, unless a later drop-in resets it.
+func (p *prediction) resetAbove(standing *layer, list taintList) taintList {
+	if p.minor.Supports(version.MergedDropIns) {
+		return list
+	}
+	for _, l := range p.layers[slices.Index(p.layers, standing)+1:] {
 		if !l.skipped() {
 			p.dropTaints(list, fmt.Sprintf("on a %s kubelet, %s resets every field that it omits", p.minor, l))
 			return taintList{}
@@ -53,44 +101,23 @@ func (p *prediction) configTaints(fields []configField) taintList {
 	return list
 }
 
-func (p *prediction) replaceField(earlier, later *configField) {
-	p.dropTaints(listOf(earlier), fmt.Sprintf("the %s at %s replaces the whole list", taintsField, later))
-}
-
-// overlay fills what each taint of a drop-in omits from the config's taint at
-// the same index.
-func (p *prediction) overlay(list *taintList, dropIn *configField, config taintList) {
-	for i, t := range dropIn.taints() {
-		if i >= len(config.entries) {
-			break
-		}
-		e, under := &list.entries[i], config.entries[i]
-		p.dropped = append(p.dropped, Loss{*e, fmt.Sprintf("on a %s kubelet, a drop-in's taint takes the fields it omits from the config's %s; write value: \"\"", p.minor, under)})
-		omits := func(name string) bool { return document.IsNull(document.Get(t.node, name)) }
-		if omits("key") {
-			e.Key.Name = under.Key.Name
-		}
-		if omits("value") {
-			e.Value = under.Value
-		}
-		if omits("effect") {
-			e.Key.Effect = under.Key.Effect
-		}
-	}
-}
-
 func listOf(f *configField) taintList {
 	if f == nil {
 		return taintList{}
 	}
 	list := taintList{source: f.layer.String()}
 	for _, t := range f.taints() {
-		list.entries = append(list.entries, nodemeta.Entry{Key: nodemeta.TaintKey(t.Taint), Value: t.Value, Source: list.source, Line: t.node.Line})
-		if t.timeAdded {
+		list.entries = append(list.entries, f.entry(t))
+		if t.has("timeAdded") {
 			list.timeAdded = f.layer.at(t.node.Line)
 		}
 	}
 	return list
+}
+
+func (f configField) entry(t configTaint) nodemeta.Entry {
+	taint := t.taint()
+	return nodemeta.Entry{Key: nodemeta.TaintKey(taint), Value: taint.Value, Source: f.layer.String(), Line: t.node.Line}
 }
 
 // checkTypes fails on a field that the kubelet cannot decode, and notes what its
@@ -108,13 +135,15 @@ func (p *prediction) checkTypes(f *configField) {
 		if !document.IsNull(t.node) && !document.IsMapping(t.node) {
 			p.fail(where, objects, taintsField)
 		}
-		for _, name := range t.mistyped {
-			p.fail(where, "the taint's %s %.80q is not a string in YAML, and a kubelet will not start with it; put it in quotes", name, document.Get(t.node, name).Value)
+		for _, name := range taintFields {
+			if n := t.fields[name]; !document.IsString(n) {
+				p.fail(where, "the taint's %s %.80q is not a string in YAML, and a kubelet will not start with it; put it in quotes", name, n.Value)
+			}
 		}
-		for _, name := range t.unknown {
-			p.dropped = append(p.dropped, Loss{
-				nodemeta.Entry{Key: nodemeta.TaintKey(t.Taint), Value: document.Text(document.Get(t.node, name)), Source: f.layer.String(), Line: t.node.Line},
-				fmt.Sprintf("the kubelet ignores the field %q; a taint has key, value and effect", name)})
+		for _, pair := range t.unknown {
+			meant := f.entry(t)
+			meant.Value = document.Text(pair.Value)
+			p.dropped = append(p.dropped, Loss{meant, fmt.Sprintf("the kubelet ignores the field %q; a taint has key, value and effect", pair.Key.Value)})
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (r *renderer) writeLayers(target *layer) error {
 		}
 	}
 	for _, f := range r.base.fields {
-		if f.layer != target || f.ignored != "" {
+		if f.layer != target || f.ignored != "" || f.miscased() {
 			errs = append(errs, f.layer.set(f.doc, f.Key.Value, nil))
 		}
 	}

@@ -27,9 +27,9 @@ const (
 	AlphaDropIns Feature = "AlphaDropIns"
 	// MergedDropIns means that a drop-in leaves alone the fields it omits.
 	MergedDropIns Feature = "MergedDropIns"
-	// OverlaidDropIns means that drop-ins are decoded on top of the config, and
-	// loosely. A taint that omits its value takes that of the config's taint at
-	// the same index, null does not clear a list, and a field's case is ignored.
+	// OverlaidDropIns means that drop-ins are decoded on top of the config. A taint
+	// that omits its value takes that of the config's taint at the same index, and
+	// null does not clear the list.
 	OverlaidDropIns Feature = "OverlaidDropIns"
 	// DropIns means that --config-dir works with no variable.
 	DropIns Feature = "DropIns"

@@ -38,7 +38,7 @@ func TestPredictAgreesOnGeneratedInvocations(t *testing.T) {
 				predicted, err := kubeletargs.Predict(in, version.MustParse(kubelet))
 				runs.Add(1)
 				if joins(outcome) != (err == nil) {
-					t.Errorf("a Node joins: %t, but Predict's error is: %v\n%.600s", joins(outcome), err, outcome.Log)
+					t.Errorf("a Node joins: %t, but Predict's error is: %v\n%s", joins(outcome), err, outcome.Log[max(0, len(outcome.Log)-600):])
 				} else if err == nil {
 					joined.Add(1)
 					check.Equal(t, predicted.Spec, nodemeta.Spec{Labels: outcome.Labels, Taints: outcome.Taints})
