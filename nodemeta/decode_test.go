@@ -116,6 +116,8 @@ var faults = []struct {
 	{"labels:\n  ok: a\n  os: 9 (Example)", 3, []string{"labels[os]", `"9 (Example)"`, `" "`}},
 	{"labels:\n\ta: b", 2, []string{"tabs"}},
 	{"labels:\n  a: b\n c: d", 2, []string{"indentation"}},
+	{`annotations: {dir: "C:\data"}`, 1, []string{"single quotes"}},
+	{"labels:\n  a: b\n   c: d", 3, []string{"indentation"}},
 	{"labels:\n  a: *b", 0, []string{"anchor"}},
 	{"{\"annotations\": {\"a\": \"caf\xe9\"}}", 0, []string{"UTF-8"}},
 	{"annotations: a=b,c=d", 1, []string{"commas"}},

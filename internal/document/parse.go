@@ -83,8 +83,10 @@ func syntaxError(err error) *Error {
 	switch {
 	case strings.Contains(cause, "max depth"):
 		return tooDeep(line)
-	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"), strings.Contains(cause, "surrogate"), strings.Contains(cause, "invalid Unicode"):
+	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"), strings.Contains(cause, "surrogate"), strings.HasSuffix(cause, "Unicode character"):
 		line, fix = 0, "save the file as UTF-8 text"
+	case strings.Contains(cause, "escape"), strings.Contains(cause, "hexdecimal"):
+		fix = "put a value with a backslash in single quotes, or, if this is JSON, save it as UTF-8"
 	case strings.Contains(cause, "unknown anchor"):
 		line, fix = 0, "define the anchor above its first use, or quote a value that starts with *"
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):

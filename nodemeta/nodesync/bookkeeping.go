@@ -56,6 +56,6 @@ func (p *planner) writeLedger(hasStartupTaints bool) {
 	p.bookkeeping = p.view.store(recordKey(o.Owner), text)
 	if !o.AsNode {
 		partial := slices.ContainsFunc(p.conflicts, func(c Conflict) bool { return c.Reason == Unrecorded && protected(c.Key) })
-		p.bookkeeping = append(p.bookkeeping, p.view.store(sealKey(o.Owner), sealFor(o, p.next.claims, hasStartupTaints, partial))...)
+		p.bookkeeping = append(p.bookkeeping, p.view.store(sealKey(o.Owner), nextSeal(p.view, o, p.next.claims, hasStartupTaints, partial))...)
 	}
 }

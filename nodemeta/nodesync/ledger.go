@@ -66,8 +66,8 @@ func readLedger(node *corev1.Node, owner string) ledger {
 		l.record, l.fault = parseRecord(text)
 	}
 	if seal, l.hasSeal = node.Labels[owner+keys.SealSuffix]; l.hasSeal {
-		seal, l.partial = strings.CutSuffix(seal, partialSuffix)
-		l.sealed = seal == digest(owner, l.claims)
+		sum, mark, _ := strings.Cut(seal, ".")
+		l.sealed, l.partial = sum == digest(owner, l.claims), mark == markPartial
 	} else {
 		l.sealed = !slices.ContainsFunc(l.claims, protected)
 	}

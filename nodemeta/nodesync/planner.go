@@ -55,7 +55,7 @@ func settled(v view, want *nodemeta.Merged, o *Options) bool {
 	}
 	seal, hasSeal := v.Labels[o.Owner+keys.SealSuffix]
 	return v.Annotations[o.Owner+keys.RecordSuffix] == record{claims: claims}.String() &&
-		hasSeal == (seal != "") && seal == sealFor(o, claims, hasStartupTaints, false)
+		hasSeal == (seal != "") && seal == nextSeal(v, o, claims, hasStartupTaints, false)
 }
 
 // prefixed returns the Node's labels that Options.Prefixes may remove.

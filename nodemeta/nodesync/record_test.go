@@ -29,6 +29,16 @@ func TestFormatVersion1(t *testing.T) {
 	check.Equal(t, content(stored), "foreign= k=2:NoSchedule")
 }
 
+func TestFormatVersion1SealMarks(t *testing.T) {
+	const noClaims = "tpraahtc2c3v2f6ids34yj2rl42co4eupjnefxh45gkncn56vrga"
+	node := newNode(t, "")
+	fill(node, 0)
+	syncAs(t, node, "taints: t:NoSchedule", Options{})
+	check.Equal(t, node.Labels[ourSeal], noClaims+".partial")
+	syncAs(t, node, "{}", Options{})
+	check.Equal(t, node.Labels[ourSeal], noClaims+".kept")
+}
+
 func TestNewerRecordIsLeftAlone(t *testing.T) {
 	for _, text := range []string{`{"v":2}`, `{"labels":{"a":1},"v":2}`} {
 		node := newNode(t, "")

@@ -10,9 +10,15 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// partialSuffix ends the seal of an owner that has set protected keys for which
-// its record had no room.
-const partialSuffix = ".partial"
+// A seal is a digest, and perhaps a dot and one of these marks. A marked seal
+// stays on the Node even when there are no protected claims.
+const (
+	// markKept records that the first sync, where Adopt and Initialize act, is over.
+	markKept = "kept"
+	// markPartial says that the owner has set protected keys for which its record
+	// had no room.
+	markPartial = "partial"
+)
 
 // protected reports whether a kubelet is forbidden to change the key on its Node.
 func protected(k nodemeta.Key) bool {
@@ -31,16 +37,18 @@ func digest(owner string, claims []nodemeta.Key) string {
 	return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(sum[:]))
 }
 
-// sealFor returns the seal that goes with the claims, or "" for none.
+// nextSeal returns the seal that goes with the claims, or "" for none.
 //
-// Adopt and Initialize act in the first sync only, and a kubelet can delete the
-// record to make any sync look like the first. So where they bear on protected
-// keys, even an empty set of claims is sealed.
-func sealFor(o *Options, claims []nodemeta.Key, hasStartupTaints, partial bool) string {
+// A kubelet can delete the record to make any sync look like the first. So once
+// Adopt or Initialize has borne on protected keys, the seal is kept for good.
+func nextSeal(v view, o *Options, claims []nodemeta.Key, hasStartupTaints, partial bool) string {
+	wasMarked := strings.Contains(v.Labels[sealKey(o.Owner).Name], ".")
 	switch {
 	case partial:
-		return digest(o.Owner, claims) + partialSuffix
-	case slices.ContainsFunc(claims, protected), slices.ContainsFunc(o.Adopt, protected), o.Initialize && hasStartupTaints:
+		return digest(o.Owner, claims) + "." + markPartial
+	case wasMarked, slices.ContainsFunc(o.Adopt, protected), o.Initialize && hasStartupTaints:
+		return digest(o.Owner, claims) + "." + markKept
+	case slices.ContainsFunc(claims, protected):
 		return digest(o.Owner, claims)
 	}
 	return ""

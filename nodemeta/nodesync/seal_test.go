@@ -38,6 +38,19 @@ func TestTamperedRecordRemovesNothingProtected(t *testing.T) {
 	}
 }
 
+// A controller may look up what to adopt only when it finds no record.
+func TestAdoptActsOnceThoughLaterSyncsOmitIt(t *testing.T) {
+	node, first := newNode(t, "taints: t:NoSchedule"), Options{Adopt: []nodemeta.Key{taintKey("t")}}
+	syncAs(t, node, "taints: t:NoSchedule", first)
+	check.Equal(t, syncAs(t, node, "taints: t:NoSchedule", Options{}).String(), "no changes")
+	syncAs(t, node, "{}", Options{})
+
+	node.Spec.Taints = check.Taints(t, "t=admin:NoSchedule")
+	delete(node.Annotations, ourRecord)
+	syncAs(t, node, "{}", first)
+	check.Equal(t, content(node), "t=admin:NoSchedule")
+}
+
 func TestForgedClaimOverwritesNothing(t *testing.T) {
 	node := newNode(t, "taints: t=admin:NoSchedule")
 	annotate(node, ourRecord, `{"v":1,"taints":["t:NoSchedule"]}`)
