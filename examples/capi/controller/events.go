@@ -41,7 +41,7 @@ const (
 	quietPeriod = 30 * time.Minute
 	// maxNotes bounds the Events of one reason that one look at an object causes.
 	maxNotes = 10
-	// machineBurst Events may go to Machines at once, and then one a second.
+	// machineBurst Events may go to a Cluster's Machines at once, and then one a second.
 	machineBurst = 100
 	// maxNoteSize is the API server's limit.
 	maxNoteSize = 1024
@@ -51,11 +51,11 @@ const (
 // So a fault in a Cluster is one Event, however many Machines run into it.
 type reporter struct {
 	recorder events.EventRecorder
-	// machines limits the Events on Machines, of which one cause can hit thousands.
-	machines flowcontrol.PassiveRateLimiter
 
 	mu     sync.Mutex
 	recent *cache.Expiring
+	// budgets has a rate limiter for each Cluster whose Machines had Events lately.
+	budgets *cache.Expiring
 }
 
 type eventKey struct {
@@ -65,11 +65,7 @@ type eventKey struct {
 }
 
 func newReporter(recorder events.EventRecorder) *reporter {
-	return &reporter{
-		recorder: recorder,
-		machines: flowcontrol.NewTokenBucketPassiveRateLimiter(1, machineBurst),
-		recent:   cache.NewExpiring(),
-	}
+	return &reporter{recorder: recorder, recent: cache.NewExpiring(), budgets: cache.NewExpiring()}
 }
 
 // warn reports each note by itself.
@@ -114,7 +110,7 @@ func (r *reporter) record(ctx context.Context, obj client.Object, key eventKey, 
 		return
 	}
 	log.FromContext(ctx).Info("Warning", "object", client.ObjectKeyFromObject(obj), "reason", key.reason, "note", note)
-	if _, ok := obj.(*clusterv1.Machine); ok && !r.machines.TryAccept() {
+	if machine, ok := obj.(*clusterv1.Machine); ok && !r.afford(clusterOf(machine)) {
 		return // A later look at the Machine tries again.
 	}
 	r.recent.Set(key, nil, quietPeriod)
@@ -123,6 +119,17 @@ func (r *reporter) record(ctx context.Context, obj client.Object, key eventKey, 
 	}
 	// client-go folds Events that differ only in their notes into the first, so the action has to differ.
 	r.recorder.Eventf(obj, nil, corev1.EventTypeWarning, string(key.reason), fmt.Sprintf("Sync-%x", key.digest[:4]), "%s", note)
+}
+
+// afford limits the Events on a Cluster's Machines, of which one cause can hit
+// thousands. Each Cluster has its own budget, so that it cannot silence another.
+func (r *reporter) afford(cluster client.ObjectKey) bool {
+	budget, ok := r.budgets.Get(cluster)
+	if !ok {
+		budget = flowcontrol.NewTokenBucketPassiveRateLimiter(1, machineBurst)
+	}
+	r.budgets.Set(cluster, budget, quietPeriod)
+	return budget.(flowcontrol.PassiveRateLimiter).TryAccept()
 }
 
 func notes[T fmt.Stringer](prefix string, items []T) []string {

@@ -53,6 +53,8 @@ func TestEventsDoNotFlood(t *testing.T) {
 		}
 		everyMachine()
 		expect("a conflict on every Machine", machineBurst)
+		r.warn(ctx, &clusterv1.Machine{Spec: clusterv1.MachineSpec{ClusterName: "other"}}, reasonConflict, "tier")
+		expect("a conflict in another Cluster", 1)
 		time.Sleep(time.Minute)
 		everyMachine()
 		expect("the next resync", 30)

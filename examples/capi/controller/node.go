@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -112,6 +113,8 @@ func (r *nodeReconciler) machineOf(ctx context.Context, node *corev1.Node) (*clu
 	case 1:
 		return &machines[0], nil
 	}
+	// In a fixed order, or each retry could read as a new fault.
+	slices.SortFunc(machines, func(a, b clusterv1.Machine) int { return strings.Compare(a.Name, b.Name) })
 	err := fmt.Errorf("both Machine/%s and Machine/%s refer to Node/%s; delete one", machines[0].Name, machines[1].Name, node.Name)
 	for i := range machines {
 		r.events.failure(ctx, &machines[i], reasonSyncFailed, err)
