@@ -14,7 +14,6 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/flagtext"
 	"github.com/nodemark/nodemark/internal/keys"
-	"github.com/nodemark/nodemark/internal/multierr"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -65,7 +64,7 @@ func readMeaning(name string, in Invocation) (*meaning, error) {
 		name: name, flags: fs, layers: layers, fields: findFields(layers),
 		labels: map[string]string{}, taints: map[nodemeta.Key]corev1.Taint{}, templates: map[string]string{},
 	}
-	for _, err := range slices.Concat(multierr.Split(flagErr), multierr.Split(layerErr)) {
+	for _, err := range nodemeta.Errors(errors.Join(flagErr, layerErr)) {
 		m.errs = append(m.errs, fmt.Errorf("%s %w", name, err))
 	}
 	for _, f := range m.fields {
@@ -193,10 +192,8 @@ func (m *meaning) refuse(f configField, n *yaml.Node, detail string) {
 
 // blame gives the errors of nodemeta their place in the invocation.
 func (m *meaning) blame(err error, where string, line int) {
-	for _, err := range multierr.Split(err) {
-		if e := (*nodemeta.Error)(nil); errors.As(err, &e) {
-			e.Source, e.Line = m.name+" "+where, line
-		}
-		m.errs = append(m.errs, err)
+	for _, e := range nodemeta.Errors(err) {
+		e.Source, e.Line = m.name+" "+where, line
+		m.errs = append(m.errs, e)
 	}
 }

@@ -26,8 +26,21 @@ type Options struct {
 	// Gate is registered as well when anything is deferred, to keep pods away
 	// until the rest is applied. It needs Defer.
 	Gate corev1.Taint
+	// AlwaysGate registers the Gate even when nothing is deferred. It is for a sync
+	// that has sources which the rendering cannot see, such as those of one machine.
+	AlwaysGate bool
 
 	_ struct{} // Name the fields, so that more can be added.
+}
+
+func (o Options) check(m *nodemeta.Merged) error {
+	switch gated := gate.IsSet(o.Gate); {
+	case gated && !o.Defer:
+		return errors.New("options: a Gate waits for what is deferred; set Defer, or leave Gate empty")
+	case !gated && o.AlwaysGate:
+		return errors.New("options: AlwaysGate has no taint to register; set Gate")
+	}
+	return gate.Check(o.Gate, m)
 }
 
 // Result is a rendered invocation.
@@ -62,13 +75,8 @@ func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*R
 	if err := cmp.Or(m.Err(), v.Err()); err != nil {
 		return nil, err
 	}
-	r := &renderer{minor: v, options: o, base: &meaning{}}
+	r := &renderer{minor: v, options: o, base: &meaning{}, errs: []error{o.check(m)}}
 	r.Invocation = base.clone()
-	r.errs = []error{gate.Check(o.Gate, m)}
-	if gate.IsSet(o.Gate) && !o.Defer {
-		r.errs = append(r.errs, errors.New("options: a Gate is registered only when something is deferred; set Defer, or leave Gate empty"))
-	}
-
 	if !base.isEmpty() {
 		r.wanted = m.Keys()
 		m = r.over(m)
@@ -160,7 +168,7 @@ func (r *renderer) sortOut(m *nodemeta.Merged) string {
 			r.Deferred.Labels = r.deferEntry(r.Deferred.Labels, e, restrictedDetail(r.minor))
 		}
 	}
-	if g := r.options.Gate; gate.IsSet(g) && len(r.Deferred.Labels)+len(r.Deferred.Annotations) > 0 {
+	if g := r.options.Gate; gate.IsSet(g) && (r.options.AlwaysGate || len(r.Deferred.Labels)+len(r.Deferred.Annotations) > 0) {
 		r.Taints = append(slices.DeleteFunc(r.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&g) }), g)
 		slices.SortFunc(r.Taints, func(a, b corev1.Taint) int { return nodemeta.TaintKey(a).Compare(nodemeta.TaintKey(b)) })
 	}

@@ -103,6 +103,10 @@ func TestRenderDefers(t *testing.T) {
 	check.NoError(t, err)
 	check.Equal(t, got.Args, []string{"--node-labels=a="})
 
+	got, err = kubeletargs.Render(invocation{}, check.Merged(t), v134, kubeletargs.Options{Defer: true, Gate: gate, AlwaysGate: true})
+	check.NoError(t, err)
+	check.Equal(t, got.Args, []string{"--register-with-taints=example.com/gate=:NoSchedule"})
+
 	got, err = kubeletargs.Render(args("--node-labels=kops.k8s.io/old=1"), check.Merged(t), v134, o)
 	check.NoError(t, err)
 	check.Warnings(t, got.Warnings, kubeletargs.DeferredFromBase)
@@ -119,6 +123,7 @@ func TestRenderRefuses(t *testing.T) {
 	}{
 		{m: nil, minor: v134, says: []string{"nil or zero"}},
 		{m: m, says: []string{"no Kubernetes version"}},
+		{m: m, minor: v134, options: kubeletargs.Options{AlwaysGate: true}, says: []string{"set Gate"}},
 		{m: m, minor: v134, options: kubeletargs.Options{Gate: gate}, says: []string{"set Defer"}},
 		{m: m, minor: v134, options: kubeletargs.Options{Defer: true, Gate: m.Spec().Taints[0]}, says: []string{"also the Gate"}},
 		{m: m, minor: v134, options: kubeletargs.Options{Defer: true, Gate: corev1.Taint{Key: "g"}}, says: []string{"Gate.effect"}},

@@ -31,22 +31,22 @@ const (
 	UnseenConfig nodemeta.WarningCode = "UnseenConfig"
 )
 
-func (r *renderer) warn(code nodemeta.WarningCode, message string) {
-	r.Warnings = append(r.Warnings, nodemeta.Warning{Code: code, Message: message})
+func (r *renderer) warn(code nodemeta.WarningCode, source, message string) {
+	r.Warnings = append(r.Warnings, nodemeta.Warning{Code: code, Source: source, Message: message})
 }
 
 func (r *renderer) warnAboutKeys(m *nodemeta.Merged) {
 	for e := range m.All() {
 		if successor := r.successor(e.Key); successor != "" {
-			r.warn(DeprecatedKey, fmt.Sprintf("%s: %s is deprecated in Kubernetes %s; use %s", e.Origin(), e.Key, r.minor, successor))
+			r.warn(DeprecatedKey, e.Source, fmt.Sprintf("%s: %s is deprecated in Kubernetes %s; use %s", e.Origin(), e.Key, r.minor, successor))
 		}
 		if r.overwrites(e) {
-			r.warn(OverwrittenKey, fmt.Sprintf("%s: the kubelet sets %s by itself, whatever value it is given; leave it out", e.Origin(), e.Key))
+			r.warn(OverwrittenKey, e.Source, fmt.Sprintf("%s: the kubelet sets %s by itself, whatever value it is given; leave it out", e.Origin(), e.Key))
 		}
 	}
 	if !r.minor.IsKnown() {
 		newest := slices.MaxFunc(version.Known(), version.Minor.Compare)
-		r.warn(NewerMinor, fmt.Sprintf("Kubernetes %s is newer than this release of nodemark knows, so the rules of %s were used; upgrade nodemark", r.minor, newest))
+		r.warn(NewerMinor, "", fmt.Sprintf("Kubernetes %s is newer than this release of nodemark knows, so the rules of %s were used; upgrade nodemark", r.minor, newest))
 	}
 }
 
@@ -104,18 +104,18 @@ func (r *renderer) warnAboutBase(base Invocation, all *nodemeta.Merged) {
 			if now != loss.Entry.Value {
 				outcome = "it stays overridden"
 			}
-			r.warn(ShadowedInBase, fmt.Sprintf("%s %s: %s did not reach the Node (%s); %s", baseName, loss.Entry.Origin(), loss.Entry, loss.Reason, outcome))
+			r.warn(ShadowedInBase, baseName, fmt.Sprintf("%s %s: %s did not reach the Node (%s); %s", baseName, loss.Entry.Origin(), loss.Entry, loss.Reason, outcome))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Deferred.Labels)) {
 		if k := (nodemeta.Key{Kind: nodemeta.Label, Name: name}); !r.isWanted(k) {
-			r.warn(DeferredFromBase, fmt.Sprintf("%s: %s is deferred, but is in none of the merged sources; add it to one, or a sync will not apply it", baseName, k))
+			r.warn(DeferredFromBase, baseName, fmt.Sprintf("%s: %s is deferred, but is in none of the merged sources; add it to one, or a sync will not apply it", baseName, k))
 		}
 	}
 	_, hadFlag := r.base.flags.last(taintsFlag)
 	if (hadFlag || len(r.Taints) > 0) && r.minor.Supports(version.ConfigTaints) {
 		for _, word := range unseenFiles(base, r.base.flags) {
-			r.warn(UnseenConfig, fmt.Sprintf("%s: %s was not supplied, and a kubelet uses only one list of taints; if it has %s, pass its content too", baseName, word, taintsField))
+			r.warn(UnseenConfig, baseName, fmt.Sprintf("%s: %s was not supplied, and a kubelet uses only one list of taints; if it has %s, pass its content too", baseName, word, taintsField))
 		}
 	}
 }

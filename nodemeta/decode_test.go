@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/nodemark/nodemark/internal/check"
-	"github.com/nodemark/nodemark/internal/multierr"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -152,7 +151,7 @@ func TestDecodeFaults(t *testing.T) {
 			check.Equal(t, got, nodemeta.Source{})
 			var located *nodemeta.Error
 			var cause *field.Error
-			if !errors.As(err, &located) || !errors.As(err, &cause) || len(multierr.Split(err)) != 1 {
+			if !errors.As(err, &located) || !errors.As(err, &cause) || len(nodemeta.Errors(err)) != 1 {
 				t.Fatalf("want one Error round a field.Error, got: %v", err)
 			}
 			check.Equal(t, located.Source, "f.yaml")
@@ -220,7 +219,7 @@ func fuzzDecoder(f *testing.F, decode func(string, []byte) (nodemeta.Source, err
 	f.Fuzz(func(t *testing.T, data []byte) {
 		source, err := decode("fuzz", data)
 		if err != nil {
-			for _, err := range multierr.Split(err) {
+			for _, err := range nodemeta.Errors(err) {
 				if !strings.HasPrefix(err.Error(), "fuzz:") {
 					t.Errorf("the error does not name its source: %v", err)
 				}

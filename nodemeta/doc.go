@@ -7,5 +7,5 @@
 // from. The other packages of nodemark take a Merged and write it out.
 //
 // Functions that can find several faults return them all, as [*Error] values
-// joined by [errors.Join].
+// joined by [errors.Join]. [Errors] takes them apart again.
 package nodemeta

@@ -44,6 +44,25 @@ func (e *Error) Unwrap() error {
 	return e.Err
 }
 
+// Errors returns the faults that err joins, in order, so that each can be shown
+// where it belongs. One that is not an [*Error], such as a failure to read a
+// file, becomes one without a Source.
+func Errors(err error) []*Error {
+	switch err := err.(type) { //nolint:errorlint // Unwrapping would lose the words that a wrapper adds.
+	case nil:
+		return nil
+	case *Error:
+		return []*Error{err}
+	case interface{ Unwrap() []error }:
+		var all []*Error
+		for _, each := range err.Unwrap() {
+			all = append(all, Errors(each)...)
+		}
+		return all
+	}
+	return []*Error{sourceError("", 0, err.Error())}
+}
+
 // sourceError is a fault of a source as a whole.
 func sourceError(source string, line int, detail string) *Error {
 	return &Error{Source: source, Line: line, Err: &field.Error{Type: field.ErrorTypeInvalid, BadValue: field.OmitValueType{}, Detail: detail}}

@@ -99,6 +99,7 @@ func TestOver(t *testing.T) {
 	check.Equal(t, entries(over), "label a=new; label kept=1")
 	check.Warnings(t, over.Warnings())
 	check.Warnings(t, m.Warnings(), nodemeta.UnmatchedRemoval)
+	check.Equal(t, m.Warnings()[0].Source, "a.yaml")
 	check.Contains(t, m.Warnings()[0].String(), "a.yaml:2", "label old")
 }
 

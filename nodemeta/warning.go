@@ -6,6 +6,8 @@ import "fmt"
 type Warning struct {
 	// Code is stable, and meant for programs.
 	Code WarningCode `json:"code"`
+	// Source is the name of the source to look at, or empty if there is none.
+	Source string `json:"source,omitempty"`
 	// Message is a sentence for people. Its wording may change.
 	Message string `json:"message"`
 }
@@ -44,7 +46,7 @@ func (m *Merged) unmatchedRemovals() []Warning {
 				continue
 			}
 		}
-		warnings = append(warnings, Warning{UnmatchedRemoval,
+		warnings = append(warnings, Warning{UnmatchedRemoval, m.entry(st).Source,
 			fmt.Sprintf("%s: removes %s, which no earlier source leaves set; check its spelling and the order of the sources", m.entry(st).Origin(), r.key)})
 	}
 	return warnings
@@ -70,7 +72,7 @@ func (m *Merged) secondEffects() []Warning {
 				earlier, later = later, earlier
 			}
 			if earlier.source != later.source {
-				warnings = append(warnings, Warning{SecondEffect,
+				warnings = append(warnings, Warning{SecondEffect, m.entry(later).Source,
 					fmt.Sprintf("%s: %s does not replace %s of %s, so the Node gets both; to change the effect, remove the earlier one",
 						m.entry(later).Origin(), later.key, earlier.key, m.entry(earlier).Origin())})
 			}

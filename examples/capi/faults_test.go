@@ -42,7 +42,7 @@ func TestRemovalOfNothingIsReported(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "labels: [env=prod]", "remove: {labels: [evn]}")
 	f.expect(f.join(f.newMember("a")), "env=prod")
-	f.expectEvent(f.cluster, "DoubtfulSource", "MachineDeployment/pool", "evn")
+	f.expectEvent(f.deployment, "DoubtfulSource", "MachineDeployment/pool", "evn")
 }
 
 func TestMissingLevelChangesNothing(t *testing.T) {

@@ -33,7 +33,7 @@ func asKubeadm(j *job, m *nodemeta.Merged) (*output, error) {
 		}
 		base.KubeletExtraArgs = append(base.KubeletExtraArgs, kubeadm.Arg{Name: strings.TrimLeft(name, "-"), Value: value})
 	}
-	r, err := kubeadm.Render(base, m, j.minor, kubeadm.Options{Defer: j.options.Defer, Gate: j.options.Gate})
+	r, err := kubeadm.Render(base, m, j.minor, kubeadm.Options{Options: j.options})
 	if err != nil {
 		return nil, err
 	}

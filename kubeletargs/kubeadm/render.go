@@ -56,9 +56,7 @@ func (n NodeRegistration) ArgMap() map[string]string {
 
 // Options adjusts [Render] and [Edit].
 type Options struct {
-	// Defer and Gate are as in [kubeletargs.Options].
-	Defer bool
-	Gate  corev1.Taint
+	kubeletargs.Options
 	// ControlPlane says that the node is a control plane, so that unset taints
 	// stand for the default taint of its minor.
 	ControlPlane bool
@@ -90,7 +88,7 @@ func Render(base NodeRegistration, m *nodemeta.Merged, v version.Minor, o Option
 	if err := cmp.Or(m.Err(), v.Err(), err); err != nil {
 		return nil, err
 	}
-	rendered, err := kubeletargs.Render(in, m, v, kubeletargs.Options{Defer: o.Defer, Gate: o.Gate})
+	rendered, err := kubeletargs.Render(in, m, v, o.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +109,16 @@ func Render(base NodeRegistration, m *nodemeta.Merged, v version.Minor, o Option
 		}
 	}
 	return r, nil
+}
+
+// Import returns the labels and taints of n as a source, as [kubeletargs.Import]
+// does. Unset taints count as none.
+func Import(name string, n NodeRegistration) (nodemeta.Source, error) {
+	in, err := invocation(n.KubeletExtraArgs, n.Taints)
+	if err != nil {
+		return nodemeta.Source{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return kubeletargs.Import(name, in)
 }
 
 // defaultTaints returns what kubeadm gives a control plane, sorted.

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/kubeadm"
 	"github.com/nodemark/nodemark/version"
 )
@@ -67,7 +68,7 @@ func TestRenderArgs(t *testing.T) {
 		KubeletExtraArgs: args("v", "2", "node-labels", "metal3.io/uuid={{ ds.meta_data.uuid }},a=1", "register-with-taints", "b:NoSchedule", "v", "2", "node_labels", "c"),
 		Taints:           check.Taints(t, "a:NoSchedule"),
 	}
-	o := kubeadm.Options{Defer: true, Gate: check.Taints(t, "gate:NoSchedule")[0]}
+	o := kubeadm.Options{Options: kubeletargs.Options{Defer: true, Gate: check.Taints(t, "gate:NoSchedule")[0]}}
 	got, err := kubeadm.Render(base, check.Merged(t, "labels: a=2,node-role.kubernetes.io/x"), v134, o)
 	check.NoError(t, err)
 	check.Equal(t, got.ArgMap(), map[string]string{"v": "2", "node-labels": "a=2,c=,metal3.io/uuid={{ ds.meta_data.uuid }}"})
@@ -89,5 +90,16 @@ func TestRenderRefuses(t *testing.T) {
 	} {
 		_, err := kubeadm.Render(base, check.Merged(t), v134, kubeadm.Options{})
 		check.Error(t, err, says)
+		_, err = kubeadm.Import("template", base)
+		check.Error(t, err, "template", says)
 	}
+}
+
+func TestImport(t *testing.T) {
+	got, err := kubeadm.Import("a.yaml", registration{
+		KubeletExtraArgs: args("node-labels", "a=1,id={{ id }}", "register-with-taints", "b:NoSchedule"),
+		Taints:           check.Taints(t, "a:NoSchedule"),
+	})
+	check.NoError(t, err)
+	check.Equal(t, got, check.Sources(t, "labels: a=1\ntaints: a:NoSchedule,b:NoSchedule")[0])
 }

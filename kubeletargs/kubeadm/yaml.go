@@ -12,7 +12,6 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/flagtext"
-	"github.com/nodemark/nodemark/internal/multierr"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
@@ -136,11 +135,8 @@ func readTaints(list *yaml.Node) ([]corev1.Taint, error) {
 	}
 	source, err := nodemeta.Decode("", text)
 	var errs []error
-	for _, err := range multierr.Split(err) {
-		if e := (*nodemeta.Error)(nil); errors.As(err, &e) {
-			err = fmt.Errorf("kubeadm configuration: %w", taintError(e.Err, list.Line))
-		}
-		errs = append(errs, err)
+	for _, e := range nodemeta.Errors(err) {
+		errs = append(errs, fmt.Errorf("kubeadm configuration: %w", taintError(e.Err, list.Line)))
 	}
 	return append([]corev1.Taint{}, source.Spec.StartupTaints...), errors.Join(errs...)
 }

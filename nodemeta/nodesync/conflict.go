@@ -44,7 +44,7 @@ func (c Conflict) String() string {
 	case Held:
 		detail = fmt.Sprintf("it is held by %s; agree on one value, or drop the key on one side", holders)
 	case Unclaimed:
-		detail = "the Node has another value, which nobody claims; delete it there, or take it over with Force"
+		detail = "the Node has another value, which nobody claims; delete it from the Node, or have the sync set Force"
 	case Unverified:
 		detail = fmt.Sprintf("it may be held by %s, whose record is damaged or incomplete; let that owner sync, or Release it", holders)
 	case NeedsPrivilege:

@@ -31,6 +31,18 @@ func Claims(node *corev1.Node) map[string][]nodemeta.Key {
 	return claims
 }
 
+// HasSynced reports whether the owner has its record or its seal on the Node.
+// From then on Options.Adopt and Options.Initialize have no effect, so a caller
+// need not look up what to adopt.
+func HasSynced(node *corev1.Node, owner string) bool {
+	if node == nil {
+		return false
+	}
+	_, hasRecord := node.Annotations[recordKey(owner).Name]
+	_, hasSeal := node.Labels[sealKey(owner).Name]
+	return hasRecord || hasSeal
+}
+
 // owners returns everyone who has a record or a seal on the Node, sorted.
 func owners(node *corev1.Node) []string {
 	found := map[string]bool{}
@@ -84,6 +96,3 @@ func (l ledger) counted() []nodemeta.Key {
 
 // hidesClaims reports whether the owner holds protected keys that we cannot name.
 func (l ledger) hidesClaims() bool { return l.hasSeal && (!l.sealed || l.partial) }
-
-// isFirst reports whether the owner has never synced the Node.
-func (l ledger) isFirst() bool { return !l.hasRecord && !l.hasSeal }

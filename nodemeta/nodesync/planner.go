@@ -144,7 +144,7 @@ func (p *planner) readOwn() error {
 		p.warn(BrokenSeal, fmt.Sprintf("the annotation %s does not match the label %s, so no taint or restricted label is removed on its word; find out who edited it", owner+keys.RecordSuffix, owner+keys.SealSuffix))
 	}
 	p.ours = p.own.counted()
-	if p.own.isFirst() {
+	if !HasSynced(p.node, owner) {
 		p.ours = sortKeys(slices.Clone(p.options.Adopt))
 	}
 	return nil
@@ -245,7 +245,7 @@ func (p *planner) wait(k nodemeta.Key) {
 }
 
 func (p *planner) initialize(e nodemeta.Entry) {
-	if _, present := p.view.get(e.Key); !present && p.options.Initialize && p.own.isFirst() {
+	if _, present := p.view.get(e.Key); !present && p.options.Initialize && !HasSynced(p.node, p.options.Owner) {
 		// On a running Node it has the impact of any other taint.
 		e.Startup = false
 		p.set(e.Key, &e)

@@ -159,6 +159,7 @@ func TestRelease(t *testing.T) {
 	p, err = Release(p.Node(), us)
 	check.NoError(t, err)
 	check.Equal(t, p.Patch() == nil, true)
+	check.Equal(t, []bool{HasSynced(node, us), HasSynced(p.Node(), us), HasSynced(nil, us)}, []bool{true, false, false})
 	_, err = Release(node, "")
 	check.Error(t, err, "Owner")
 }

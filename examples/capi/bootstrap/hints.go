@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/kubeadm"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/autoscaler"
@@ -15,10 +14,14 @@ import (
 
 // setHints describes a ready Node to the autoscaler, the base's entries included.
 func setHints(deployment *clusterv1.MachineDeployment, base kubeadm.NodeRegistration, want *nodemeta.Merged) error {
-	source, err := baseSource(base)
+	source, err := kubeadm.Import("the base template", base)
 	if err != nil {
 		return err
 	}
+	// Cluster API's own gate is gone by the time that a Node is ready.
+	source.Spec.Taints = slices.DeleteFunc(source.Spec.Taints, func(t corev1.Taint) bool {
+		return t.MatchTaint(&clusterv1.NodeUninitializedTaint)
+	})
 	whole, err := want.Over(source)
 	if err != nil {
 		return err
@@ -33,20 +36,4 @@ func setHints(deployment *clusterv1.MachineDeployment, base kubeadm.NodeRegistra
 		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, key, value)
 	}
 	return nil
-}
-
-func baseSource(base kubeadm.NodeRegistration) (nodemeta.Source, error) {
-	in := kubeletargs.Invocation{Templated: true}
-	for _, taint := range base.Taints {
-		in.Args = append(in.Args, "--register-with-taints="+taint.ToString())
-	}
-	for _, arg := range base.KubeletExtraArgs {
-		in.Args = append(in.Args, "--"+arg.Name+"="+arg.Value)
-	}
-	source, err := kubeletargs.Import("the base template", in)
-	// Cluster API's own gate is gone by the time that a Node is ready.
-	source.Spec.Taints = slices.DeleteFunc(source.Spec.Taints, func(t corev1.Taint) bool {
-		return t.MatchTaint(&clusterv1.NodeUninitializedTaint)
-	})
-	return source, err
 }

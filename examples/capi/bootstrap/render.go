@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/nodemark/nodemark/examples/capi/hierarchy"
+	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/kubeadm"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
@@ -46,7 +47,9 @@ func Render(base *bootstrapv1.KubeadmConfigTemplate, cluster *clusterv1.Cluster,
 	template := &result.Template.Spec.Template
 	options := &template.Spec.JoinConfiguration.NodeRegistration
 	original := registration(options)
-	rendered, err := kubeadm.Render(original, want, minor, kubeadm.Options{Defer: true, Gate: hierarchy.Gate()})
+	// The Machine's own levels are not known yet, so every Node waits for its first sync.
+	gated := kubeletargs.Options{Defer: true, Gate: hierarchy.Gate(), AlwaysGate: true}
+	rendered, err := kubeadm.Render(original, want, minor, kubeadm.Options{Options: gated})
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func TestBaseIsKeptAndHintedButNotAdopted(t *testing.T) {
 	want.Spec.Template.ObjectMeta.Annotations = map[string]string{hierarchy.RegisteredAnnotation: `{"labels":{"tier":"web"}}`}
 	options := &want.Spec.Template.Spec.JoinConfiguration.NodeRegistration
 	options.KubeletExtraArgs[1].Value = new("own=1,tier=web,uuid={{ ds.meta_data.uuid }}")
-	options.Taints = &[]corev1.Taint{{Key: "cni", Effect: corev1.TaintEffectNoSchedule}, clusterv1.NodeUninitializedTaint, own}
+	options.Taints = &[]corev1.Taint{{Key: "cni", Effect: corev1.TaintEffectNoSchedule}, clusterv1.NodeUninitializedTaint, own, hierarchy.Gate()}
 	if diff := cmp.Diff(want, result.Template); diff != "" {
 		t.Errorf("template (-want +got):\n%s", diff)
 	}

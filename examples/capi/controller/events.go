@@ -91,15 +91,26 @@ func (r *reporter) failure(ctx context.Context, obj client.Object, why reason, e
 // invalid reports each fault in err on the object that has it.
 func (r *reporter) invalid(ctx context.Context, levels hierarchy.Levels, err error) {
 	byObject := map[client.Object][]string{}
-	for _, err := range flatten(err) {
-		var obj client.Object = levels.Cluster
-		if fault, ok := errors.AsType[*nodemeta.Error](err); ok {
-			obj = levels.Object(fault.Source)
-		}
-		byObject[obj] = append(byObject[obj], err.Error())
+	for _, fault := range nodemeta.Errors(err) {
+		obj := levels.Object(fault.Source)
+		byObject[obj] = append(byObject[obj], fault.Error())
 	}
+	r.warnEach(ctx, reasonInvalidSource, byObject)
+}
+
+// doubtful reports each warning of a merge on the object that causes it.
+func (r *reporter) doubtful(ctx context.Context, levels hierarchy.Levels, warnings []nodemeta.Warning) {
+	byObject := map[client.Object][]string{}
+	for _, w := range warnings {
+		obj := levels.Object(w.Source)
+		byObject[obj] = append(byObject[obj], w.Message)
+	}
+	r.warnEach(ctx, reasonDoubtfulSource, byObject)
+}
+
+func (r *reporter) warnEach(ctx context.Context, why reason, byObject map[client.Object][]string) {
 	for obj, notes := range byObject {
-		r.warn(ctx, obj, reasonInvalidSource, notes...)
+		r.warn(ctx, obj, why, notes...)
 	}
 }
 
@@ -138,17 +149,4 @@ func notes[T fmt.Stringer](prefix string, items []T) []string {
 		lines[i] = prefix + item.String()
 	}
 	return lines
-}
-
-// flatten undoes errors.Join.
-func flatten(err error) []error {
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return []error{err}
-	}
-	var all []error
-	for _, err := range joined.Unwrap() {
-		all = append(all, flatten(err)...)
-	}
-	return all
 }

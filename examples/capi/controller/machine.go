@@ -41,8 +41,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req reconcile.Request
 		r.events.invalid(ctx, levels, err)
 		return reconcile.Result{}, nil
 	}
-	// On the Cluster, since all Machines under the source have the same warnings.
-	r.events.warn(ctx, levels.Cluster, reasonDoubtfulSource, notes("", want.Warnings())...)
+	r.events.doubtful(ctx, levels, want.Warnings())
 	if hasNode {
 		r.connections.enqueue(clusterOf(machine), machine.Status.NodeRef.Name)
 	}

@@ -80,7 +80,7 @@ func (r *nodeReconciler) plan(ctx context.Context, machine *clusterv1.Machine, n
 	}
 
 	options := nodesync.Options{Owner: hierarchy.Owner, Gate: hierarchy.Gate()}
-	if _, synced := nodesync.Claims(node)[hierarchy.Owner]; !synced {
+	if !nodesync.HasSynced(node, hierarchy.Owner) {
 		// Only the first sync can adopt, so it must not go ahead without the keys.
 		if options.Adopt, err = r.management.registered(ctx, machine); err != nil {
 			r.events.failure(ctx, machine, reasonUnreadableSource, err)
