@@ -3,7 +3,6 @@ package nodemeta
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -70,29 +69,6 @@ func merge(lower []Source, upper *Merged) (*Merged, error) {
 	}
 	m.warnings = append(m.unmatchedRemovals(), m.secondEffects()...)
 	return m, nil
-}
-
-// sortStatements orders by key and, within a key, keeps the order given.
-func sortStatements(list []statement) {
-	// Moving indexes is far cheaper than moving statements.
-	order := make([]int32, len(list))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	slices.SortFunc(order, func(a, b int32) int {
-		if c := compareKeys(&list[a].key, &list[b].key); c != 0 {
-			return c
-		}
-		return int(a - b)
-	})
-	// Follow each cycle of the permutation, marking the places that are done.
-	for start := range list {
-		first, to := list[start], start
-		for from := int(order[to]); from != start; from = int(order[to]) {
-			list[to], order[to], to = list[from], int32(to), from
-		}
-		list[to], order[to] = first, int32(to)
-	}
 }
 
 // settle picks the last word on each key, and reports each that breaks a lock.
