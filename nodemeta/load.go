@@ -88,7 +88,11 @@ func unreadable(name string, err error) error {
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("%s: cannot be read: %w; check the path and its permissions", name, err)
+	fix := "check the path and its permissions"
+	if errors.Is(err, fs.ErrInvalid) {
+		fix = `a path in an fs.FS is relative and clean, with no "./", ".." or slash at either end`
+	}
+	return fmt.Errorf("%s: cannot be read: %w; %s", name, err, fix)
 }
 
 func isSourceName(name string) bool {

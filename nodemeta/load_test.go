@@ -57,6 +57,8 @@ func TestLoadFaults(t *testing.T) {
 	_, err := nodemeta.Load(files(nil), "gone")
 	check.Error(t, err, "gone: cannot be read")
 	check.Equal(t, errors.Is(err, fs.ErrNotExist), true)
+	_, err = nodemeta.Load(os.DirFS("."), "./testdata")
+	check.Error(t, err, "relative and clean")
 	_, err = nodemeta.Load(nil, ".")
 	check.Error(t, err, "nil")
 }
