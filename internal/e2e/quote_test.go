@@ -116,7 +116,7 @@ type argvRecorder string
 func newArgvRecorder(t *testing.T) argvRecorder {
 	t.Helper()
 	// Unlike t.TempDir, this path is a bare word whatever the test is called.
-	dir, err := os.MkdirTemp("", "argv")
+	dir, err := os.MkdirTemp("", "argv") //nolint:usetesting // See above.
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -82,6 +82,7 @@ func (p *process) stop() {
 
 // stopWith stops the process at the end of t, and shows its log if t failed.
 func (p *process) stopWith(t testing.TB) {
+	t.Helper()
 	t.Cleanup(func() {
 		p.stop()
 		if t.Failed() {
