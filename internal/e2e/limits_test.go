@@ -59,6 +59,7 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 			check.NoError(t, os.WriteFile(path, []byte(tc.text), 0o600))
 			var stderr bytes.Buffer
 			cmd := exec.Command("prlimit", fmt.Sprint("--data=", 512<<20), render, path)
+			cmd.Env = append(os.Environ(), "GOGC=100") // The limits are stated for Go's default.
 			cmd.Stderr = &stderr
 			start := time.Now()
 			stdout, err := cmd.Output()
