@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/fault"
 	"github.com/nodemark/nodemark/internal/flagtext"
 	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -31,7 +32,7 @@ type meaning struct {
 	templates map[string]string
 	opaque    []string
 
-	errs []error
+	faults fault.List
 }
 
 func readMeaning(name string, in Invocation) (*meaning, error) {
@@ -42,7 +43,7 @@ func readMeaning(name string, in Invocation) (*meaning, error) {
 		labels: map[string]string{}, taints: map[nodemeta.Key]corev1.Taint{}, templates: map[string]string{},
 	}
 	for _, err := range nodemeta.Errors(errors.Join(flagErr, layerErr)) {
-		m.errs = append(m.errs, fmt.Errorf("%s %w", name, err))
+		m.faults.Add(fmt.Errorf("%s %w", name, err))
 	}
 	for _, f := range m.fields {
 		if f.labels {
@@ -62,7 +63,7 @@ func readMeaning(name string, in Invocation) (*meaning, error) {
 			m.addTaints(taints, err, "--"+f.name, 0)
 		}
 	}
-	return m, errors.Join(m.errs...)
+	return m, m.faults.Err()
 }
 
 func (m *meaning) source() nodemeta.Source {
@@ -121,6 +122,9 @@ func (m *meaning) readTaintsField(f configField) {
 	}
 	seen := map[nodemeta.Key]string{}
 	for _, t := range f.taints() {
+		if m.faults.Full() {
+			return
+		}
 		taint := t.taint()
 		key := nodemeta.TaintKey(taint)
 		switch earlier, repeated := seen[key]; {
@@ -171,6 +175,6 @@ func (m *meaning) refuse(f configField, n *yaml.Node, detail string) {
 func (m *meaning) blame(err error, where string, line int) {
 	for _, e := range nodemeta.Errors(err) {
 		e.Source, e.Line = m.name+" "+where, line
-		m.errs = append(m.errs, e)
+		m.faults.Add(e)
 	}
 }

@@ -1,13 +1,13 @@
 package kubeletargs
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/fault"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
@@ -52,7 +52,8 @@ func Predict(in Invocation, v version.Minor) (*Registration, error) {
 	}
 	fs, flagErr := scanFlags(in)
 	layers, layerErr := readLayers(in)
-	p := &prediction{minor: v, flags: fs, layers: layers, errs: []error{flagErr, layerErr, checkWordLengths(in.Args)}}
+	p := &prediction{minor: v, flags: fs, layers: layers}
+	p.faults.Add(flagErr, layerErr, checkWordLengths(in.Args))
 	if layerErr == nil {
 		p.checkHeaders()
 	}
@@ -61,7 +62,7 @@ func Predict(in Invocation, v version.Minor) (*Registration, error) {
 	fields := findFields(layers)
 	labels := p.labels(fields, in.Templated)
 	taints := p.taints(fields)
-	if err := errors.Join(p.errs...); err != nil {
+	if err := p.faults.Err(); err != nil {
 		return nil, err
 	}
 	return &Registration{
@@ -77,14 +78,14 @@ type prediction struct {
 	flags  flags
 	layers []*layer
 
-	errs       []error
+	faults     fault.List
 	unresolved []string
 	// dropped is all that a place loses. Another place may still supply it.
 	dropped []Loss
 }
 
 func (p *prediction) fail(where, format string, args ...any) {
-	p.errs = append(p.errs, fmt.Errorf("%s: %s", where, fmt.Sprintf(format, args...)))
+	p.faults.Add(fmt.Errorf("%s: %s", where, fmt.Sprintf(format, args...)))
 }
 
 func (p *prediction) checkHeaders() {

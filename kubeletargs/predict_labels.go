@@ -91,5 +91,5 @@ func (p *prediction) checkLabels(labels map[string]string, where string) {
 }
 
 func (p *prediction) refuse(where string, err *field.Error) {
-	p.errs = append(p.errs, &nodemeta.Error{Source: where, Err: err})
+	p.faults.Add(&nodemeta.Error{Source: where, Err: err})
 }

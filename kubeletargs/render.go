@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/fault"
 	"github.com/nodemark/nodemark/internal/flagtext"
 	"github.com/nodemark/nodemark/internal/gate"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -75,7 +76,8 @@ func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*R
 	if err := cmp.Or(m.Err(), v.Err()); err != nil {
 		return nil, err
 	}
-	r := &renderer{minor: v, options: o, base: &meaning{}, errs: []error{o.check(m)}}
+	r := &renderer{minor: v, options: o, base: &meaning{}}
+	r.faults.Add(o.check(m))
 	r.Invocation = base.clone()
 	if !base.isEmpty() {
 		r.wanted = m.Keys()
@@ -83,7 +85,7 @@ func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*R
 	}
 	r.Warnings = m.Warnings()
 	labels := r.sortOut(m)
-	if err := errors.Join(r.errs...); err != nil {
+	if err := r.faults.Err(); err != nil {
 		return nil, err
 	}
 	if err := r.write(labels); err != nil {
@@ -107,7 +109,7 @@ type renderer struct {
 	options Options
 	base    *meaning
 	wanted  []nodemeta.Key // the keys of m alone, if there is a base
-	errs    []error
+	faults  fault.List
 }
 
 // over puts m over the base. On a fault it goes on with m, to find the others.
@@ -120,7 +122,7 @@ func (r *renderer) over(m *nodemeta.Merged) *nodemeta.Merged {
 			return all
 		}
 	}
-	r.errs = append(r.errs, err)
+	r.faults.Add(err)
 	return m
 }
 
@@ -147,6 +149,9 @@ func (r *renderer) sortOut(m *nodemeta.Merged) string {
 
 	r.Labels = make(map[string]string, count)
 	for e := range m.All() {
+		if r.faults.Full() {
+			break
+		}
 		template, isTemplate := r.base.templates[e.Key.Name]
 		isTemplate = isTemplate && !r.isWanted(e.Key)
 		switch {
@@ -163,7 +168,7 @@ func (r *renderer) sortOut(m *nodemeta.Merged) string {
 			list.WriteString(e.Value)
 			list.WriteByte(',')
 		case isTemplate:
-			r.errs = append(r.errs, e.Forbid(restrictedDetail(r.minor)+", and a placeholder cannot be deferred; use a key of your own"))
+			r.faults.Add(e.Forbid(restrictedDetail(r.minor) + ", and a placeholder cannot be deferred; use a key of your own"))
 		default:
 			r.Deferred.Labels = r.deferEntry(r.Deferred.Labels, e, restrictedDetail(r.minor))
 		}
@@ -184,7 +189,7 @@ func (r *renderer) addTaint(e nodemeta.Entry) {
 
 func (r *renderer) deferEntry(deferred map[string]string, e nodemeta.Entry, cause string) map[string]string {
 	if !r.options.Defer {
-		r.errs = append(r.errs, e.Forbid(fmt.Sprintf("%s; %s", cause, deferFix)))
+		r.faults.Add(e.Forbid(fmt.Sprintf("%s; %s", cause, deferFix)))
 		return nil
 	}
 	if deferred == nil {

@@ -151,3 +151,18 @@ func TestRenderIsStable(t *testing.T) {
 	check.Equal(t, len(seen), 1)
 	check.Equal(t, strings.Contains(strings.ToLower(fmt.Sprint(seen)), "taint"), false)
 }
+
+func TestReportsAreBounded(t *testing.T) {
+	restricted := nodemeta.Spec{Labels: map[string]string{}}
+	for i := range 3000 {
+		restricted.Labels[fmt.Sprint("k8s.io/", i)] = ""
+	}
+	bad := config("registerWithTaints:\n" + strings.Repeat("- key: a\n", 3000))
+	_, renderErr := kubeletargs.Render(invocation{}, check.MergedSpec(t, restricted), v134, kubeletargs.Options{})
+	_, baseErr := kubeletargs.Render(bad, check.Merged(t, "{}"), v134, kubeletargs.Options{})
+	_, predictErr := kubeletargs.Predict(bad, v134)
+	for _, err := range []error{renderErr, baseErr, predictErr} {
+		check.Error(t, err, "stopped after 1000 faults")
+		check.Equal(t, len(nodemeta.Errors(err)), 1001)
+	}
+}

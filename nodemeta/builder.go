@@ -7,13 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/nodemark/nodemark/internal/fault"
 )
 
-// These keep a large file from costing a hundred times its size in memory.
-const (
-	maxFaults   = 1000
-	maxRemovals = 100_000
-)
+// maxRemovals keeps a large file from costing a hundred times its size in memory.
+const maxRemovals = 100_000
 
 // builder collects a Source from text, and every fault on the way. Only valid
 // entries get into the Source.
@@ -27,7 +26,7 @@ func newBuilder(name string) *builder {
 }
 
 // full reports whether reading on is pointless.
-func (b *builder) full() bool { return len(b.faults) > maxFaults }
+func (b *builder) full() bool { return len(b.faults) > fault.Max }
 
 // fail notes faults, and reports whether there were any.
 func (b *builder) fail(line int, errs ...*field.Error) bool {
@@ -86,11 +85,11 @@ func (b *builder) addRemoval(k Key, line int, p *field.Path) {
 func (b *builder) err() error {
 	slices.SortStableFunc(b.faults, func(x, y *Error) int { return x.Line - y.Line })
 	errs := make([]error, len(b.faults))
-	for i, fault := range b.faults {
-		errs[i] = fault
+	for i, err := range b.faults {
+		errs[i] = err
 	}
 	if b.full() {
-		errs = append(errs[:maxFaults], sourceError(b.source.Name, 0, fmt.Sprintf("stopped after %d faults; mend these and try again", maxFaults)))
+		errs = append(errs[:fault.Max], sourceError(b.source.Name, 0, fault.ErrTooMany.Error()))
 	}
 	return errors.Join(errs...)
 }

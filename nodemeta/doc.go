@@ -7,5 +7,6 @@
 // from. The other packages of nodemark take a Merged and write it out.
 //
 // Functions that can find several faults return them all, as [*Error] values
-// joined by [errors.Join]. [Errors] takes them apart again.
+// joined by [errors.Join]. [Errors] takes them apart again. A report stops
+// after 1,000 faults, and then says so.
 package nodemeta

@@ -1,10 +1,11 @@
 package nodemeta
 
 import (
-	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/nodemark/nodemark/internal/fault"
 )
 
 // Merge combines sources. A later source wins, for each label key, annotation
@@ -13,7 +14,7 @@ import (
 //
 // It is an error for a source to be invalid (see [Validate]), to set and remove
 // one key, or to undo what a locked source sets or removes. Repeating a locked
-// value is fine. All errors come back at once, in a stable order.
+// value is fine. The errors come back at once, up to 1,000, in a stable order.
 //
 // Merge keeps no reference to its arguments. A source without a name is called
 // "source N", counted from 1.
@@ -42,13 +43,13 @@ func merge(lower []Source, upper *Merged) (*Merged, error) {
 		statements: make([]statement, 0, size),
 		winners:    make([]int32, 0, size),
 	}
-	var errs []error
+	var faults fault.List
 	for i, s := range lower {
 		if s.Name == "" {
 			s.Name = fmt.Sprintf("source %d", i+1)
 		}
 		for _, err := range s.validate() {
-			errs = append(errs, err)
+			faults.Add(err)
 		}
 		m.sources = append(m.sources, sourceInfo{s.Name, s.Locked})
 		m.statements = s.appendRemovals(s.appendSettings(m.statements, i), i)
@@ -60,29 +61,28 @@ func merge(lower []Source, upper *Merged) (*Merged, error) {
 	}
 	sortStatements(m.statements)
 
-	errs = append(errs, m.settle()...)
-	if len(errs) == 0 {
-		errs = m.checkAnnotationSize()
+	m.settle(&faults)
+	if faults.Err() == nil {
+		faults.Add(m.checkAnnotationSize())
 	}
-	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+	if err := faults.Err(); err != nil {
+		return nil, err
 	}
 	m.warnings = append(m.unmatchedRemovals(), m.secondEffects()...)
 	return m, nil
 }
 
 // settle picks the last word on each key, and reports each that breaks a lock.
-func (m *Merged) settle() []error {
-	var errs []error
+func (m *Merged) settle(faults *fault.List) {
 	var lock *statement
 	for i := range m.statements {
 		st := &m.statements[i]
 		switch {
 		case lock == nil && m.sources[st.source].locked:
 			lock = st
-		case lock != nil && lock.source != st.source &&
+		case lock != nil && lock.source != st.source && !faults.Full() &&
 			(lock.remove != st.remove || lock.value != st.value || lock.startup != st.startup):
-			errs = append(errs, m.brokenLock(lock, st))
+			faults.Add(m.brokenLock(lock, st))
 		}
 		if i+1 == len(m.statements) || m.statements[i+1].key != st.key {
 			lock = nil
@@ -91,7 +91,6 @@ func (m *Merged) settle() []error {
 			}
 		}
 	}
-	return errs
 }
 
 func (m *Merged) brokenLock(lock, st *statement) error {
@@ -109,7 +108,7 @@ func (m *Merged) brokenLock(lock, st *statement) error {
 
 // checkAnnotationSize blames the largest annotation when sources that each fit
 // are too much together.
-func (m *Merged) checkAnnotationSize() []error {
+func (m *Merged) checkAnnotationSize() error {
 	size, largest := 0, &statement{}
 	for _, i := range m.winners {
 		if st := &m.statements[i]; st.key.Kind == Annotation {
@@ -120,7 +119,7 @@ func (m *Merged) checkAnnotationSize() []error {
 		}
 	}
 	if err := validateAnnotationSize(size, nil); err != nil {
-		return []error{m.entry(largest).blame(err)}
+		return m.entry(largest).blame(err)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package nodemeta_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -124,4 +125,14 @@ func TestZeroMerged(t *testing.T) {
 		check.Error(t, err, "nil or zero")
 		check.Equal(t, len(m.Entries())+len(m.Keys())+len(m.Warnings()), 0)
 	}
+}
+
+func TestMergeBoundsItsReport(t *testing.T) {
+	locked, other := map[string]string{}, map[string]string{}
+	for i := range 3000 {
+		locked[fmt.Sprint("k", i)], other[fmt.Sprint("k", i)] = "a", "b"
+	}
+	_, err := nodemeta.Merge(nodemeta.Source{Locked: true, Spec: nodemeta.Spec{Labels: locked}}, nodemeta.Source{Spec: nodemeta.Spec{Labels: other}})
+	check.Error(t, err, "is locked", "stopped after 1000 faults")
+	check.Equal(t, len(nodemeta.Errors(err)), 1001)
 }

@@ -81,6 +81,9 @@ func (b *builder) walkTaints(n *yaml.Node, p *field.Path, onText func(string, in
 	}
 	index := 0
 	for _, item := range listItems(n) {
+		if b.full() {
+			return
+		}
 		if document.IsMapping(item) {
 			if t, ok := b.taintObject(item, p.Index(index)); ok {
 				onTaint(t, item.Line, p.Index(index))

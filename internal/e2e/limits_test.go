@@ -30,6 +30,9 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 	render := filepath.Join(dir, "render")
 	build := exec.Command("go", "build", "-o", render, "./examples/render")
 	build.Dir = "../.."
+	// With cgo each thread reserves a stack of 8 MiB. It is hardly used, but counts
+	// towards the cap, so the result would depend on the number of cores.
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -51,7 +54,7 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 		{"taints", repeat("taints:\n", "- k#:NoSchedule\n", ""), "128 KiB"},
 		{"removals", repeat("remove:\n taints: |\n", "  k#\n", ""), "100000 removals"},
 		{"the most removals allowed", repeat("labels: k8s.io/a\nremove:\n taints: |\n", "  "+strings.Repeat("k", 36)+"#\n", ""), "Defer"},
-		{"restricted labels", repeat("labels:\n", " k8s.io/#: v\n", ""), "Defer"},
+		{"restricted labels", repeat("labels:\n", " k8s.io/#: v\n", ""), "1000 faults"},
 		{"annotations", repeat("annotations:\n", " k#: v\n", ""), "262144"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/fault"
 	"github.com/nodemark/nodemark/internal/flagtext"
 	"github.com/nodemark/nodemark/nodemeta"
 )
@@ -89,11 +90,11 @@ func hinted(m *nodemeta.Merged) []nodemeta.Entry {
 }
 
 func checkOneEffect(provider string, sorted []nodemeta.Entry) error {
-	var errs []error
+	var faults fault.List
 	for i := 1; i < len(sorted); i++ {
 		if e, before := sorted[i], sorted[i-1]; e.Key.Kind == before.Key.Kind && e.Key.Name == before.Key.Name {
-			errs = append(errs, e.Forbid(fmt.Sprintf("the autoscaler's hints for %s hold one effect for each key, and %s has %s; drop one, or give it another key", provider, before.Origin(), before.Key)))
+			faults.Add(e.Forbid(fmt.Sprintf("the autoscaler's hints for %s hold one effect for each key, and %s has %s; drop one, or give it another key", provider, before.Origin(), before.Key)))
 		}
 	}
-	return errors.Join(errs...)
+	return faults.Err()
 }
