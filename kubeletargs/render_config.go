@@ -2,11 +2,16 @@ package kubeletargs
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/version"
 )
+
+// maxConfigTaints bounds the memory that writing a config takes. It is more than
+// fit in the flag.
+const maxConfigTaints = 10_000
 
 // taintLayer returns the layer that takes the taints, or nil if the flag does.
 func (r *renderer) taintLayer() *layer {
@@ -28,6 +33,9 @@ func (r *renderer) taintLayer() *layer {
 
 // writeLayers leaves taints in the target alone, so that no list hides another.
 func (r *renderer) writeLayers(target *layer) error {
+	if target != nil && len(r.Taints) > maxConfigTaints {
+		return fmt.Errorf("%s: %d taints are more than the limit of %d for %s; use fewer", target, len(r.Taints), maxConfigTaints, taintsField)
+	}
 	var errs []error
 	for _, l := range r.base.layers {
 		if l.isEmpty() && !l.skipped() {

@@ -152,6 +152,20 @@ func TestRenderIsStable(t *testing.T) {
 	check.Equal(t, strings.Contains(strings.ToLower(fmt.Sprint(seen)), "taint"), false)
 }
 
+func TestTaintsInAConfigAreBounded(t *testing.T) {
+	var s nodemeta.Spec
+	for i := range 10_001 {
+		s.Taints = append(s.Taints, corev1.Taint{Key: fmt.Sprint("k", i), Value: "v", Effect: corev1.TaintEffectNoSchedule})
+	}
+	_, err := kubeletargs.Render(config(""), check.MergedSpec(t, s), v134, kubeletargs.Options{})
+	check.Error(t, err, "config: 10001 taints are more than the limit of 10000")
+
+	s.Taints = s.Taints[1:]
+	r, err := kubeletargs.Render(config(""), check.MergedSpec(t, s), v134, kubeletargs.Options{})
+	check.NoError(t, err)
+	check.Equal(t, strings.Count(string(r.Config), "- key: "), 10_000)
+}
+
 func TestReportsAreBounded(t *testing.T) {
 	restricted := nodemeta.Spec{Labels: map[string]string{}}
 	for i := range 3000 {

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,23 +31,28 @@ func Set(data []byte, index int, path []string, value *yaml.Node) ([]byte, error
 	}
 	want := slices.Clone(roots)
 	want[index] = with(root, path, value)
-	correct := func(out []byte, err error) bool {
-		if err != nil {
-			return false
-		}
-		got, err := Parse(out)
-		return err == nil && slices.EqualFunc(got, want, equal) && equal(Get(got[index], path...), value)
+	ways := []func() ([]byte, error){
+		func() ([]byte, error) { return splice(data, root, want[index], path) },
+		func() ([]byte, error) { return rewrite(data, roots, want) },
 	}
 	if isJSON(data) {
-		if out, err := encodeJSON(want[index]); correct(out, err) {
+		ways = []func() ([]byte, error){func() ([]byte, error) { return encodeJSON(want[index]) }}
+	}
+	name := strings.Join(path, ".")
+	for _, write := range ways {
+		var got []*yaml.Node
+		out, err := write()
+		if err == nil {
+			got, err = Parse(out)
+		}
+		if errors.As(err, new(sizeError)) {
+			return nil, fmt.Errorf("the result of writing %s: %w", name, err)
+		}
+		if err == nil && slices.EqualFunc(got, want, equal) && equal(Get(got[index], path...), value) {
 			return out, nil
 		}
-	} else if out, err := splice(data, root, want[index], path); correct(out, err) {
-		return out, nil
-	} else if out, err := rewrite(data, roots, want); correct(out, err) {
-		return out, nil
 	}
-	return nil, &Error{root.Line, fmt.Sprintf("%s cannot be rewritten without changing other fields; write it in block style, with no anchor, alias or merge key, and quote any {{ }}", strings.Join(path, "."))}
+	return nil, &Error{root.Line, name + " cannot be rewritten without changing other fields; write it in block style, with no anchor, alias or merge key, and quote any {{ }}"}
 }
 
 // rewrite encodes whole documents in place of old, below any comment of data that
@@ -61,6 +67,9 @@ func rewrite(data []byte, old, want []*yaml.Node) ([]byte, error) {
 
 // Encode writes trees as YAML documents.
 func Encode(roots ...*yaml.Node) ([]byte, error) {
+	if countNodes(roots) > maxWritten {
+		return nil, tooManyToWrite()
+	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)

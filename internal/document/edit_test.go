@@ -61,6 +61,21 @@ func TestSetRefusesToChangeOtherFields(t *testing.T) {
 	}
 }
 
+func TestSetNamesTheLimitThatItMeets(t *testing.T) {
+	for _, tc := range []struct{ name, before, says string }{
+		{"full YAML", "a: " + strings.Repeat("x", MaxSize-4) + "\n", "4 MiB"},
+		{"full JSON", `{"a":"` + strings.Repeat("x", MaxSize-8) + `"}`, "4 MiB"},
+		{"long flow YAML", "{a: [" + strings.Repeat("x,", maxWritten) + "]}", "100000 keys and values"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			_, err := Set([]byte(tc.before), 0, []string{"k"}, String("v"))
+			if err == nil || !strings.Contains(err.Error(), "the result of writing k") || !strings.Contains(err.Error(), tc.says) {
+				t.Errorf("got %v, want the limit of %s", err, tc.says)
+			}
+		})
+	}
+}
+
 func FuzzSet(f *testing.F) {
 	for _, tc := range edits {
 		f.Add([]byte(tc.before), "v")

@@ -14,13 +14,38 @@ const (
 	// see any of it, at about 170 bytes a node, and "{a,a,a" makes a node of
 	// every byte.
 	maxNodes = 1 << 20
+	// maxWritten bounds memory too. The YAML library keeps about 2 KB for each
+	// node that it encodes, until the end.
+	maxWritten = 100_000
 	// nodeWeight is what a node counts for, beside its text, when an alias
 	// repeats it.
 	nodeWeight = 8
 )
 
-func tooManyNodes() *Error {
-	return &Error{Detail: fmt.Sprintf("may hold more than the limit of %d keys and values for one file; split it into several", maxNodes)}
+// sizeError is a limit on size that a document, or an edit of it, goes past.
+type sizeError string
+
+func (e sizeError) Error() string { return string(e) }
+
+func tooLarge() error {
+	return sizeError("larger than the limit of 4 MiB for one file; split it into several")
+}
+
+func tooManyNodes() error {
+	return sizeError(fmt.Sprintf("may hold more than the limit of %d keys and values for one file; split it into several", maxNodes))
+}
+
+func tooManyToWrite() error {
+	return sizeError(fmt.Sprintf("more than the limit of %d keys and values to write as YAML at once; use fewer", maxWritten))
+}
+
+// countNodes returns the size of the trees, with each alias as one node.
+func countNodes(nodes []*yaml.Node) int {
+	count := len(nodes)
+	for _, n := range nodes {
+		count += countNodes(n.Content)
+	}
+	return count
 }
 
 // mostNodes returns an upper bound on the nodes in YAML text: every node but the

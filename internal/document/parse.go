@@ -39,7 +39,7 @@ func Locate(err error) (line int, detail string) {
 // them freely.
 func Parse(data []byte) ([]*yaml.Node, error) {
 	if len(data) > MaxSize {
-		return nil, &Error{Detail: "larger than the limit of 4 MiB for one file; split it into several"}
+		return nil, tooLarge()
 	}
 	parse := parseYAML
 	if isJSON(data) {
