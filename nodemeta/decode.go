@@ -40,7 +40,7 @@ func DecodeLabels(name string, data []byte) (Source, error) {
 }
 
 func decode(name string, data []byte, read func(*builder, *yaml.Node)) (Source, error) {
-	roots, err := document.Parse(data)
+	roots, err := document.ParseSource(data)
 	if err != nil {
 		line, detail := document.Locate(err)
 		return Source{}, errors.Join(sourceError(name, line, detail))

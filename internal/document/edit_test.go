@@ -65,6 +65,7 @@ func TestSetNamesTheLimitThatItMeets(t *testing.T) {
 	for _, tc := range []struct{ name, before, says string }{
 		{"full YAML", "a: " + strings.Repeat("x", MaxSize-4) + "\n", "4 MiB"},
 		{"full JSON", `{"a":"` + strings.Repeat("x", MaxSize-8) + `"}`, "4 MiB"},
+		{"the most nodes", strings.Repeat("a: 1\n", maxConfigNodes/2), "262144 keys and values"},
 		{"long flow YAML", "{a: [" + strings.Repeat("x,", maxWritten) + "]}", "100000 keys and values"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -17,7 +17,7 @@ func isJSON(data []byte) bool {
 }
 
 // parseJSON builds the tree that the YAML library would, if it read all JSON.
-func parseJSON(data []byte) ([]*yaml.Node, error) {
+func parseJSON(data []byte, maxNodes int) ([]*yaml.Node, error) {
 	data = bytes.TrimPrefix(data, []byte(bom))
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
@@ -34,7 +34,7 @@ func parseJSON(data []byte) ([]*yaml.Node, error) {
 			continue
 		}
 		if nodes++; nodes > maxNodes {
-			return nil, tooManyNodes()
+			return nil, tooManyNodes(maxNodes)
 		}
 		line += bytes.Count(data[counted:decoder.InputOffset()], []byte("\n"))
 		counted = decoder.InputOffset()

@@ -10,10 +10,12 @@ const (
 	// MaxSize is the size in bytes of the largest file that is read.
 	MaxSize  = 4 << 20
 	maxDepth = 64
-	// maxNodes bounds memory. The YAML library builds the whole tree before we
+	// maxSourceNodes bounds memory. The YAML library builds the whole tree before we
 	// see any of it, at about 170 bytes a node, and "{a,a,a" makes a node of
 	// every byte.
-	maxNodes = 1 << 20
+	maxSourceNodes = 1 << 20
+	// maxConfigNodes is lower, since an edit holds several trees of one file.
+	maxConfigNodes = 1 << 18
 	// maxWritten bounds memory too. The YAML library keeps about 2 KB for each
 	// node that it encodes, until the end.
 	maxWritten = 100_000
@@ -31,7 +33,7 @@ func tooLarge() error {
 	return sizeError("larger than the limit of 4 MiB for one file; split it into several")
 }
 
-func tooManyNodes() error {
+func tooManyNodes(maxNodes int) error {
 	return sizeError(fmt.Sprintf("may hold more than the limit of %d keys and values for one file; split it into several", maxNodes))
 }
 

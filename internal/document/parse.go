@@ -37,7 +37,12 @@ func Locate(err error) (line int, detail string) {
 // Parse returns the root of each document in data that is not empty. The trees
 // are within the limits even with every alias expanded, so callers may walk
 // them freely.
-func Parse(data []byte) ([]*yaml.Node, error) {
+func Parse(data []byte) ([]*yaml.Node, error) { return parseWithin(data, maxConfigNodes) }
+
+// ParseSource is [Parse] for a file that is never edited, and so may hold more.
+func ParseSource(data []byte) ([]*yaml.Node, error) { return parseWithin(data, maxSourceNodes) }
+
+func parseWithin(data []byte, maxNodes int) ([]*yaml.Node, error) {
 	if len(data) > MaxSize {
 		return nil, tooLarge()
 	}
@@ -45,16 +50,16 @@ func Parse(data []byte) ([]*yaml.Node, error) {
 	if isJSON(data) {
 		parse = parseJSON
 	}
-	roots, err := parse(data)
+	roots, err := parse(data, maxNodes)
 	if err != nil {
 		return nil, err
 	}
 	return roots, checkShape(roots)
 }
 
-func parseYAML(data []byte) ([]*yaml.Node, error) {
+func parseYAML(data []byte, maxNodes int) ([]*yaml.Node, error) {
 	if mostNodes(data) > maxNodes {
-		return nil, tooManyNodes()
+		return nil, tooManyNodes(maxNodes)
 	}
 	var roots []*yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -40,6 +41,21 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 	for i := range 60 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
+	refuses := func(t *testing.T, text, says string, flags ...string) {
+		t.Helper()
+		path := filepath.Join(dir, "input.yaml")
+		check.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		var stderr bytes.Buffer
+		cmd := exec.Command("prlimit", slices.Concat([]string{fmt.Sprint("--data=", 512<<20), render}, flags, []string{path})...)
+		cmd.Env = append(os.Environ(), "GOGC=100") // The limits are stated for Go's default.
+		cmd.Stderr = &stderr
+		start := time.Now()
+		stdout, err := cmd.Output()
+		check.Error(t, err, "exit status 1")
+		check.Equal(t, string(stdout), "")
+		check.Contains(t, stderr.String(), says)
+		t.Logf("%v, %d MiB", time.Since(start).Round(10*time.Millisecond), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+	}
 	for _, tc := range []struct{ name, text, says string }{
 		{"too large", strings.Repeat("# comment\n", 1<<20), "4 MiB"},
 		{"deep", "labels: " + strings.Repeat("[", 500_000), "64 levels"},
@@ -57,19 +73,15 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 		{"restricted labels", repeat("labels:\n", " k8s.io/#: v\n", ""), "1000 faults"},
 		{"annotations", repeat("annotations:\n", " k#: v\n", ""), "262144"},
 	} {
-		t.Run(tc.name, func(t *testing.T) {
-			path := filepath.Join(dir, "source.yaml")
-			check.NoError(t, os.WriteFile(path, []byte(tc.text), 0o600))
-			var stderr bytes.Buffer
-			cmd := exec.Command("prlimit", fmt.Sprint("--data=", 512<<20), render, path)
-			cmd.Env = append(os.Environ(), "GOGC=100") // The limits are stated for Go's default.
-			cmd.Stderr = &stderr
-			start := time.Now()
-			stdout, err := cmd.Output()
-			check.Error(t, err, "exit status 1")
-			check.Equal(t, string(stdout), "")
-			check.Contains(t, stderr.String(), tc.says)
-			t.Logf("%v, %d MiB", time.Since(start).Round(10*time.Millisecond), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
-		})
+		t.Run(tc.name, func(t *testing.T) { refuses(t, tc.text, tc.says) })
 	}
+	t.Run("taints for a config", func(t *testing.T) {
+		refuses(t, repeat("taints:\n", "- k#:NoSchedule\n", ""), "limit of 10000", "-format", "nodeadm")
+	})
+	t.Run("config fields", func(t *testing.T) {
+		refuses(t, repeat("", "k#: v\n", ""), "262144 keys and values", "-taint", "a:NoSchedule", "-config")
+	})
+	t.Run("the most config items allowed", func(t *testing.T) {
+		refuses(t, "registerWithTaints:\n"+strings.Repeat("- a\n", 262_000), "1000 faults", "-label", "a=b", "-config")
+	})
 }
