@@ -3,7 +3,7 @@ package kubeletargs_test
 import (
 	"testing"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs"
 )
 

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
@@ -65,23 +66,23 @@ type Result struct {
 // The warnings of [Render].
 const (
 	// DeprecatedKey is a key that the minor has deprecated.
-	DeprecatedKey nodemeta.WarningCode = "DeprecatedKey"
+	DeprecatedKey = nodemeta.WarningCode(finding.DeprecatedKey)
 	// OverwrittenKey is a key whose value the kubelet sets by itself.
-	OverwrittenKey nodemeta.WarningCode = "OverwrittenKey"
+	OverwrittenKey = nodemeta.WarningCode(finding.OverwrittenKey)
 	// NewerMinor is a minor newer than those known. It gets the newest rules.
-	NewerMinor nodemeta.WarningCode = "NewerMinor"
+	NewerMinor = nodemeta.WarningCode(finding.NewerMinor)
 	// ShadowedInBase is an entry that the base lost silently. The message says
 	// whether it is registered now.
-	ShadowedInBase nodemeta.WarningCode = "ShadowedInBase"
+	ShadowedInBase = nodemeta.WarningCode(finding.ShadowedInBase)
 	// DeferredFromBase is a deferred label that only the base has, so that a sync
 	// of the Merged would not apply it.
-	DeferredFromBase nodemeta.WarningCode = "DeferredFromBase"
+	DeferredFromBase = nodemeta.WarningCode(finding.DeferredFromBase)
 	// UnseenConfig is a config file that the base names but does not hold. Its
 	// taints and ours would hide each other.
-	UnseenConfig nodemeta.WarningCode = "UnseenConfig"
+	UnseenConfig = nodemeta.WarningCode(finding.UnseenConfig)
 	// OpaqueTaints is a placeholder that stands for whole taints in a list that has
 	// others. The kubelet will not start if it is empty, or repeats one of them.
-	OpaqueTaints nodemeta.WarningCode = "OpaqueTaints"
+	OpaqueTaints = nodemeta.WarningCode(finding.OpaqueTaints)
 )
 
 // Render returns base with the labels and taints of m, for a kubelet of minor v.

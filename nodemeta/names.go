@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 )
 
 // This file says which keys and values are valid, and why one is not. Its quick
@@ -139,7 +139,7 @@ func valueFault(value string) string {
 // leftoverFault explains what a shell or a template should have taken out of s, or
 // returns "". Suggesting a valid spelling of such text would hide the real mistake.
 func leftoverFault(s string) string {
-	for p := range syntax.Placeholders(s) {
+	for p := range placeholder.All(s) {
 		return fmt.Sprintf("the character %q starts a variable or placeholder that was not filled in; fill it in first, or keep the entry in a Templated invocation", s[p.Start:p.Start+1])
 	}
 	if strings.Trim(s, `"'`) != s {

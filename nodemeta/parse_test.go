@@ -5,8 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemark/nodemark/internal/check"
 	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 

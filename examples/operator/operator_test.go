@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodemark/nodemark/examples/operator/api/v1alpha1"
-	"github.com/nodemark/nodemark/internal/check"
 	"github.com/nodemark/nodemark/internal/e2e/lab"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodemark/nodemark/internal/check"
 	"github.com/nodemark/nodemark/internal/e2e/lab"
+	"github.com/nodemark/nodemark/internal/testing/check"
 )
 
 var nodeCount = flag.Int("nodes", 300, "how many Nodes TestScale has")

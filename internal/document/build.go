@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -21,7 +21,7 @@ func String(s string) *yaml.Node {
 	_, isBool := Bool(s)
 	startsWithLetter := s != "" && 'a' <= s[0]|0x20 && s[0]|0x20 <= 'z'
 	needsQuotes := !startsWithLetter || isBool || strings.EqualFold(s, "null")
-	verbatim := strings.Contains(s, "{{") || needsQuotes && strings.ContainsAny(s, `"\`) && !strings.ContainsAny(syntax.Mask(s), `"\`)
+	verbatim := strings.Contains(s, "{{") || needsQuotes && strings.ContainsAny(s, `"\`) && !strings.ContainsAny(placeholder.Mask(s), `"\`)
 	switch {
 	// A placeholder is filled in before the YAML is read, so no character of it
 	// may be escaped.

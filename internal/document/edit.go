@@ -103,13 +103,13 @@ func (e *Editor) Bytes() ([]byte, error) {
 	for _, write := range e.ways() {
 		out, checked, err := write(want)
 		if err == nil {
-			saved := f.save(out)
+			saved := []byte(f.encoding.Encode(out))
 			if err = e.check(out, saved, want, checked); err == nil {
 				return saved, nil
 			}
 		}
 		if fault := (finding.Finding{}); errors.As(err, &fault) && fault.Code == finding.Limit {
-			return nil, finding.Exceeded(f.Whole(), "the result of writing "+name+": "+fault.Message, fault.Fix)
+			return nil, finding.Exceeded(f.Whole(), "the result of writing "+name+": "+fault.Cause, fault.Remedy)
 		}
 	}
 	return nil, finding.Fault(f.Place(at), name+" cannot be rewritten without changing other fields",

@@ -43,11 +43,11 @@ type File struct {
 	// Such a line may stand for any number of fields or items.
 	Holes []text.Text
 
-	dialect Dialect
-	saved   string              // the file's own bytes
-	content text.Text           // the same in UTF-8
-	save    func(string) []byte // from UTF-8 to the file's encoding
-	anchors bool
+	dialect  Dialect
+	saved    string    // the file's own bytes
+	content  text.Text // the same in UTF-8
+	encoding text.Encoding
+	anchors  bool
 
 	starts []int32 // the offset of each line, once one is needed
 	cursor cursor
@@ -65,7 +65,7 @@ func Read(file text.Text, dialect Dialect) (*File, error) {
 	if file.Len() > MaxSize {
 		return nil, f.locate(tooLarge())
 	}
-	f.content, f.save = text.UTF8(file)
+	f.content, f.encoding = text.Decode(file)
 	switch fault := f.parse(); {
 	case fault == nil:
 		return f, nil

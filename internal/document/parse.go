@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -86,7 +86,7 @@ func (f *File) shield() string {
 		s, done := line.String(), 0
 		var parts []string
 		alone := true
-		for p := range syntax.Placeholders(s) {
+		for p := range placeholder.All(s) {
 			alone = alone && strings.TrimSpace(s[done:p.Start]) == ""
 			parts = append(parts, s[done:p.Start], strings.Map(shieldRune, s[p.Start:p.End]))
 			done = p.End

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -298,7 +298,7 @@ func isDocumentMarker(line string) bool {
 func (s *splicer) isOutside(number, indent int) bool {
 	line := s.line(number)
 	n := leadingBlanks(line)
-	return n == len(line) || line[n] == '#' && n <= indent || len(s.Holes) > 0 && n < indent && syntax.HasPlaceholder(line)
+	return n == len(line) || line[n] == '#' && n <= indent || len(s.Holes) > 0 && n < indent && placeholder.In(line)
 }
 
 func leadingBlanks(line string) int { return len(line) - len(strings.TrimLeft(line, " \t\r\n")) }

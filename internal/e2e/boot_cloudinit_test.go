@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodemark/nodemark/internal/check"
 	"github.com/nodemark/nodemark/internal/e2e/lab"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs/boot"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 )
 
 func gzipped(t *testing.T, text string) string {

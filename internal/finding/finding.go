@@ -24,21 +24,6 @@ const (
 	Note Severity = "note"
 )
 
-// Code names a kind of finding. Codes are stable, and messages are not.
-type Code string
-
-// The codes that several packages give. Any other is declared where it is given.
-const (
-	// Invalid is input that is malformed, or that the program which reads it refuses.
-	Invalid Code = "Invalid"
-	// Limit is input past one of nodemark's own limits.
-	Limit Code = "Limit"
-	// Lost is a label or taint that is written, but does not reach the Node.
-	Lost Code = "Lost"
-	// Unresolved is something that depends on a placeholder or on an unseen file.
-	Unresolved Code = "Unresolved"
-)
-
 // Finding is one thing to tell the user. It is an error, so that a function which
 // stops at its first fault can return it as one.
 type Finding struct {
@@ -47,16 +32,17 @@ type Finding struct {
 	Place    text.Place
 	// Key is the entry that the finding is about, as in "label tier", or "".
 	Key string
-	// Message gives the cause, and Fix the way out. Neither repeats the place.
-	Message, Fix string
+	// Cause says what is wrong, and Remedy is the way out. Neither repeats the place.
+	// Both speak to whoever wrote the input, and so name no option or package of ours.
+	Cause, Remedy string
 	// Field is set for a fault of validation. It is the cause and the way out in
-	// the form that Kubernetes APIs use, and Message and Fix are then empty.
+	// the form that Kubernetes APIs use, and Cause and Remedy are then empty.
 	Field *field.Error
 }
 
 // Fault returns an error with the code [Invalid].
-func Fault(place text.Place, message, fix string) Finding {
-	return Finding{Code: Invalid, Severity: Error, Place: place, Message: message, Fix: fix}
+func Fault(place text.Place, cause, remedy string) Finding {
+	return Finding{Code: Invalid, Severity: Error, Place: place, Cause: cause, Remedy: remedy}
 }
 
 // FieldFault is [Fault] for a fault of validation.
@@ -64,14 +50,14 @@ func FieldFault(place text.Place, err *field.Error) Finding {
 	return Finding{Code: Invalid, Severity: Error, Place: place, Field: err}
 }
 
-// Exceeded returns an error with the code [Limit]. The message names the limit.
-func Exceeded(place text.Place, message, fix string) Finding {
-	return Finding{Code: Limit, Severity: Error, Place: place, Message: message, Fix: fix}
+// Exceeded returns an error with the code [Limit]. The cause names the limit.
+func Exceeded(place text.Place, cause, remedy string) Finding {
+	return Finding{Code: Limit, Severity: Error, Place: place, Cause: cause, Remedy: remedy}
 }
 
 // Warn returns a warning.
-func Warn(code Code, place text.Place, message, fix string) Finding {
-	return Finding{Code: code, Severity: Warning, Place: place, Message: message, Fix: fix}
+func Warn(code Code, place text.Place, cause, remedy string) Finding {
+	return Finding{Code: code, Severity: Warning, Place: place, Cause: cause, Remedy: remedy}
 }
 
 // Text returns the cause and the way out, without the place.
@@ -79,10 +65,10 @@ func (f Finding) Text() string {
 	switch {
 	case f.Field != nil:
 		return f.Field.Error()
-	case f.Fix == "":
-		return f.Message
+	case f.Remedy == "":
+		return f.Cause
 	}
-	return f.Message + "; " + f.Fix
+	return f.Cause + "; " + f.Remedy
 }
 
 // Error returns the place, the cause and the way out.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/nodemark/nodemark/internal/check"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/version"

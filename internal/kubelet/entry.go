@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -33,7 +34,7 @@ type Entry struct {
 // It judges nothing.
 func NewEntry(kind nodemeta.Kind, item text.Text, templated bool) Entry {
 	e := Entry{Key: nodemeta.Key{Kind: kind}, Place: item.TrimSpace().Place(), item: item.String()}
-	e.Unresolved = templated && syntax.HasPlaceholder(e.item)
+	e.Unresolved = templated && placeholder.In(e.item)
 	if kind == nodemeta.Label {
 		e.Key.Name, e.Value = syntax.CutLabel(e.item)
 	} else {
@@ -46,7 +47,7 @@ func NewEntry(kind nodemeta.Kind, item text.Text, templated bool) Entry {
 // Opaque reports whether the entry's key is unknown until boot. It may then stand
 // for any number of entries.
 func (e Entry) Opaque() bool {
-	return e.Unresolved && (syntax.HasPlaceholder(e.Key.Name) || e.Key.Kind == nodemeta.Taint && (e.Key.Effect == "" || syntax.HasPlaceholder(string(e.Key.Effect))))
+	return e.Unresolved && (placeholder.In(e.Key.Name) || e.Key.Kind == nodemeta.Taint && (e.Key.Effect == "" || placeholder.In(string(e.Key.Effect))))
 }
 
 // Item returns the entry as a flag has it. An unresolved one is as it was written.
@@ -95,14 +96,14 @@ func (e Entry) shown() string {
 func firstWord(s string) string {
 	var shown strings.Builder
 	done := 0
-	for p := range syntax.Placeholders(s) {
+	for p := range placeholder.All(s) {
 		if opener := p.Start + 2; p.Name == "" && s[p.Start] == '$' && s[p.Start+1] != '$' {
 			shown.WriteString(s[done:opener] + "…")
 			done = p.End - 1
 		}
 	}
 	s = shown.String() + s[done:]
-	if i := strings.IndexAny(syntax.Mask(s), " \t\r\n"); i >= 0 {
+	if i := strings.IndexAny(placeholder.Mask(s), " \t\r\n"); i >= 0 {
 		s = s[:i] + "…"
 	}
 	return fmt.Sprintf("%.400s", s)
@@ -113,7 +114,7 @@ func firstKey(e Entry) string {
 	return e.Key.String()
 }
 
-func hasSpace(s string) bool { return strings.ContainsFunc(syntax.Mask(s), unicode.IsSpace) }
+func hasSpace(s string) bool { return strings.ContainsFunc(placeholder.Mask(s), unicode.IsSpace) }
 
 // judged returns the entry without the value that is filled in at boot. That value
 // cannot be judged, but its key can.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -119,7 +120,7 @@ func (r *Reading) scan() {
 }
 
 // unresolved reports whether s holds a placeholder that is filled in at boot.
-func (r *Reading) unresolved(s string) bool { return r.in.Templated && syntax.HasPlaceholder(s) }
+func (r *Reading) unresolved(s string) bool { return r.in.Templated && placeholder.In(s) }
 
 // meantFlag returns which of our two flags an unknown name is a misspelling of, or "".
 func meantFlag(name string) string {

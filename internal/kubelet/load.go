@@ -27,7 +27,7 @@ func (k *kubelet) checkLayer(l *Layer, rendered bool) {
 		if rendered {
 			k.faults.Add(f)
 		} else {
-			k.Doubts = append(k.Doubts, finding.Warn(finding.Invalid, f.Place, "a kubelet never reads this far, so whatever is listed here is lost: "+f.Message, f.Fix))
+			k.Doubts = append(k.Doubts, finding.Warn(finding.Invalid, f.Place, "a kubelet never reads this far, so whatever is listed here is lost: "+f.Cause, f.Remedy))
 		}
 	}
 	switch {

@@ -71,7 +71,7 @@ func (o *Outcome) Findings() []finding.Finding {
 	var all finding.List
 	all.Add(o.Faults...)
 	add := func(code finding.Code, severity finding.Severity, e Entry, message string) {
-		all.Add(finding.Finding{Code: code, Severity: severity, Place: e.Place, Key: firstKey(e), Message: e.String() + message})
+		all.Add(finding.Finding{Code: code, Severity: severity, Place: e.Place, Key: firstKey(e), Cause: e.String() + message})
 	}
 	open := map[nodemeta.Kind]bool{}
 	for _, e := range slices.Concat(o.Labels, o.Taints) {
@@ -93,7 +93,7 @@ func (o *Outcome) Findings() []finding.Finding {
 	}
 	all.Add(o.Doubts...)
 	for _, u := range o.Unseen {
-		all.Add(finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: u.Place, Message: firstWord(u.String()) + " is not in the input, and may list taints"})
+		all.Add(finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: u.Place, Cause: firstWord(u.String()) + " is not in the input, and may list taints"})
 	}
 	return all.All()
 }

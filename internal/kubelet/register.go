@@ -13,6 +13,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/keys"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -85,14 +86,14 @@ func (k *kubelet) keepTrueLosses() {
 // noteOpenWords notes each placeholder that may stand for more flags or fields.
 func (k *kubelet) noteOpenWords() {
 	note := func(place text.Place, message string) {
-		k.Doubts = append(k.Doubts, finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: place, Message: message})
+		k.Doubts = append(k.Doubts, finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: place, Cause: message})
 	}
 	for _, f := range k.flags {
 		switch {
 		case !k.in.Templated:
-		case syntax.HasPlaceholder(cmp.Or(f.name, f.word.String())):
+		case placeholder.In(cmp.Or(f.name, f.word.String())):
 			note(f.word.Place(), "an argument of the kubelet is a placeholder, which may stand for more labels or taints")
-		case (f.name == cloudProviderFlag || f.name == registerNodeFlag || f.name == schedulableFlag) && syntax.HasPlaceholder(f.value.String()):
+		case (f.name == cloudProviderFlag || f.name == registerNodeFlag || f.name == schedulableFlag) && placeholder.In(f.value.String()):
 			note(f.word.Place(), "the value of --"+f.name+" is a placeholder, and bears on how the Node registers")
 		}
 	}
@@ -206,7 +207,7 @@ func (k *kubelet) taints() {
 	case !listed:
 		k.Own = append(k.Own, cloudTaint)
 	case k.Windows:
-		k.Doubts = append(k.Doubts, finding.Warn(OverwrittenKey, k.Taints[i].Place, doubledCloudTaint, "some Windows kubelets do not add it, so keep it only for those"))
+		k.Doubts = append(k.Doubts, finding.Warn(finding.OverwrittenKey, k.Taints[i].Place, doubledCloudTaint, "some Windows kubelets do not add it, so keep it only for those"))
 	default:
 		k.fail(k.Taints[i].Place, doubledCloudTaint, "leave it out")
 	}

@@ -16,17 +16,6 @@ import (
 	"github.com/nodemark/nodemark/version"
 )
 
-// The codes of a plan's warnings, which package kubeletargs explains.
-const (
-	DeprecatedKey    finding.Code = "DeprecatedKey"
-	OverwrittenKey   finding.Code = "OverwrittenKey"
-	NewerMinor       finding.Code = "NewerMinor"
-	ShadowedInBase   finding.Code = "ShadowedInBase"
-	DeferredFromBase finding.Code = "DeferredFromBase"
-	UnseenConfig     finding.Code = "UnseenConfig"
-	OpaqueTaints     finding.Code = "OpaqueTaints"
-)
-
 func (p *planner) warn(m *nodemeta.Merged) {
 	if p.before != nil {
 		p.warnAboutBase(m)
@@ -39,7 +28,7 @@ func (p *planner) warn(m *nodemeta.Merged) {
 	}
 	if !p.Minor.IsKnown() {
 		newest := slices.MaxFunc(version.Known(), version.Minor.Compare)
-		p.addWarnings("", finding.Warn(NewerMinor, text.Place{},
+		p.addWarnings("", finding.Warn(finding.NewerMinor, text.Place{},
 			fmt.Sprintf("Kubernetes %s is newer than this release of nodemark knows, so the rules of %s were used", p.Minor, newest), "upgrade nodemark"))
 	}
 }
@@ -54,11 +43,11 @@ func (p *planner) addWarnings(source string, findings ...finding.Finding) {
 // keyWarnings returns what is doubtful about an entry's key.
 func (t Target) keyWarnings(e Entry, externalCloud bool) (warnings []finding.Finding) {
 	if successor := t.successor(e.Key); successor != "" {
-		warnings = append(warnings, finding.Warn(DeprecatedKey, e.Place, fmt.Sprintf("%s is deprecated in Kubernetes %s", e.Key, t.Minor), "use "+successor))
+		warnings = append(warnings, finding.Warn(finding.DeprecatedKey, e.Place, fmt.Sprintf("%s is deprecated in Kubernetes %s", e.Key, t.Minor), "use "+successor))
 	}
 	platform := e.Key.Kind == nodemeta.Label && (e.Key.Name == corev1.LabelOSStable || e.Key.Name == corev1.LabelArchStable)
 	if platform && t.Minor.Supports(version.ForcedPlatformLabels) || externalCloud && e.Key == cloudTaint.Key && e.Value != cloudTaint.Value {
-		warnings = append(warnings, finding.Warn(OverwrittenKey, e.Place, fmt.Sprintf("the kubelet sets %s by itself, whatever value it is given", e.Key), "leave it out"))
+		warnings = append(warnings, finding.Warn(finding.OverwrittenKey, e.Place, fmt.Sprintf("the kubelet sets %s by itself, whatever value it is given", e.Key), "leave it out"))
 	}
 	return warnings
 }
@@ -112,23 +101,23 @@ func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 			case now.Value != loss.Value:
 				fate = "it stays overridden"
 			}
-			warn(ShadowedInBase, loss.Place, fmt.Sprintf("%s did not reach the Node (%s)", loss.Entry, loss.Reason), fate)
+			warn(finding.ShadowedInBase, loss.Place, fmt.Sprintf("%s did not reach the Node (%s)", loss.Entry, loss.Reason), fate)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Deferred.Labels)) {
 		if e, _ := p.inBase(nodemeta.Key{Kind: nodemeta.Label, Name: name}); e.Key.Name == name && p.fromBase(e.Key) {
-			warn(DeferredFromBase, e.Place, fmt.Sprintf("%s is deferred, but is in none of the merged sources", e.Key), "add it to one, or a sync will not apply it")
+			warn(finding.DeferredFromBase, e.Place, fmt.Sprintf("%s is deferred, but is in none of the merged sources", e.Key), "add it to one, or a sync will not apply it")
 		}
 	}
 	if e, listed := p.inBase(cloudTaint.Key); listed && e.Value == cloudTaint.Value && !p.Windows && p.reading.flags.externalCloud() {
-		warn(OverwrittenKey, e.Place, fmt.Sprintf("%s is dropped, since %s", e.Key, doubledCloudTaint), "set Windows for a Windows kubelet that does not add it")
+		warn(finding.OverwrittenKey, e.Place, fmt.Sprintf("%s is dropped, since %s", e.Key, doubledCloudTaint), "set Windows for a Windows kubelet that does not add it")
 	}
 	if len(p.Taints) > 1 && p.Taints[0].Opaque() {
-		warn(OpaqueTaints, p.Taints[0].Place, fmt.Sprintf("%s shares its list with other taints", p.Taints[0]), "make sure that it is never empty and repeats none of them, or the kubelet will not start")
+		warn(finding.OpaqueTaints, p.Taints[0].Place, fmt.Sprintf("%s shares its list with other taints", p.Taints[0]), "make sure that it is never empty and repeats none of them, or the kubelet will not start")
 	}
 	if (p.reading.TaintRoute().Flag || len(p.Taints) > 0) && p.Minor.Supports(version.ConfigTaints) {
 		for _, u := range p.before.Unseen {
-			warn(UnseenConfig, u.Place, fmt.Sprintf("%s was not supplied, and a kubelet uses only one list of taints", u), "if it has "+syntax.TaintsField+", pass its content too")
+			warn(finding.UnseenConfig, u.Place, fmt.Sprintf("%s was not supplied, and a kubelet uses only one list of taints", u), "if it has "+syntax.TaintsField+", pass its content too")
 		}
 	}
 }

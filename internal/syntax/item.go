@@ -1,5 +1,5 @@
 // Package syntax holds the grammars that every format shares: a flag word, a
-// comma list, a label item, a taint item and a placeholder. It splits and joins,
+// comma list, a label item and a taint item. It splits and joins,
 // and judges nothing.
 package syntax
 
@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -57,7 +58,7 @@ func split(list text.Text, separators string, templated bool) iter.Seq[text.Text
 	return func(yield func(text.Text) bool) {
 		shape := list.String()
 		if templated {
-			shape = Mask(shape)
+			shape = placeholder.Mask(shape)
 		}
 		for start := 0; ; {
 			n := strings.IndexAny(shape[start:], separators)
@@ -85,7 +86,7 @@ func unquote(list text.Text) text.Text {
 // CutLabel splits key=value as the kubelet does: both parts are trimmed, and a key
 // alone has the empty value. A placeholder is never cut.
 func CutLabel(item string) (key, value string) {
-	if i := strings.IndexByte(Mask(item), '='); i >= 0 {
+	if i := strings.IndexByte(placeholder.Mask(item), '='); i >= 0 {
 		item, value = item[:i], item[i+1:]
 	}
 	return strings.TrimSpace(item), strings.TrimSpace(value)
@@ -95,7 +96,7 @@ func CutLabel(item string) (key, value string) {
 // placeholder is never cut.
 func CutTaint(item string) corev1.Taint {
 	var effect string
-	if i := strings.LastIndexByte(Mask(item), ':'); i >= 0 {
+	if i := strings.LastIndexByte(placeholder.Mask(item), ':'); i >= 0 {
 		item, effect = item[:i], item[i+1:]
 	}
 	key, value := CutLabel(item)

@@ -1,35 +1,56 @@
 package text
 
 import (
-	"encoding/binary"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
-// UTF8 returns a file that Windows saved as UTF-16 in UTF-8, without its byte order
-// mark, and the function that saves text in the same way. Any other file, one with
-// damaged UTF-16 too, comes back as it is.
-func UTF8(file Text) (decoded Text, save func(string) []byte) {
-	unchanged := func(s string) []byte { return []byte(s) }
-	var order binary.ByteOrder = binary.LittleEndian
-	if strings.HasPrefix(file.s, "\xfe\xff") {
-		order = binary.BigEndian
-	} else if !strings.HasPrefix(file.s, "\xff\xfe") {
-		return file, unchanged
-	}
-	save = func(s string) []byte {
-		data, _ := binary.Append(nil, order, utf16.Encode([]rune("\ufeff"+s))) // Only the type can make it fail.
-		return data
-	}
-	units := make([]uint16, len(file.s)/2-1)
-	_, _ = binary.Decode([]byte(file.s[2:]), order, units) // The comparison below judges the result.
-	s := string(utf16.Decode(units))
-	switch place := file.Place(); {
-	case string(save(s)) != file.s:
-		return file, unchanged
-	case file.Origin(0).offset == 0 && file.Origin(0).source != nil && file.Origin(0).source.content != "":
-		return File(place.File, s), save
+// Encoding is how a file is saved.
+type Encoding int
+
+// The encodings. A file is UTF-16 only if it starts with the byte order mark.
+const (
+	UTF8 Encoding = iota
+	UTF16LittleEndian
+	UTF16BigEndian
+)
+
+// Decode returns a file in UTF-8, and how it is saved. Text in UTF-16 loses its byte
+// order mark. Damaged UTF-16 comes back as it is, since to mend it would change bytes
+// of the file that an edit must keep.
+func Decode(file Text) (Text, Encoding) {
+	var saved Encoding
+	switch {
+	case strings.HasPrefix(file.s, "\xff\xfe"):
+		saved = UTF16LittleEndian
+	case strings.HasPrefix(file.s, "\xfe\xff"):
+		saved = UTF16BigEndian
 	default:
-		return At(place, s), save
+		return file, UTF8
 	}
+	decoded, err := unicode.UTF16(saved.order(), unicode.ExpectBOM).NewDecoder().String(file.s)
+	if err != nil || saved.Encode(decoded) != file.s {
+		return file, UTF8
+	}
+	if start := file.Origin(0); start.offset == 0 && start.source != nil && start.source.content != "" {
+		return File(file.Place().File, decoded), saved
+	}
+	return At(file.Place(), decoded), saved
+}
+
+// Encode is the reverse of [Decode].
+func (e Encoding) Encode(s string) string {
+	if e == UTF8 {
+		return s
+	}
+	encoded, _ := unicode.UTF16(e.order(), unicode.UseBOM).NewEncoder().String(s) // UTF-16 holds every character.
+	return encoded
+}
+
+func (e Encoding) order() unicode.Endianness {
+	if e == UTF16BigEndian {
+		return unicode.BigEndian
+	}
+	return unicode.LittleEndian
 }

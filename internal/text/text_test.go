@@ -70,17 +70,17 @@ func FuzzAlign(f *testing.F) {
 	})
 }
 
-func TestUTF8(t *testing.T) {
+func TestDecode(t *testing.T) {
 	for saved, want := range map[string]string{
 		"a\nb":                     "a\nb",
 		"\xff\xfea\x00\n\x00b\x00": "a\nb",
 		"\xfe\xff\x00a\x00\n\x00b": "a\nb",
 		"\xff\xfe\nb\x00":          "\xff\xfe\nb\x00",
 	} {
-		got, save := UTF8(File("f", saved))
-		blob, _ := UTF8(At(Place{"f", 7}, saved))
-		if got.s != want || string(save(want)) != saved || placeOf(got, "b") != "f:2" || placeOf(blob, "b") != "f:7" {
-			t.Errorf("%q is read as %q, with b at %s or %s, and saved as %q", saved, got, placeOf(got, "b"), placeOf(blob, "b"), save(want))
+		got, encoding := Decode(File("f", saved))
+		blob, _ := Decode(At(Place{"f", 7}, saved))
+		if got.s != want || encoding.Encode(want) != saved || placeOf(got, "b") != "f:2" || placeOf(blob, "b") != "f:7" {
+			t.Errorf("%q is read as %q, with b at %s or %s, and saved as %q", saved, got, placeOf(got, "b"), placeOf(blob, "b"), encoding.Encode(want))
 		}
 	}
 }

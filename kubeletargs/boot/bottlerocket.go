@@ -10,6 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher/bottlerocket"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -53,7 +54,7 @@ func launchBottlerocket(m *machine) {
 			n.add(unresolved(hole.Place(), "this placeholder may stand for more settings", "give its value, or check the file once it is filled in"))
 		}
 		if f.utf16 {
-			n.add(finding.Finding{Code: finding.Code(Encoding), Severity: finding.Error, Place: at.Place(), Message: "Bottlerocket cannot read user data that is saved as UTF-16", Fix: "save it as UTF-8"})
+			n.add(finding.Finding{Code: finding.Encoding, Severity: finding.Error, Place: at.Place(), Cause: "Bottlerocket cannot read user data that is saved as UTF-16", Remedy: "save it as UTF-8"})
 		}
 		in := settings.Invocation()
 		if m.karpenter != nil {
@@ -86,12 +87,12 @@ func (m *machine) refuseBottlerocket(f *file, fault finding.Finding) {
 	switch {
 	case fault.Code == finding.Limit:
 		m.refuse(fault)
-	case syntax.HasPlaceholder(f.content.String()) || m.conditional.Overlaps(f.content):
+	case placeholder.In(f.content.String()) || m.conditional.Overlaps(f.content):
 		m.excuse(f.content, "the text around it is not TOML until its placeholders are filled in")
 	default:
 		n := m.node("bottlerocket", text.At(fault.Place, ""))
 		n.feed(f.content)
-		n.add(finding.Fault(fault.Place, "this is not TOML, so Bottlerocket refuses the whole user data", fault.Fix))
+		n.add(finding.Fault(fault.Place, "this is not TOML, so Bottlerocket refuses the whole user data", fault.Remedy))
 		n.finish(n.kubelet(kubelet.Invocation{}))
 	}
 }
@@ -103,12 +104,12 @@ var tomlToken = regexp.MustCompile(`#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w:-]+`)
 // quotes round each bare word that has a placeholder, and takes out the lines that have
 // nothing else, which it returns as holes.
 func quotePlaceholders(t text.Text) (toml text.Text, holes []text.Text) {
-	if !syntax.HasPlaceholder(t.String()) {
+	if !placeholder.In(t.String()) {
 		return t, nil
 	}
 	var b text.Builder
 	for line := range t.Lines() {
-		shape, done := syntax.Mask(line.String()), 0
+		shape, done := placeholder.Mask(line.String()), 0
 		for _, token := range tomlToken.FindAllStringIndex(shape, -1) {
 			word := line.Slice(token[0], token[1])
 			if word.String() == shape[token[0]:token[1]] || strings.ContainsAny(shape[token[0]:token[0]+1], `#"'`) {
@@ -137,7 +138,7 @@ func (n *node) warnOfCloudTaint(in kubelet.Invocation) {
 		return
 	}
 	if i := strings.Index(taints.String(), keys.CloudTaint); i >= 0 {
-		n.add(finding.Warn(kubelet.OverwrittenKey, taints.From(i).Place(),
+		n.add(finding.Warn(finding.OverwrittenKey, taints.From(i).Place(),
 			"by default the kubelet adds "+keys.CloudTaint+" itself, and the API server refuses a Node with a taint twice", "leave it out, unless the cloud provider is turned off"))
 	}
 }

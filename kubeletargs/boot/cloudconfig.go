@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemark/nodemark/internal/document"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -128,7 +128,7 @@ func (c *cloudConfig) add(p part) {
 	}
 	how := cmp.Or(c.m.newSetting(doc, document.Get(root, "merge_how")), c.m.newSetting(doc, document.Get(root, "merge_type")))
 	rules, ok := newMergeRules(how, p.mergeHow)
-	if !ok && syntax.HasPlaceholder(how.scalar().String()+p.mergeHow) {
+	if !ok && placeholder.In(how.scalar().String()+p.mergeHow) {
 		c.m.add(unresolved(p.content.Place(), "a placeholder decides how this part is merged with the others", "give its value"))
 		rules, ok = newMergeRules(nil, "list(append)+dict(recurse_list)")
 	}

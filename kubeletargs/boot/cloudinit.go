@@ -212,7 +212,7 @@ func (c *cloudInit) runScript(content text.Text) {
 		return
 	case !strings.HasPrefix(s, "#!") && c.m.mentioned.Overlaps(content):
 		// Amazon Linux's cloud-init hands such a script to a shell, and others fail on it.
-		c.m.add(finding.Warn(finding.Code(Encoding), content.Place(), `this script does not start with "#!", so most builds of cloud-init cannot run it`, `make "#!/bin/bash" its very first line`))
+		c.m.add(finding.Warn(finding.Encoding, content.Place(), `this script does not start with "#!", so most builds of cloud-init cannot run it`, `make "#!/bin/bash" its very first line`))
 	}
 	c.m.script(content)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -26,7 +27,7 @@ func (m *machine) findKubelet(c *command) (k kubeletCommand, ok bool) {
 	case c.has("--version", "--help", "-h") && !slices.ContainsFunc(c.words, m.mentioned.Overlaps):
 		return k, false
 	case name == "kubelet" || name == "kubelet.exe" || name == "kubelet-wrapper":
-		return k, isService || len(k.args) > 0 && (strings.HasPrefix(k.args[0].String(), "-") || syntax.HasPlaceholder(k.args[0].String()))
+		return k, isService || len(k.args) > 0 && (strings.HasPrefix(k.args[0].String(), "-") || placeholder.In(k.args[0].String()))
 	case name == "hyperkube" && len(k.args) > 0 && k.args[0].String() == "kubelet":
 		k.args = k.args[1:]
 		return k, true
@@ -34,7 +35,7 @@ func (m *machine) findKubelet(c *command) (k kubeletCommand, ok bool) {
 		return m.findInContainer(c, isService)
 	}
 	// Any other program must have the kubelet's name or unit, and one of its flags.
-	k.assumed = !syntax.HasPlaceholder(name) || !strings.Contains(name, "kubelet")
+	k.assumed = !placeholder.In(name) || !strings.Contains(name, "kubelet")
 	k.args = k.args[max(0, slices.IndexFunc(k.args, isFlag)):]
 	return k, (isService || strings.Contains(name, "kubelet")) && !slices.Contains([]string{"sed", "grep", "k3s", "rke2"}, name) && slices.ContainsFunc(k.args, isOurFlag)
 }
@@ -69,7 +70,7 @@ func (m *machine) findInContainer(c *command, isKubelet bool) (k kubeletCommand,
 		option, value, hasValue := word.Cut("=")
 		if words = words[1:]; !isFlag(word) {
 			// A placeholder that is no image may stand for more options.
-			if !syntax.HasPlaceholder(word.String()) || named(word) && !strings.Contains(word.String(), "ARGS") && !strings.Contains(word.String(), "OPTS") || !slices.ContainsFunc(words, func(w text.Text) bool { return !isFlag(w) && named(w) && !strings.Contains(w.String(), ":/") }) {
+			if !placeholder.In(word.String()) || named(word) && !strings.Contains(word.String(), "ARGS") && !strings.Contains(word.String(), "OPTS") || !slices.ContainsFunc(words, func(w text.Text) bool { return !isFlag(w) && named(w) && !strings.Contains(w.String(), ":/") }) {
 				k.image = word
 			}
 			continue
@@ -89,7 +90,7 @@ func (m *machine) findInContainer(c *command, isKubelet bool) (k kubeletCommand,
 		}
 	}
 	isKubelet = (isKubelet || named(k.image)) && slices.ContainsFunc(words, isOurFlag) || strings.Contains(strings.ToLower(m.unmask(k.image.String())), "kubelet")
-	for len(words) > 0 && !isFlag(words[0]) && !syntax.HasPlaceholder(words[0].String()) {
+	for len(words) > 0 && !isFlag(words[0]) && !placeholder.In(words[0].String()) {
 		isKubelet, words = strings.HasSuffix(words[0].String(), "kubelet") || isKubelet && named(words[0]), words[1:]
 	}
 	if len(words) > 0 && c.name() == "rkt" {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/launcher/eks"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
 )
@@ -62,7 +62,7 @@ func (n *node) bootstrapArgument(c *command) text.Text {
 				n.m.lose(stray, "it is not in the value of "+extraArgsOption+", and bootstrap.sh passes over it", "put all of the kubelet's flags between one pair of quotes")
 			}
 			i = end - 1
-		case named && syntax.HasPlaceholder(word):
+		case named && placeholder.In(word):
 			n.add(unresolved(c.words[i].Place(), "an argument of bootstrap.sh is a placeholder, which may stand for "+extraArgsOption, "give its value"))
 		default:
 			named = true // It is the cluster's name.
@@ -78,7 +78,7 @@ func (n *node) scriptWords(script eks.Script, argument text.Text) []text.Text {
 	}
 	words, faults := script(argument, true)
 	for _, f := range faults {
-		n.m.lose(argument, f.Message, f.Fix)
+		n.m.lose(argument, f.Cause, f.Remedy)
 	}
 	return n.m.maskEach(words)
 }

@@ -20,7 +20,7 @@ func unpackEncoded(m *machine, f *file) bool {
 		return true
 	}
 	content, ok := userdata.Base64(f.content.TrimSpace())
-	if plain, _ := text.UTF8(content); !ok || !userdata.IsGzip(content) && !utf8.ValidString(plain.String()) {
+	if plain, _ := text.Decode(content); !ok || !userdata.IsGzip(content) && !utf8.ValidString(plain.String()) {
 		return false
 	}
 	m.unpack(m.decoded(f.content, content.String()))
@@ -108,7 +108,7 @@ func unpackMIME(m *machine, f *file) bool {
 	case how != "":
 		m.add(unreadable(f, "cloud-init ignores a MIME message that "+how))
 	case !mimeVersion.MatchString(start) && !forNodeadm && m.karpenter == nil:
-		m.add(finding.Warn(finding.Code(Encoding), content.Place(), "cloud-init ignores a MIME message that lacks the header MIME-Version, unless something adds it on its way", `start it with "MIME-Version: 1.0"`))
+		m.add(finding.Warn(finding.Encoding, content.Place(), "cloud-init ignores a MIME message that lacks the header MIME-Version, unless something adds it on its way", `start it with "MIME-Version: 1.0"`))
 	}
 	c := newCloudInit(m)
 	for _, p := range parts {
@@ -132,5 +132,5 @@ func savedAs(f *file) string {
 const saveAsUTF8 = "save it as UTF-8, with nothing before its first line"
 
 func unreadable(f *file, message string) finding.Finding {
-	return finding.Finding{Code: finding.Code(Encoding), Severity: finding.Error, Place: f.content.Place(), Message: message, Fix: saveAsUTF8}
+	return finding.Finding{Code: finding.Encoding, Severity: finding.Error, Place: f.content.Place(), Cause: message, Remedy: saveAsUTF8}
 }

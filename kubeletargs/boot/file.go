@@ -8,7 +8,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -76,7 +76,7 @@ func (f *file) firstLine() string {
 
 func isPlaceholder(s string) bool {
 	if strings.ContainsAny(s[:1], "$%") {
-		for p := range syntax.Placeholders(s) {
+		for p := range placeholder.All(s) {
 			return p.End-p.Start == len(s)
 		}
 	}
@@ -123,7 +123,7 @@ func (r *reading) admit(raw text.Text, within *entry) text.Text {
 		}
 		return raw
 	}
-	content, _ := text.UTF8(raw)
+	content, _ := text.Decode(raw)
 	if content.String() != raw.String() {
 		mark := text.At(raw.Place(), byteOrderMark)
 		r.utf16.Add(mark)

@@ -71,5 +71,5 @@ func underControlFlow(at text.Text) finding.Finding {
 }
 
 func unresolved(at text.Place, message, fix string) finding.Finding {
-	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: at, Message: message, Fix: fix}
+	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: at, Cause: message, Remedy: fix}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -43,8 +43,8 @@ func unpackIgnition(m *machine, f *file) bool {
 	}
 	if f.bom && doc.JSON && document.Get(configs[0].root, "ignition", "version") != nil {
 		m.add(finding.Finding{
-			Code: finding.Code(Encoding), Severity: finding.Error, Place: f.content.Place(),
-			Message: "Ignition refuses a config in UTF-16 or with a byte order mark, and the machine does not boot", Fix: "save it as UTF-8 without the mark",
+			Code: finding.Encoding, Severity: finding.Error, Place: f.content.Place(),
+			Cause: "Ignition refuses a config in UTF-16 or with a byte order mark, and the machine does not boot", Remedy: "save it as UTF-8 without the mark",
 		})
 	}
 	if len(doc.Roots) == 1 {
@@ -208,7 +208,7 @@ func (m *machine) fetch(c ignition, resource *yaml.Node) (text.Text, bool) {
 func escapeVariables(s string) string {
 	var out strings.Builder
 	done := 0
-	for p := range syntax.Placeholders(s) {
+	for p := range placeholder.All(s) {
 		if s[p.Start] == '$' && !strings.Contains(s[p.Start:p.End], "%") {
 			out.WriteString(s[done:p.Start] + url.PathEscape(s[p.Start:p.End]))
 			done = p.End

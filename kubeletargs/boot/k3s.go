@@ -10,7 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher/k3s"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/systemd"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -150,7 +150,7 @@ func (n *node) k3s(files []*file, args []text.Text) {
 	for i, word := range args {
 		n.depend(word)
 		isValue := i > 0 && strings.HasPrefix(args[i-1].String(), "-") && !strings.Contains(args[i-1].String(), "=")
-		if s := word.String(); !isValue && !strings.HasPrefix(s, "-") && syntax.HasPlaceholder(s) {
+		if s := word.String(); !isValue && !strings.HasPrefix(s, "-") && placeholder.In(s) {
 			n.add(unresolved(word.Place(), "this placeholder may stand for more labels or taints", "give its value"))
 		}
 	}

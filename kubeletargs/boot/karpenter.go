@@ -10,6 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher/nodeadm"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -51,7 +52,7 @@ func launchKarpenter(m *machine) {
 			}
 			c := m.child()
 			// With the family Custom, the userData is all that the machine gets.
-			if family := amiFamily(document.Get(object, "spec")); family == "" || syntax.HasPlaceholder(family) {
+			if family := amiFamily(document.Get(object, "spec")); family == "" || placeholder.In(family) {
 				c.doubts = append(c.doubts, unresolved(userData.Place(), "unless the family is Custom, Karpenter adds the labels and taints of a NodePool to this userData", "give amiFamily or an alias"))
 			} else if family != "custom" {
 				c.karpenter = &karpenter{at: userData.Place(), pooled: pooled}

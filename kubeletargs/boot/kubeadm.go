@@ -146,8 +146,8 @@ func (m *machine) launchKubeadmFile(loose *file) {
 			}
 		}
 		for _, each := range f.Findings.All() {
-			if each.Code == kubeadm.UnseenPatch {
-				each = unresolved(each.Place, each.Message, "check the template that Cluster API makes from it")
+			if each.Code == finding.UnseenPatch {
+				each = unresolved(each.Place, each.Cause, "check the template that Cluster API makes from it")
 			}
 			n.add(each)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -103,7 +104,7 @@ func (n *node) withFiles(args []text.Text, locate func(name text.Text) string) k
 		n.opened = append(n.opened, locate(name))
 		if f := n.m.file(locate(name)); f != nil {
 			in.Layers = n.config(f)
-		} else if n.m.root != nil && !syntax.HasPlaceholder(name.String()) {
+		} else if n.m.root != nil && !placeholder.In(name.String()) {
 			n.add(finding.Fault(name.Place(), "a kubelet will not start, because "+shownPath(name.String())+" is absent", "add the file, or drop --"+kubelet.ConfigFlag))
 			in.Layers = []*kubelet.Layer{kubelet.Embedded()}
 		}
@@ -144,7 +145,7 @@ func (n *node) readable(f *file) bool {
 	if f.content.Len() == 0 && n.m.isChanged(f.path) {
 		return false
 	}
-	templated := syntax.HasPlaceholder(f.content.String()) || n.m.conditional.Overlaps(f.content)
+	templated := placeholder.In(f.content.String()) || n.m.conditional.Overlaps(f.content)
 	if !templated {
 		// The kubelet's reading parses the file, and accounts for each field at its top.
 		for _, key := range []string{syntax.TaintsField, "nodeLabels"} {
@@ -167,7 +168,7 @@ func (n *node) readable(f *file) bool {
 	}
 	if len(doc.Roots) > 0 && document.IsMapping(doc.Roots[0]) {
 		header := document.Text(document.Get(doc.Roots[0], "apiVersion")) + document.Text(document.Get(doc.Roots[0], "kind"))
-		if !syntax.HasPlaceholder(header) && (header != "" || len(doc.Holes) == 0) {
+		if !placeholder.In(header) && (header != "" || len(doc.Holes) == 0) {
 			return true
 		}
 	}

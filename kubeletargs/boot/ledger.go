@@ -132,9 +132,9 @@ func (l *ledger) unread(hasNodes bool) []finding.Finding {
 			reason = "no launcher that nodemark knows is seen to use it"
 		}
 		notes = append(notes, finding.Finding{
-			Code: finding.Code(Unread), Severity: finding.Note, Place: e.at.Place(),
-			Message: e.name() + " is not read, because " + reason,
-			Fix:     "check the file that the machine really gets, or check this by hand",
+			Code: finding.Unread, Severity: finding.Note, Place: e.at.Place(),
+			Cause:  e.name() + " is not read, because " + reason,
+			Remedy: "check the file that the machine really gets, or check this by hand",
 		})
 	}
 	return notes

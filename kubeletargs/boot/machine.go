@@ -249,7 +249,7 @@ func (m *machine) add(findings ...finding.Finding) {
 // lose gives a [Lost] error at each mention of t that turns out to feed no Node. The
 // reason completes "this is lost, because". Under control flow it is a warning.
 func (m *machine) lose(t text.Text, reason, fix string) {
-	m.losses = append(m.losses, loss{t, finding.Finding{Code: finding.Lost, Severity: finding.Error, Message: reason, Fix: fix}})
+	m.losses = append(m.losses, loss{t, finding.Finding{Code: finding.Lost, Severity: finding.Error, Cause: reason, Remedy: fix}})
 }
 
 // boot starts the machine's services and launchers, and then its children.
@@ -282,7 +282,7 @@ func (m *machine) reportLosses() {
 	for _, l := range m.losses {
 		for e := range m.open(l.text) {
 			f := l.Finding
-			f.Place, f.Message = e.at.Place(), e.name()+" is lost, because "+f.Message
+			f.Place, f.Cause = e.at.Place(), e.name()+" is lost, because "+f.Cause
 			if m.conditional.Overlaps(e.at) {
 				f.Severity = finding.Warning
 			}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -66,7 +66,7 @@ func mayHaveMarker(s string) bool {
 }
 
 func (r *reading) markerValue(spelling string) string {
-	var p syntax.Placeholder
+	var p placeholder.Placeholder
 	if m := markerName.FindStringSubmatch(spelling); m != nil {
 		if value, known := r.Vars[m[1]]; known {
 			return value

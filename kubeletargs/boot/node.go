@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -129,7 +130,7 @@ func (n *node) feedArgs(words []text.Text) {
 			n.m.settle(name)
 		}
 		for e := range n.m.open(word) {
-			if !e.blob && strings.Contains(word.String(), " --"+e.at.String()) && !syntax.HasPlaceholder(name.String()) {
+			if !e.blob && strings.Contains(word.String(), " --"+e.at.String()) && !placeholder.In(name.String()) {
 				n.m.lose(e.at, "it is not a word of its own, but a part of the one before it", "take the quotes away; in a unit, write $NAME and not ${NAME}")
 			}
 		}
@@ -162,7 +163,7 @@ func (n *node) depend(t text.Text) {
 func (n *node) warnOfLoop(t text.Text) {
 	i := strings.Index(t.String(), syntax.TaintsFlag)
 	if i >= 0 && n.m.looped.Overlaps(t.Slice(i, i+1)) && !n.m.looped.Overlaps(n.at) {
-		n.add(finding.Warn(finding.Code(TaintsInLoop), t.From(i).Place(),
+		n.add(finding.Warn(finding.TaintsInLoop, t.From(i).Place(),
 			"a loop repeats --"+syntax.TaintsFlag+", and a kubelet keeps only the last one, so the taints of all other rounds are lost",
 			"join the taints with commas in one flag"))
 	}

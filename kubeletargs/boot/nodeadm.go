@@ -8,6 +8,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/launcher/nodeadm"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -42,7 +43,7 @@ func launchNodeadm(m *machine) {
 	}
 	for _, ignored := range r.Ignored {
 		for _, t := range ignored.Texts {
-			m.lose(t, ignored.Cause, ignored.Fix)
+			m.lose(t, ignored.Cause, ignored.Remedy)
 		}
 	}
 	if len(configs) == 0 && !r.Findings.Failed() {
@@ -147,7 +148,7 @@ func (n *node) refuseNodeConfigs(files []*file, faults []finding.Finding) {
 	})
 	for _, f := range faults {
 		if templated && f.Code == finding.Invalid {
-			f = unresolved(f.Place, "unless the template mends it: "+f.Message, f.Fix)
+			f = unresolved(f.Place, "unless the template mends it: "+f.Cause, f.Remedy)
 		}
 		n.add(f)
 	}
@@ -164,7 +165,7 @@ func (n *node) refuseNodeConfigs(files []*file, faults []finding.Finding) {
 func hasPlaceholderLine(t text.Text) bool {
 	for line := range strings.Lines(t.String()) {
 		line = strings.TrimSpace(line)
-		if syntax.HasPlaceholder(line) && (line[0] == '$' || line[0] == '%' || strings.HasPrefix(line, "Content-")) {
+		if placeholder.In(line) && (line[0] == '$' || line[0] == '%' || strings.HasPrefix(line, "Content-")) {
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package boot
 
 import (
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/launcher/k3s"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
@@ -94,19 +93,19 @@ const (
 	// a file that the input lacks.
 	Unresolved = Code(finding.Unresolved)
 	// Unread is a mention of labels or taints that was not followed to any Node.
-	Unread Code = "Unread"
+	Unread = Code(finding.Unread)
 	// TaintsInLoop is a --register-with-taints flag that a loop repeats.
-	TaintsInLoop Code = "TaintsInLoop"
+	TaintsInLoop = Code(finding.TaintsInLoop)
 	// Encoding is a file that was saved in a way that its program cannot read.
-	Encoding Code = "Encoding"
+	Encoding = Code(finding.Encoding)
 )
 
 // The codes of single launchers.
 const (
 	// MalformedItem is an item of node-label or node-taint that k3s or RKE2 does not
 	// take as one label or taint, because it is empty or a comma list.
-	MalformedItem = Code(k3s.MalformedItem)
+	MalformedItem = Code(finding.MalformedItem)
 	// LateLabels is a kubelet-arg of k3s or RKE2 that keeps node-label off the Node
 	// until after it has registered.
-	LateLabels = Code(k3s.LateLabels)
+	LateLabels = Code(finding.LateLabels)
 )

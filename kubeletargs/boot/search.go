@@ -84,7 +84,7 @@ func (q *search) weigh(s string, depth int, least weight) (heaviest weight) {
 	if strings.HasPrefix(s, gzipMagic) {
 		return q.remember(s, func() weight { return q.weighGzip(s, depth) })
 	}
-	decoded, _ := text.UTF8(text.Plain(s))
+	decoded, _ := text.Decode(text.Plain(s))
 	comments := commentFinder{s: decoded.String()}
 	for h := range q.hits(comments.s, depth, max(least, hint)) {
 		if h.weight > heaviest && !comments.has(h.start) {

@@ -51,7 +51,7 @@ func (m *machine) warnOfSaving(f *file) {
 	default:
 		return
 	}
-	m.add(finding.Warn(finding.Code(Encoding), first.Place(), "this script "+how+", so it does not run unless something converts it on its way", "save it as UTF-8 with LF and no byte order mark"))
+	m.add(finding.Warn(finding.Encoding, first.Place(), "this script "+how+", so it does not run unless something converts it on its way", "save it as UTF-8 with LF and no byte order mark"))
 }
 
 // script follows a shell script, with or without "#!". Nothing is ever run.

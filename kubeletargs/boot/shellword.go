@@ -7,7 +7,7 @@ import (
 
 	sh "mvdan.cc/sh/v3/syntax"
 
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -149,7 +149,7 @@ func (s *shell) value(e *expansion, t text.Text, quoted bool) {
 
 // separators returns the characters at which values are split. The first joins "$*".
 func (s *shell) separators() string {
-	if v := s.variables["IFS"]; len(v.items) == 1 && v.items[0].Len() <= 8 && !syntax.HasPlaceholder(v.items[0].String()) {
+	if v := s.variables["IFS"]; len(v.items) == 1 && v.items[0].Len() <= 8 && !placeholder.In(v.items[0].String()) {
 		return v.items[0].String()
 	}
 	return " \t\n"
@@ -245,7 +245,7 @@ func (s *shell) parts(parts []sh.WordPart, e *expansion, escapable string) {
 // placeholder returns the token for a part whose value only the machine knows.
 func (s *shell) placeholder(part sh.Node, name string) text.Text {
 	source := span(s.source, part)
-	return after(source, s.m.token(syntax.Placeholder{Name: name, HasDefault: true}, source.String()))
+	return after(source, s.m.token(placeholder.Placeholder{Name: name, HasDefault: true}, source.String()))
 }
 
 func (s *shell) parameter(p *sh.ParamExp, e *expansion, escapable string) {

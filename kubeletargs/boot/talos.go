@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -132,7 +133,7 @@ func (t *talos) read(pointer string, key text.Text, value *yaml.Node) {
 			}
 		}
 	case talosMaps[pointer] != 0, pointer == "/machine/kubelet/extraArgs", pointer == "KubeletConfig/extraArgs":
-		if syntax.HasPlaceholder(value.Value) {
+		if placeholder.In(value.Value) {
 			t.open = append(t.open, key)
 		} else if !document.IsMapping(value) && !document.IsNull(value) {
 			return
@@ -156,7 +157,7 @@ func (t *talos) read(pointer string, key text.Text, value *yaml.Node) {
 	case pointer == "/cluster/externalCloudProvider/enabled" && isTrue:
 		t.args = append([]text.Text{text.At(key.Place(), "--cloud-provider=external")}, t.args...)
 	case parent == "/cluster" && strings.HasPrefix(name, "allowSchedulingOn"):
-		t.whole, t.schedules = true, isTrue || syntax.HasPlaceholder(value.Value)
+		t.whole, t.schedules = true, isTrue || placeholder.In(value.Value)
 	case slash < 0, pointer == "/machine", pointer == "/cluster", pointer == "/machine/kubelet", pointer == "/machine/install", pointer == "/cluster/externalCloudProvider":
 		t.descend(pointer, value)
 	}
@@ -176,8 +177,8 @@ func (t *talos) readEntry(kind nodemeta.Kind, name string, key text.Text, value 
 	}
 	t.used = append(t.used, key, t.doc.Text(value))
 	e := kubelet.Entry{Key: nodemeta.Key{Kind: kind, Name: name}, Value: document.Text(value), Place: key.Place()}
-	if e.Unresolved = syntax.HasPlaceholder(name) || syntax.HasPlaceholder(e.Value); kind == nodemeta.Taint {
-		if !strings.Contains(syntax.Mask(e.Value), ":") {
+	if e.Unresolved = placeholder.In(name) || placeholder.In(e.Value); kind == nodemeta.Taint {
+		if !strings.Contains(placeholder.Mask(e.Value), ":") {
 			e.Value = ":" + e.Value
 		}
 		e = kubelet.NewEntry(kind, text.At(e.Place, name+"="+e.Value), true)

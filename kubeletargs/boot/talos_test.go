@@ -3,7 +3,7 @@ package boot
 import (
 	"testing"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 )
 
 // talosFile has its type on line 2, and more of the machine from line 4.

@@ -69,8 +69,8 @@ func withFreeKeys(entries []kubelet.Entry, result *outcome) (free []kubelet.Entr
 		case !e.Opaque() && e.Place.Line > 0:
 			result.findings = append(result.findings, finding.Finding{
 				Code: finding.Lost, Severity: finding.Error, Place: e.Place, Key: e.Key.String(),
-				Message: e.String() + " is lost: the kubelet registers that key with another effect, and Talos knows a taint by its key alone",
-				Fix:     "give the kubelet both",
+				Cause:  e.String() + " is lost: the kubelet registers that key with another effect, and Talos knows a taint by its key alone",
+				Remedy: "give the kubelet both",
 			})
 		}
 	}
@@ -112,9 +112,9 @@ func (t *talos) applied(n *node) []kubelet.Entry {
 // refusal reports an entry that NodeRestriction refuses from a worker. Newer says that a
 // newer Talos, which the file neither shows nor rules out, would register it instead.
 func (t *talos) refusal(e kubelet.Entry, newer bool) finding.Finding {
-	f := finding.Finding{Code: finding.Lost, Severity: finding.Error, Place: e.Place, Key: e.Key.String(), Fix: "apply it with nodesync"}
+	f := finding.Finding{Code: finding.Lost, Severity: finding.Error, Place: e.Place, Key: e.Key.String(), Remedy: "apply it with nodesync"}
 	if e.Key.Kind == nodemeta.Taint {
-		f.Fix = "put it in the kubelet's " + syntax.TaintsField
+		f.Remedy = "put it in the kubelet's " + syntax.TaintsField
 	}
 	condition := ""
 	if !t.isWorker() {
@@ -123,7 +123,7 @@ func (t *talos) refusal(e kubelet.Entry, newer bool) finding.Finding {
 	if newer {
 		f.Severity, condition = finding.Warning, condition+fmt.Sprintf(" on Talos before 1.%d", talosRegisters)
 	}
-	f.Message = fmt.Sprintf("%s is lost%s, and with it all that Talos applies: a worker writes with its kubelet's credentials, so the API server refuses the whole write", e, condition)
+	f.Cause = fmt.Sprintf("%s is lost%s, and with it all that Talos applies: a worker writes with its kubelet's credentials, so the API server refuses the whole write", e, condition)
 	return f
 }
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -79,7 +79,7 @@ type filler struct {
 
 func (f *filler) findActions(from, to, depth int) {
 	s, done := f.source.String(), from
-	for p := range syntax.Placeholders(s[from:to]) {
+	for p := range placeholder.All(s[from:to]) {
 		if !f.within(&f.counts.steps, 2, f.source.From(from+p.Start)) {
 			return
 		}
@@ -157,7 +157,7 @@ func statementOf(spelling string) (kind statement, ok bool) {
 
 // hasDefault reports whether p has a default that means the same wherever it stands. In
 // ${node-pool}, the dash is more likely a part of a Terraform name.
-func hasDefault(p syntax.Placeholder, spelling string) bool {
+func hasDefault(p placeholder.Placeholder, spelling string) bool {
 	isName := strings.HasPrefix(spelling, "${"+p.Name+"-") && p.Name != strings.ToUpper(p.Name)
 	isPlain := !strings.ContainsAny(p.Default, "\"'\\$`{;&|<>()") || p.Default == `""` || quotedWord.MatchString(p.Default)
 	return p.HasDefault && !isName && isPlain && shellParameter.MatchString(spelling)
@@ -304,7 +304,7 @@ var tokenPattern = regexp.MustCompile(`\$nodemark(\d+)_`)
 
 // token returns the token for a placeholder. A message shows it by its name alone,
 // because an expression or a command may hold a secret.
-func (r *reading) token(p syntax.Placeholder, spelling string) string {
+func (r *reading) token(p placeholder.Placeholder, spelling string) string {
 	n, ok := r.numbers[spelling]
 	if !ok {
 		shown := "${…}"
@@ -329,7 +329,7 @@ func (r *reading) token(p syntax.Placeholder, spelling string) string {
 func (r *reading) mask(t text.Text) text.Text {
 	var b text.Builder
 	done := 0
-	for p := range syntax.Placeholders(t.String()) {
+	for p := range placeholder.All(t.String()) {
 		if spelling := t.String()[p.Start:p.End]; strings.ContainsAny(spelling, " \t\n") {
 			b.Write(t.Slice(done, p.Start))
 			b.WriteAt(t.From(p.Start), r.token(p, spelling))

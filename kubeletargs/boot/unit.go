@@ -168,8 +168,8 @@ func (m *machine) dropIns(name string) []*file {
 func (s *service) settings(f *file) []systemd.Setting {
 	if f.utf16 {
 		s.findings = append(s.findings, finding.Finding{
-			Code: finding.Code(Encoding), Severity: finding.Error, Place: f.content.Place(),
-			Message: "systemd cannot read a unit that is saved as UTF-16", Fix: "save it as UTF-8",
+			Code: finding.Encoding, Severity: finding.Error, Place: f.content.Place(),
+			Cause: "systemd cannot read a unit that is saved as UTF-16", Remedy: "save it as UTF-8",
 		})
 	}
 	content := f.content

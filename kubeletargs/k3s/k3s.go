@@ -25,10 +25,10 @@ import (
 const (
 	// LateLabels is a kubelet-arg that replaces the flag made of node-label. k3s then
 	// sets those labels only after the Node has registered.
-	LateLabels nodemeta.WarningCode = "LateLabels"
+	LateLabels = nodemeta.WarningCode(finding.LateLabels)
 	// MalformedItem is an item in an earlier file that is empty or holds a comma list.
 	// k3s reads each item as one entry. In the edited file, such items are mended.
-	MalformedItem nodemeta.WarningCode = "MalformedItem"
+	MalformedItem = nodemeta.WarningCode(finding.MalformedItem)
 )
 
 // Read returns the flags that give a kubelet the Node that k3s would give it, for

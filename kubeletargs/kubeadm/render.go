@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/kubeadm"
@@ -25,14 +26,14 @@ import (
 const (
 	// LongArgument warns of an extra argument that kubeadm accepts, but that is too
 	// long for Cluster API.
-	LongArgument nodemeta.WarningCode = "LongArgument"
+	LongArgument = nodemeta.WarningCode(finding.LongArgument)
 	// IgnoredPart is a part of a file whose labels or taints reach no Node, such as a
 	// KubeletConfiguration beside no InitConfiguration. It is left as it is.
-	IgnoredPart nodemeta.WarningCode = "IgnoredPart"
+	IgnoredPart = nodemeta.WarningCode(finding.IgnoredPart)
 	// UnseenPatch is something that may hide the file's labels or taints, or be hidden by
 	// them: kubeadm's directory of patches, a patch of a ClusterClass, or a file or
 	// command of a Cluster API config.
-	UnseenPatch nodemeta.WarningCode = "UnseenPatch"
+	UnseenPatch = nodemeta.WarningCode(finding.UnseenPatch)
 )
 
 // Arg is one extra argument of the kubelet. Its name has no leading dashes.

@@ -22,7 +22,7 @@ import (
 
 // IgnoredPart warns of a field or a MIME part that seems meant for the Node, and that
 // nodeadm passes over. What it lists is not registered, before the edit or after.
-const IgnoredPart nodemeta.WarningCode = "IgnoredPart"
+const IgnoredPart = nodemeta.WarningCode(finding.IgnoredPart)
 
 // Options adjusts [EditWith] and [Append].
 type Options struct {
@@ -202,14 +202,14 @@ func tangled(base nodeadm.Launch) finding.Finding {
 // warnings reports what nodeadm ignores, and scripts that may get round the edit.
 func (e *edit) warnings() (warnings []finding.Finding) {
 	for _, i := range e.reader.Ignored {
-		warnings = append(warnings, finding.Warn(finding.Code(IgnoredPart), i.Place, i.Cause, i.Fix))
+		warnings = append(warnings, finding.Warn(finding.IgnoredPart, i.Place, i.Cause, i.Remedy))
 	}
 	for _, p := range e.parts {
 		if i := strings.Index(p.Body.String(), "/etc/eks/nodeadm.d"); i >= 0 && len(e.after) == 0 {
-			warnings = append(warnings, finding.Warn(kubelet.UnseenConfig, p.Body.From(i).Place(), "a NodeConfig in /etc/eks/nodeadm.d is merged last, and its taints and ours would hide each other", "pass its content in Options.After"))
+			warnings = append(warnings, finding.Warn(finding.UnseenConfig, p.Body.From(i).Place(), "a NodeConfig in /etc/eks/nodeadm.d is merged last, and its taints and ours would hide each other", "pass its content in Options.After"))
 		}
 		if i := strings.Index(p.Body.String(), "/etc/eks/bootstrap.sh"); i >= 0 {
-			warnings = append(warnings, finding.Warn(finding.Code(IgnoredPart), p.Body.From(i).Place(), "a machine that runs bootstrap.sh has no nodeadm, and ignores every NodeConfig", "give the script the result of eks.ExtraArgs"))
+			warnings = append(warnings, finding.Warn(finding.IgnoredPart, p.Body.From(i).Place(), "a machine that runs bootstrap.sh has no nodeadm, and ignores every NodeConfig", "give the script the result of eks.ExtraArgs"))
 		}
 	}
 	return warnings

@@ -64,7 +64,7 @@ func refusals(r *nodeadm.Reader, launch nodeadm.Launch) error {
 	faults := slices.Concat(r.Findings.All(), launch.Mangled)
 	for _, ignored := range r.Ignored {
 		if ignored.Document {
-			faults = append(faults, finding.Fault(ignored.Place, ignored.Cause, ignored.Fix))
+			faults = append(faults, finding.Fault(ignored.Place, ignored.Cause, ignored.Remedy))
 		}
 	}
 	return edge.Err(faults...)

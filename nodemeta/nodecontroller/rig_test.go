@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/nodecontroller/internal/fakecluster"
 	"github.com/nodemark/nodemark/nodemeta/nodesync"

@@ -3,7 +3,7 @@ package nodesync
 import (
 	"testing"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 )
 
 var settledNodes = flag.String("settled.nodes", "testdata/settled-v1.jsonl", "the file that TestSettledNodesNeedNoWrite reads")

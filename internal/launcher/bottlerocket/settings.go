@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -86,7 +87,7 @@ func (s *Settings) readTables(faults *finding.List) {
 	}
 	for _, v := range []*value{settings, kubernetes, kubernetes.get(labelsTable), kubernetes.get(taintsTable)} {
 		if v != nil && s.certain(v.text) != v.text {
-			faults.Add(finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: s.slice(v.name).Place(), Message: "the whole of " + v.key + " is a placeholder", Fix: "fill it in first"})
+			faults.Add(finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: s.slice(v.name).Place(), Cause: "the whole of " + v.key + " is a placeholder", Remedy: "fill it in first"})
 		} else if v != nil && !v.isTable() {
 			s.refuse(faults, v, v.key+" is not a table", `write it as a [header] with a "key" = value on each line below`)
 		}
@@ -156,7 +157,7 @@ func (s *Settings) readEntry(faults *finding.List, table string, entry *value) {
 func (s *Settings) certain(written string) string {
 	var out strings.Builder
 	done := 0
-	for p := range syntax.Placeholders(written) {
+	for p := range placeholder.All(written) {
 		if s.templated {
 			out.WriteString(written[done:p.Start])
 			done = p.End

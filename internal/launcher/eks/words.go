@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -45,11 +46,11 @@ func Invocation(words []text.Text, templated bool) kubelet.Invocation {
 // Split returns the words that split makes of a line. In a templated line each
 // placeholder stays whole and verbatim, whatever blanks and quotes it holds.
 func Split(line text.Text, templated bool, split func(text.Text) []text.Text) []text.Text {
-	if !templated || !syntax.HasPlaceholder(line.String()) {
+	if !templated || !placeholder.In(line.String()) {
 		return split(line)
 	}
 	// The mask is as long as the line, so the origin of a byte in it leads back.
-	masked := text.File("", syntax.Mask(line.String()))
+	masked := text.File("", placeholder.Mask(line.String()))
 	words := split(masked)
 	for i, word := range words {
 		var b text.Builder
@@ -106,7 +107,7 @@ func (c *Cutter) Cut(piece string) string {
 	}
 	shape := piece
 	if c.Templated {
-		shape = syntax.Mask(piece)
+		shape = placeholder.Mask(piece)
 	}
 	var kept strings.Builder
 	for at := 0; ; {

@@ -7,18 +7,11 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
-)
-
-// The codes of this launcher's warnings.
-const (
-	// MalformedItem is an item that is empty, or holds a comma list.
-	MalformedItem finding.Code = "MalformedItem"
-	// LateLabels is a kubelet-arg that keeps node-label from being registered.
-	LateLabels finding.Code = "LateLabels"
 )
 
 // cellID identifies an item of a list.
@@ -140,7 +133,7 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 	}
 
 	if l.late = len(argLabels) > 0 && argLabels[0].mark() == ""; l.late && len(labels) > 0 {
-		findings.Add(finding.Warn(LateLabels, argLabels[0].value.Place(), "this kubelet-arg replaces the flag that k3s makes of node-label, so the Node gets those labels only after it has registered", "move these labels into node-label"))
+		findings.Add(finding.Warn(finding.LateLabels, argLabels[0].value.Place(), "this kubelet-arg replaces the flag that k3s makes of node-label, so the Node gets those labels only after it has registered", "move these labels into node-label"))
 	}
 	l.live = slices.Concat(argLabels, labels)
 	for _, item := range argLabels {
@@ -184,7 +177,7 @@ func (c *Config) malformed(item cell) bool {
 // shape returns the value of a cell with only the punctuation that is certain.
 func (c *Config) shape(item cell) string {
 	if c.Templated {
-		return syntax.Mask(item.value.String())
+		return placeholder.Mask(item.value.String())
 	}
 	return item.value.String()
 }
@@ -196,16 +189,16 @@ func malformedItem(item cell, v version.Minor) finding.Finding {
 	if item.value.Len() == 0 {
 		what, fix = "is empty", "drop it, or write []"
 	}
-	f := finding.Warn(MalformedItem, item.value.Place(), fmt.Sprintf("an item of %s %s, and ", item.list.name, what), fix)
+	f := finding.Warn(finding.MalformedItem, item.value.Place(), fmt.Sprintf("an item of %s %s, and ", item.list.name, what), fix)
 	switch {
 	case item.kind == nodemeta.Label:
-		f.Message += "k3s takes it for one invalid label when it updates the Node"
+		f.Cause += "k3s takes it for one invalid label when it updates the Node"
 	case !v.Supports(version.K3sConfigTaints):
-		f.Message += "newer releases of k3s will not start with it"
+		f.Cause += "newer releases of k3s will not start with it"
 	case item.value.Len() == 0:
-		f.Message += "k3s may refuse it as an invalid taint"
+		f.Cause += "k3s may refuse it as an invalid taint"
 	default:
-		f.Severity, f.Message = finding.Error, f.Message+"k3s will not start with it"
+		f.Severity, f.Cause = finding.Error, f.Cause+"k3s will not start with it"
 	}
 	return f
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 )
 
 // writer collects changes to the items of one file, and writes each in the form
@@ -130,7 +130,7 @@ func (w *writer) write(edit *document.Editor, l *list) {
 
 // isPlaceholder reports whether a value starts with a placeholder.
 func (w *writer) isPlaceholder(value string) bool {
-	for p := range syntax.Placeholders(value) {
+	for p := range placeholder.All(value) {
 		return w.templated && p.Start == 0
 	}
 	return false
@@ -140,7 +140,7 @@ func (w *writer) isPlaceholder(value string) bool {
 func itemNode(item string, like *yaml.Node) *yaml.Node {
 	n := document.String(item)
 	switch {
-	case syntax.HasPlaceholder(item):
+	case placeholder.In(item):
 	case document.IsNull(like):
 		n.Style = yaml.DoubleQuotedStyle
 	case like.Style == yaml.SingleQuotedStyle || like.Style == yaml.DoubleQuotedStyle:

@@ -103,7 +103,7 @@ func (f *File) warnAboutClassPatches(class *yaml.Node) {
 		for _, definition := range document.Items(document.Get(patch, "definitions")) {
 			for _, operation := range document.Items(document.Get(definition, "jsonPatches")) {
 				if path := document.Get(operation, "path"); replacingPath.MatchString(document.Text(path)) {
-					f.Findings.Add(finding.Warn(UnseenPatch, f.doc.Place(path), "this patch of the ClusterClass may replace the "+syntax.LabelsFlag+" or the taints of a template", "make it add to them"))
+					f.Findings.Add(finding.Warn(finding.UnseenPatch, f.doc.Place(path), "this patch of the ClusterClass may replace the "+syntax.LabelsFlag+" or the taints of a template", "make it add to them"))
 				}
 			}
 		}
@@ -120,7 +120,7 @@ func (n *Node) warnAboutProvisions() []finding.Finding {
 	var warnings []finding.Finding
 	for _, t := range texts {
 		if at := max(strings.Index(document.Text(t), syntax.TaintsFlag), strings.Index(document.Text(t), syntax.TaintsField)); at >= 0 {
-			warnings = append(warnings, finding.Warn(UnseenPatch, n.parts[0].doc.Text(t).From(at).Place(),
+			warnings = append(warnings, finding.Warn(finding.UnseenPatch, n.parts[0].doc.Text(t).From(at).Place(),
 				"this may give the kubelet a second list of taints, and it uses only one", "move its taints to "+taintsPath))
 		}
 	}

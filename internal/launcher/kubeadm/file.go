@@ -20,16 +20,6 @@ import (
 	"github.com/nodemark/nodemark/version"
 )
 
-// The codes of this package's warnings.
-const (
-	// Ignored is a part of a file that has labels or taints, and that nothing reads.
-	Ignored finding.Code = "IgnoredPart"
-	// UnseenPatch is a patch that may change labels or taints, and is not followed.
-	UnseenPatch finding.Code = "UnseenPatch"
-	// LongArgument is an extra argument that is too long for Cluster API.
-	LongArgument finding.Code = "LongArgument"
-)
-
 const (
 	initKind    = "InitConfiguration"
 	joinKind    = "JoinConfiguration"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -38,7 +39,7 @@ func (a Arg) unquoted() Arg {
 		return a
 	}
 	var b text.Builder
-	masked, done := syntax.Mask(a.Value.String()), 0
+	masked, done := placeholder.Mask(a.Value.String()), 0
 	for {
 		open := strings.IndexAny(masked[done:], `"'`)
 		if open < 0 {
@@ -182,7 +183,7 @@ func (r *Registration) Validate() []finding.Finding {
 			faults.Add(finding.FieldFault(arg.Name.Place(), kfield.Invalid(kfield.NewPath(registrationField, argsField).Key(name), bad, detail)))
 		}
 		switch earlier, repeated := values[name]; {
-		case name == "" || name[0] == '-' || strings.Contains(syntax.Mask(name), "="):
+		case name == "" || name[0] == '-' || strings.Contains(placeholder.Mask(name), "="):
 			fail(name, `write the flag's name alone, with no dashes before it and no "="`)
 		case arg.isList():
 		case strings.Contains(value, " --"+syntax.LabelsFlag) || strings.Contains(value, " --"+syntax.TaintsFlag):

@@ -11,6 +11,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -125,7 +126,7 @@ func (f *File) readPatches(owner *yaml.Node) map[string][]*part {
 
 // applies reports whether kind applies a patch of a Node's configuration.
 func (p *part) applies(v version.Minor) bool {
-	return p.apiVersion == "" || p.apiVersion == kindAPI(v) || syntax.HasPlaceholder(p.apiVersion)
+	return p.apiVersion == "" || p.apiVersion == kindAPI(v) || placeholder.In(p.apiVersion)
 }
 
 // deletesArgs reports whether a patch has null for the extra arguments, which deletes a map.

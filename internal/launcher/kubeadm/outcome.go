@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/systemd"
 	"github.com/nodemark/nodemark/internal/text"
@@ -102,7 +103,7 @@ func words(args []Arg) []text.Text {
 	var words []text.Text
 	for i, arg := range args {
 		word := arg.unquoted().word()
-		if !strings.ContainsAny(syntax.Mask(word.String()), systemd.Blanks+`\"'`) {
+		if !strings.ContainsAny(placeholder.Mask(word.String()), systemd.Blanks+`\"'`) {
 			words = append(words, word)
 			continue
 		}

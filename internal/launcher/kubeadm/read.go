@@ -12,6 +12,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -151,7 +152,7 @@ func (r *Registration) readTaints(p *part, list *yaml.Node) []Taint {
 	const message, fix = "this is not a list of taint objects", "write each as - {key: k, value: v, effect: NoSchedule}"
 	taints := []Taint{}
 	addText := func(n *yaml.Node, prefix string) {
-		if !document.IsScalar(n) || syntax.HasPlaceholder(n.Value) {
+		if !document.IsScalar(n) || placeholder.In(n.Value) {
 			r.fail(p, n, message, fix)
 			return
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -85,7 +86,7 @@ func (a Arg) flag() string {
 func (a Arg) isList() bool { return a.flag() == syntax.LabelsFlag || a.flag() == syntax.TaintsFlag }
 
 func (t Taint) isTemplate() bool {
-	return syntax.HasPlaceholder(t.Key) || syntax.HasPlaceholder(t.Value) || syntax.HasPlaceholder(string(t.Effect))
+	return placeholder.In(t.Key) || placeholder.In(t.Value) || placeholder.In(string(t.Effect))
 }
 
 // taintsArg returns the taints as kubeadm passes them to a worker's kubelet.
@@ -125,7 +126,7 @@ func (n *Node) whole(v version.Minor) *Registration {
 	p := n.parts[0]
 	r := readPart(p)
 	r.repeats = n.Format == Kubeadm && n.takesList(p, v)
-	if p.asJSON != "" && !json.Valid([]byte(p.asJSON)) && !syntax.HasPlaceholder(p.asJSON) {
+	if p.asJSON != "" && !json.Valid([]byte(p.asJSON)) && !placeholder.In(p.asJSON) {
 		r.refuse(p, p.scope, "kubeadm takes a document that starts with a brace for JSON, and this one is not", "write it in block style")
 	}
 	if !n.Allows(v) {
@@ -140,10 +141,10 @@ func (n *Node) whole(v version.Minor) *Registration {
 func (n *Node) takesList(p *part, v version.Minor) bool {
 	isList := document.IsSequence(p.get(registrationField, argsField))
 	_, api, _ := strings.Cut(p.apiVersion, "/")
-	switch known := api != "" && !syntax.HasPlaceholder(api); {
+	switch known := api != "" && !placeholder.In(api); {
 	case n.Format == ClusterAPI && known:
 		return api != "v1beta1" && !strings.HasPrefix(api, "v1alpha")
-	case n.Format == ClusterAPI, syntax.HasPlaceholder(p.apiVersion):
+	case n.Format == ClusterAPI, placeholder.In(p.apiVersion):
 		return isList
 	case known && strings.HasPrefix(p.apiVersion, apiGroup):
 		return !p.isAlpha() && !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, api)
@@ -171,7 +172,7 @@ func (r *Registration) refuse(p *part, n *yaml.Node, message, fix string) {
 
 // fail reports a node of the wrong shape, unless a placeholder stands for the right one.
 func (r *Registration) fail(p *part, n *yaml.Node, message, fix string) {
-	if document.IsScalar(n) && syntax.HasPlaceholder(n.Value) {
+	if document.IsScalar(n) && placeholder.In(n.Value) {
 		r.Findings.Add(unknown(p.doc.Place(n), "this placeholder stands for a whole map or list that may have labels or taints", "fill it in first"))
 		return
 	}
@@ -179,5 +180,5 @@ func (r *Registration) fail(p *part, n *yaml.Node, message, fix string) {
 }
 
 func unknown(place text.Place, message, fix string) finding.Finding {
-	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: place, Message: message, Fix: fix}
+	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: place, Cause: message, Remedy: fix}
 }

@@ -75,11 +75,11 @@ func (r *Registration) warnings() []finding.Finding {
 	var warnings []finding.Finding
 	for _, u := range r.unused {
 		if lists := u.lists(); len(lists) > 0 {
-			warnings = append(warnings, finding.Warn(Ignored, lists[0].Value.Place(), "these labels or taints reach no Node, because "+u.why, u.fix))
+			warnings = append(warnings, finding.Warn(finding.IgnoredPart, lists[0].Value.Place(), "these labels or taints reach no Node, because "+u.why, u.fix))
 		}
 	}
 	if r.Patches.Len() > 0 {
-		warnings = append(warnings, finding.Warn(UnseenPatch, r.Patches.Place(),
+		warnings = append(warnings, finding.Warn(finding.UnseenPatch, r.Patches.Place(),
 			"a patch in this directory may set "+syntax.TaintsField+", and a kubelet uses only one list of taints", "keep taints out of the patches"))
 	}
 	if r.node != nil && r.node.Spec != nil {
@@ -156,10 +156,10 @@ func (r *Registration) checkLimits(out *Rendered, o Options) []finding.Finding {
 		if !arg.isList() || arg.Value.Len() <= maxClusterAPIValue || r.node != nil && r.node.Format == Kind {
 			continue
 		}
-		long := finding.Warn(LongArgument, arg.Name.Place(),
+		long := finding.Warn(finding.LongArgument, arg.Name.Place(),
 			fmt.Sprintf("the %s argument has %d characters, and Cluster API refuses more than %d", arg.Name, arg.Value.Len(), maxClusterAPIValue), "register with fewer")
 		if arg.flag() == syntax.LabelsFlag && (!o.ClusterAPI || !o.Defer) {
-			long.Fix = "set ClusterAPI and Defer, and apply the rest with nodesync"
+			long.Remedy = "set ClusterAPI and Defer, and apply the rest with nodesync"
 		}
 		if o.ClusterAPI {
 			long.Severity = finding.Error

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
@@ -154,7 +155,7 @@ func (r *router) argument(taints []kubelet.Entry) []Arg {
 // isTidy reports whether a list has no empty item and no white space, which would
 // stop the kubelet.
 func isTidy(list string) bool {
-	list = syntax.Mask(list)
+	list = placeholder.Mask(list)
 	return !strings.Contains(","+list+",", ",,") && !strings.ContainsAny(list, " \t\r\n")
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/internal/userdata"
 )
@@ -39,8 +39,8 @@ type Config struct {
 type Ignored struct {
 	Place text.Place
 	// Texts has the keys and values that are passed over.
-	Texts      []text.Text
-	Cause, Fix string
+	Texts         []text.Text
+	Cause, Remedy string
 	// Document says that it is a YAML document after the first.
 	Document bool
 }
@@ -87,7 +87,7 @@ func (r *Reader) config(t text.Text) *Config {
 	for _, extra := range f.Roots[1:] {
 		r.Ignored = append(r.Ignored, Ignored{
 			Place: f.Place(extra), Texts: scalars(nil, f, extra), Document: true,
-			Cause: "a second document starts here, and nodeadm reads only the first", Fix: "give each NodeConfig a MIME part of its own",
+			Cause: "a second document starts here, and nodeadm reads only the first", Remedy: "give each NodeConfig a MIME part of its own",
 		})
 	}
 	if len(r.Findings.All()) > faults || r.Findings.Full() {
@@ -116,7 +116,7 @@ func (r *Reader) misshapen(f *document.File, n *yaml.Node, cause, fix string) {
 }
 
 func (r *Reader) isOpen(n *yaml.Node) bool {
-	return r.Templated && syntax.HasPlaceholder(document.Text(n))
+	return r.Templated && placeholder.In(document.Text(n))
 }
 
 // read lists the fields on the way to the kubelet, under the path of their parent.
@@ -145,11 +145,11 @@ func (r *Reader) passOver(f *document.File, n *yaml.Node, path string) {
 			}
 			continue
 		case known:
-			ignored.Cause, ignored.Fix = fmt.Sprintf("%s%s is given again on line %d, and nodeadm reads only the last", path, name, f.Place(pairs[last[name]].Key).Line), "join the two"
+			ignored.Cause, ignored.Remedy = fmt.Sprintf("%s%s is given again on line %d, and nodeadm reads only the last", path, name, f.Place(pairs[last[name]].Key).Line), "join the two"
 		case path+name == "metadata":
 			continue
 		default:
-			ignored.Cause, ignored.Fix = fmt.Sprintf("nodeadm takes nothing for the kubelet from %s%.40s", path, name), "put flags in spec.kubelet.flags and settings in spec.kubelet.config"
+			ignored.Cause, ignored.Remedy = fmt.Sprintf("nodeadm takes nothing for the kubelet from %s%.40s", path, name), "put flags in spec.kubelet.flags and settings in spec.kubelet.config"
 		}
 		ignored.Texts = scalars(scalars(nil, f, p.Key), f, p.Value)
 		if known || meant.MatchString(name) || ignored.Mentions() {

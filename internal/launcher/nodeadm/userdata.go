@@ -65,7 +65,7 @@ var (
 // IsConfig reports whether text is meant as a NodeConfig. A script or a manifest
 // that holds one is not.
 func IsConfig(t text.Text) bool {
-	t, _ = text.UTF8(t)
+	t, _ = text.Decode(t)
 	if !strings.Contains(t.String(), "node.eks.aws/") || strings.HasPrefix(t.String(), "#!") {
 		return false
 	}
@@ -126,7 +126,7 @@ func (r *Reader) open(userData text.Text) (u *UserData, ok bool) {
 	if message, boundary, ok := header(content); ok {
 		return u, r.parts(u, message, boundary)
 	}
-	if readable, _ := text.UTF8(content); mimeHeaders.MatchString(readable.String()) {
+	if readable, _ := text.Decode(content); mimeHeaders.MatchString(readable.String()) {
 		r.refuse(content.Place(), "nodeadm does not take this for a MIME message",
 			`save it as UTF-8, start its first line with a header, and give it "Content-Type: multipart/mixed" with the boundary in double quotes, and then a blank line`)
 		return u, false
@@ -231,9 +231,9 @@ func (r *Reader) other(u *UserData, top userdata.Part) error {
 		case p.Type != MediaType && !IsConfig(blob.Content):
 			continue
 		case top.IsMultipart():
-			ignored.Cause, ignored.Fix = "nodeadm does not look into nested MIME parts, so it ignores this NodeConfig", "make it a part of the outermost message"
+			ignored.Cause, ignored.Remedy = "nodeadm does not look into nested MIME parts, so it ignores this NodeConfig", "make it a part of the outermost message"
 		default:
-			ignored.Cause, ignored.Fix = "nodeadm ignores this NodeConfig, since its part has another Content-Type", "write Content-Type: "+MediaType
+			ignored.Cause, ignored.Remedy = "nodeadm ignores this NodeConfig, since its part has another Content-Type", "write Content-Type: "+MediaType
 		}
 		r.Ignored = append(r.Ignored, ignored)
 	}

@@ -91,6 +91,6 @@ func readFile(name string, stdin io.Reader) (text.Text, error) {
 	if len(data) > document.MaxSize {
 		err = fmt.Errorf("%s: the file has more than %d MiB; split it into several", name, document.MaxSize>>20)
 	}
-	file, _ := text.UTF8(text.File(name, string(data)))
+	file, _ := text.Decode(text.File(name, string(data)))
 	return file, err
 }

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-var root = os.DirFS("../..")
+var root = os.DirFS("../../..")
 
 func read(t *testing.T, name string) string {
 	t.Helper()
@@ -93,7 +93,7 @@ func goRun(t *testing.T, args ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	cmd := exec.Command("go", append([]string{"run"}, args...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "../..", &stdout, &stderr
+	cmd.Dir, cmd.Stdout, cmd.Stderr = "../../..", &stdout, &stderr
 	if err := cmd.Run(); err != nil && stdout.Len() == 0 {
 		t.Errorf("%v\n%s", err, &stderr)
 	}

@@ -1,4 +1,6 @@
-package syntax
+// Package placeholder is the one grammar of the text that something fills in before
+// a kubelet starts, and the one way of hiding such text from a parser.
+package placeholder
 
 import (
 	"iter"
@@ -8,7 +10,8 @@ import (
 
 // Placeholder is a part of a text that something fills in before the kubelet
 // sees it: {{ x }}, ${X}, $${X}, $X, $(command), or %H as systemd and printf have
-// it. The statements {% … %} and %{ … } of template engines count as well.
+// it. The statements {% … %} and %{ … } of template engines count as well, and so do
+// the markers that are described at [Placeholder.Marker].
 type Placeholder struct {
 	// Start and End are its offsets in the text.
 	Start, End int
@@ -18,6 +21,11 @@ type Placeholder struct {
 	// Default is the v of ${X:=v}, ${X:-v}, ${X=v} or ${X-v}.
 	Default    string
 	HasDefault bool
+	// Marker says that it is a placeholder of sed, of a format string or of a rarer
+	// engine: __X__, @X@, <x>, {x}, #{x}, <%= x %>, [[ .x ]], or ytt's #@ x. No shell
+	// fills one in. Its punctuation means other things too, so it counts only where a
+	// value can stand.
+	Marker bool
 }
 
 // brackets lists the placeholders that have an end mark. Where nests is set, that
@@ -37,21 +45,29 @@ var brackets = [...]struct {
 
 var variable = regexp.MustCompile(`(?s)^[-~]?\s*\.?([A-Za-z_][\w.]*)(?:\s*[-~]?|(:?[-=])(.*))$`)
 
-// Placeholders yields the placeholders of s in order, in linear time. One that is
-// inside another is part of it, and an opening mark without its end is plain text.
-func Placeholders(s string) iter.Seq[Placeholder] {
+// starts has the bytes with which a placeholder can start.
+var starts = [256]bool{'$': true, '{': true, '%': true, '_': true, '@': true, '<': true, '[': true, '#': true}
+
+// All yields the placeholders of s in order, in linear time. One that is inside
+// another is part of it, and an opening mark without its end is plain text.
+func All(s string) iter.Seq[Placeholder] {
 	return func(yield func(Placeholder) bool) {
 		scan := scanner{s: s}
 		for i := 0; i < len(s); i++ {
-			if c := s[i]; c != '$' && c != '{' && c != '%' {
+			if !starts[s[i]] {
 				continue
 			}
-			if p, ok := scan.at(i); ok {
-				if !yield(p) {
-					return
-				}
-				i = p.End - 1
+			p, found := scan.at(i)
+			if !found {
+				p, found = markerAt(s, i)
 			}
+			if !found {
+				continue
+			}
+			if !yield(p) {
+				return
+			}
+			i = p.End - 1
 		}
 	}
 }
@@ -76,10 +92,10 @@ func (sc *scanner) at(start int) (Placeholder, bool) {
 		if !b.named {
 			return p, true
 		}
-		if p.Name = identifier(rest[:n]); len(p.Name) == n {
+		if name := identifier(rest[:n]); len(name) == n {
+			p.Name = name
 			return p, true
 		}
-		p.Name = ""
 		if m := variable.FindStringSubmatch(rest[:n]); m != nil && (m[2] == "" || b.nests != 0) {
 			p.Name, p.HasDefault, p.Default = m[1], m[2] != "", m[3]
 		}
@@ -117,9 +133,10 @@ func (sc *scanner) inside(kind int, rest string) int {
 			case b.nests:
 				depth++
 			case b.close[0]:
-				if depth--; depth == 0 {
-					return i
-				}
+				depth--
+			}
+			if depth == 0 {
+				return i
 			}
 		}
 		sc.unbalanced[kind] = true
@@ -132,19 +149,20 @@ func (sc *scanner) inside(kind int, rest string) int {
 	return n
 }
 
-// HasPlaceholder reports whether s holds a placeholder.
-func HasPlaceholder(s string) bool {
-	for range Placeholders(s) {
+// In reports whether s holds a placeholder.
+func In(s string) bool {
+	for range All(s) {
 		return true
 	}
 	return false
 }
 
-// Mask returns s with every byte of its placeholders replaced by the letter x. The
-// result has the length of s, and only the punctuation that is certain to be there.
+// Mask returns s with every byte of its placeholders replaced by the letter x. It is
+// for finding, at their offsets in s, the punctuation marks that are certain to be
+// there. A parser gets the result of [Hide].
 func Mask(s string) string {
 	var masked []byte
-	for p := range Placeholders(s) {
+	for p := range All(s) {
 		if masked == nil {
 			masked = []byte(s)
 		}

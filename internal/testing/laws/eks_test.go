@@ -15,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodemark/nodemark/internal/check"
+	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs/eks"
 	"github.com/nodemark/nodemark/kubeletargs/nodeadm"
 	"github.com/nodemark/nodemark/nodemeta"

@@ -1,0 +1,81 @@
+package placeholder
+
+import (
+	"regexp"
+	"strings"
+)
+
+// longestMarker keeps the search linear on a line that is full of opening marks.
+const longestMarker = 256
+
+// markers lists each spelling of a marker. The group in a pattern is the name.
+var markers = []struct {
+	open    string
+	pattern *regexp.Regexp
+	// stands reports whether it is a marker between the two texts.
+	stands func(before, after string) bool
+}{
+	{"__", regexp.MustCompile(`^__([A-Z][A-Z0-9_]*)__`), isOwnWord},
+	{"@", regexp.MustCompile(`^@([A-Z][A-Z0-9_]*)@`), isNoDelimiter},
+	{"@@", regexp.MustCompile(`^@@([A-Z][A-Z0-9_]*)@@`), isNoDelimiter},
+	{"<%=", regexp.MustCompile(`^<%=[^%\n]*%>()`), isNoDelimiter},
+	{"<", regexp.MustCompile(`^<([A-Za-z][\w-]*)>`), follows("=", ",", ":", `"`, "'", ": ", "- ")},
+	{"{", regexp.MustCompile(`^\{([A-Za-z_]\w*)\}`), follows("=", ",")},
+	{"#{", regexp.MustCompile(`^#\{([A-Za-z_]\w*)\}`), follows("=", ",")},
+	{"[[ .", regexp.MustCompile(`^\[\[ \.[\w.]+ \]\]()`), isNoDelimiter},
+	{"#@ ", regexp.MustCompile(`^#@ [^\r\n]*\S()`), follows(": ", "- ")},
+}
+
+func markerAt(s string, start int) (Placeholder, bool) {
+	for _, marker := range markers {
+		if !strings.HasPrefix(s[start:], marker.open) {
+			continue
+		}
+		match := marker.pattern.FindStringSubmatch(s[start:min(len(s), start+longestMarker)])
+		if match == nil {
+			continue
+		}
+		end := start + len(match[0])
+		if marker.stands(s[:start], s[end:]) {
+			return Placeholder{Start: start, End: end, Name: match[1], Marker: true}, true
+		}
+	}
+	return Placeholder{}, false
+}
+
+// follows accepts a marker after one of the signs. It also accepts one at the start of
+// an item or a value that has been cut out from behind such a sign.
+func follows(signs ...string) func(before, after string) bool {
+	return func(before, after string) bool {
+		if before == "" {
+			return after == "" || strings.ContainsAny(after[:1], "=:,/-._")
+		}
+		for _, sign := range signs {
+			if strings.HasSuffix(before, sign) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// isOwnWord keeps the middle of a name, such as A__B__C, from being a marker.
+func isOwnWord(before, after string) bool {
+	if before != "" {
+		last := before[len(before)-1]
+		if isLetter(last) || strings.IndexByte("0123456789_${", last) >= 0 {
+			return false
+		}
+	}
+	return isNoDelimiter(before, after)
+}
+
+// isNoDelimiter keeps the word round a here-document, such as __EOF__, from being a marker.
+func isNoDelimiter(before, after string) bool {
+	const longestOperator = len(`<<- "`)
+	opens := strings.HasSuffix(strings.TrimRight(before[max(0, len(before)-longestOperator):], `- "'`), "<<")
+	startsLine := before == "" || strings.HasSuffix(before, "\n")
+	endsLine := strings.HasPrefix(after, "\n") || strings.HasPrefix(after, "\r\n") || after == "" && before != ""
+	closes := startsLine && endsLine
+	return !opens && !closes
+}

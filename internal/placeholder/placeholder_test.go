@@ -1,0 +1,82 @@
+package placeholder
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+func TestAll(t *testing.T) {
+	for s, want := range map[string]string{
+		"a=b, 100% $ { ${ {{":                "",
+		"z=${ZONE},$X-y,$1":                  "${ZONE}:ZONE $X:X $1:1 ",
+		`$${X}${f("x", {a=1})}`:              `$${X}:X ${f("x", {a=1})}: `,
+		"${X:=a,b}${Y-}${var.pool}":          "${X:=a,b}:X=a,b ${Y-}:Y ${var.pool}:var.pool ",
+		"$(cat $(ls))%H %s":                  "$(cat $(ls)): %H:H %s:s ",
+		"{{- .p -}}{{ a-b }}{{x|lower}}":     "{{- .p -}}:p {{ a-b }}: {{x|lower}}: ",
+		"%{ if x }{% endif %}":               "%{ if x }: {% endif %}: ",
+		"z=__ZONE__,a__B__,@C@@@D@@":         "__ZONE__:ZONE @C@:C @@D@@:D ",
+		"a=<zone>,{b},c=#{d} <e> {f}":        "<zone>:zone {b}:b #{d}:d ",
+		"<zone>":                             "<zone>:zone ",
+		"{key}=v":                            "{key}:key ",
+		"<powershell>\n":                     "",
+		"a: <%= b %>[[ .c.d ]] [[ -f x ]]":   "<%= b %>: [[ .c.d ]]: ",
+		"#@ load(x)\na: #@ data.values.b \n": "#@ data.values.b: ",
+		"cat <<'__EOF__'\n__EOF__\nme@HOST":  "",
+		"${a{ } ${b}":                        "${a{ }: ${b}:b ",
+	} {
+		var got strings.Builder
+		for p := range All(s) {
+			got.WriteString(s[p.Start:p.End] + ":" + p.Name)
+			if p.HasDefault {
+				got.WriteString("=" + p.Default)
+			}
+			got.WriteString(" ")
+		}
+		if got.String() != want || In(s) != (want != "") {
+			t.Errorf("%s: got %q, want %q", s, got.String(), want)
+		}
+	}
+}
+
+func FuzzAll(f *testing.F) {
+	f.Add("a=${X:=${Y}},{{ b }}$(c")
+	f.Fuzz(func(t *testing.T, s string) {
+		masked, end := Mask(s), 0
+		for p := range All(s) {
+			if p.Start < end || masked[end:p.End] != s[end:p.Start]+strings.Repeat("x", p.End-p.Start) {
+				t.Fatalf("%+v does not fit %q", p, masked)
+			}
+			end = p.End
+		}
+		if masked[end:] != s[end:] {
+			t.Errorf("%q became %q", s, masked)
+		}
+	})
+}
+
+func TestRedact(t *testing.T) {
+	for s, want := range map[string]string{
+		"z=${ZONE},{{ .a }},__B__":  "z=${ZONE},{{ .a }},__B__",
+		"${A:-secret} $(cat token)": "${A} $(…)",
+		`${f("secret")}{{ f 1 }}`:   "${…}{{ … }}",
+	} {
+		if got := Redact(Hide(text.Plain(s)).String()); got != want {
+			t.Errorf("%s: got %q, want %q", s, got, want)
+		}
+	}
+	if got := Redact(Token("$(cat token)")[:20] + " is cut"); got != "… is cut" {
+		t.Errorf("a token that was cut short gives %q", got)
+	}
+}
+
+func FuzzHide(f *testing.F) {
+	f.Add("a: ${X:=${Y}}b\n{{ \"c\" }}$(d e)$nodemark41_ $$F__G__")
+	f.Fuzz(func(t *testing.T, s string) {
+		hidden := Hide(text.File("f", s))
+		if got := Reveal(hidden); got.String() != s {
+			t.Errorf("%q comes back as %q", s, got)
+		}
+	})
+}
