@@ -97,7 +97,7 @@ func writeJSON(w io.Writer, report *boot.Report) error {
 	convert := func(findings []boot.Finding) []jsonFinding {
 		out := make([]jsonFinding, len(findings))
 		for i, f := range findings {
-			out[i] = jsonFinding(f)
+			out[i] = jsonFinding{f.Code, f.Severity, f.File, f.Line, f.Message}
 		}
 		return out
 	}

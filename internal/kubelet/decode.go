@@ -95,9 +95,9 @@ func (k *kubelet) configTaints() taintList {
 		switch {
 		case i == winner || len(l.entries) == 0:
 		case i+1 < len(read) && (i < winner || winner < 0):
-			k.lose(l, l.entries, fmt.Sprintf("the %s at %s replaces the whole list", read[i+1].field.Key.Value, read[i+1].place))
+			k.replace(l, read[i+1], fmt.Sprintf("the %s at %s replaces the whole list", read[i+1].field.Key.Value, read[i+1].place))
 		case winner >= 0:
-			k.lose(l, l.entries, fmt.Sprintf("the %s at %s replaces the whole list; spell the field alike in every file", s.from.field.Key.Value, s.from.place))
+			k.replace(l, s.from, fmt.Sprintf("the %s at %s replaces the whole list; spell the field alike in every file", s.from.field.Key.Value, s.from.place))
 		default:
 			k.lose(l, l.entries, "a field of another spelling clears the list; spell the field alike in every file")
 		}

@@ -120,7 +120,12 @@ func (r *Reading) scan() {
 }
 
 // unresolved reports whether s holds a placeholder that is filled in at boot.
-func (r *Reading) unresolved(s string) bool { return r.in.Templated && placeholder.In(s) }
+func (r *Reading) unresolved(s string) bool {
+	if r.in.Final {
+		return r.in.Templated && placeholder.InFinal(s)
+	}
+	return r.in.Templated && placeholder.In(s)
+}
 
 // meantFlag returns which of our two flags an unknown name is a misspelling of, or "".
 func meantFlag(name string) string {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -31,6 +32,8 @@ type Outcome struct {
 type Loss struct {
 	Entry
 	Reason string
+	// ReplacedAt is the place of the list that replaces the entry's, if both are in configs.
+	ReplacedAt text.Place
 	// Cleared says that an explicit empty list drops it.
 	Cleared bool
 	// Overridden says that the Node has its key with a value that was given later.

@@ -41,6 +41,8 @@ type Invocation struct {
 	Env         map[string]string
 	// Templated says that placeholders are filled in before the kubelet sees them.
 	Templated bool
+	// Final says that the files have reached their machine, so a marker is no placeholder.
+	Final bool
 
 	// Hidden has what the launcher's file names but the launcher does not pass on.
 	Hidden []Hidden
@@ -147,7 +149,7 @@ func (r *Reading) cut(l *list, items iter.Seq[text.Text]) []Entry {
 			}
 			break
 		}
-		e := NewEntry(l.kind, item, r.in.Templated)
+		e := NewEntry(l.kind, item, r.unresolved(item.String()))
 		e.Place = cmp.Or(e.Place, l.place)
 		entries = append(entries, e)
 	}

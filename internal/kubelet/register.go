@@ -13,7 +13,6 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/keys"
-	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -60,6 +59,15 @@ func (k *kubelet) lose(from *list, entries []Entry, reason string) {
 	}
 }
 
+// replace is lose for a list of a config that a later one replaces.
+func (k *kubelet) replace(from, by *list, reason string) {
+	before := len(k.Lost)
+	k.lose(from, from.entries, reason)
+	for i := before; i < len(k.Lost); i++ {
+		k.Lost[i].ReplacedAt = by.place
+	}
+}
+
 // alter notes that the kubelet may not read an entry as it was meant.
 func (k *kubelet) alter(e Entry, reason string) {
 	k.Lost = append(k.Lost, Loss{Entry: e, Reason: reason, altered: true})
@@ -91,9 +99,9 @@ func (k *kubelet) noteOpenWords() {
 	for _, f := range k.flags {
 		switch {
 		case !k.in.Templated:
-		case placeholder.In(cmp.Or(f.name, f.word.String())):
+		case k.unresolved(cmp.Or(f.name, f.word.String())):
 			note(f.word.Place(), "an argument of the kubelet is a placeholder, which may stand for more labels or taints")
-		case (f.name == cloudProviderFlag || f.name == registerNodeFlag || f.name == schedulableFlag) && placeholder.In(f.value.String()):
+		case (f.name == cloudProviderFlag || f.name == registerNodeFlag || f.name == schedulableFlag) && k.unresolved(f.value.String()):
 			note(f.word.Place(), "the value of --"+f.name+" is a placeholder, and bears on how the Node registers")
 		}
 	}
@@ -226,7 +234,7 @@ func (k *kubelet) flagTaints(l *list) taintList {
 		}
 		e, removal := written, likeKubectl && strings.HasSuffix(written.item, "-")
 		if removal {
-			e = NewEntry(nodemeta.Taint, text.At(e.Place, strings.TrimSuffix(e.item, "-")), k.in.Templated)
+			e = NewEntry(nodemeta.Taint, text.At(e.Place, strings.TrimSuffix(e.item, "-")), e.Unresolved)
 		}
 		switch {
 		case written.isForeign() && !removal:

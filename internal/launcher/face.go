@@ -1,5 +1,3 @@
-// Package launcher holds what the public Edit functions share. Each package below
-// it reads one launcher's files, for its Edit and for package boot.
 package launcher
 
 import (

@@ -1,7 +1,9 @@
 package placeholder
 
 import (
+	"encoding/binary"
 	"encoding/hex"
+	"hash/crc32"
 	"regexp"
 	"strings"
 
@@ -20,13 +22,45 @@ func Token(spelling string) string {
 	return tokenPrefix + hex.EncodeToString([]byte(spelling)) + "_"
 }
 
+// IsToken reports whether s starts as a token does.
+func IsToken(s string) bool { return strings.HasPrefix(s, tokenPrefix) }
+
+// digestMark stands, in the spelling that a token of [Conceal] holds, before the digest.
+const digestMark = "\x00"
+
+// Conceal is [Token] for a reader that never writes the text back. The token holds only what
+// [Redact] shows, and a digest that tells two spellings apart. It therefore carries no
+// secret, and does not grow with a command or an expression.
+func Conceal(spelling string) string {
+	shown := redacted(spelling)
+	if shown == spelling {
+		return Token(spelling)
+	}
+	digest := crc32.ChecksumIEEE([]byte(spelling))
+	return Token(string(binary.BigEndian.AppendUint32([]byte(shown+digestMark), digest)))
+}
+
 // Hide replaces each placeholder by its [Token]. All other bytes keep their origins.
 func Hide(t text.Text) text.Text {
+	return replace(t, func(Placeholder) bool { return true }, Token)
+}
+
+// ConcealSpaced applies [Conceal] to each placeholder that has a blank, such as
+// $(hostname -f), so that the text can be cut into words. It leaves markers as they are.
+func ConcealSpaced(t text.Text) text.Text {
+	isSpaced := func(p Placeholder) bool { return !p.Marker && strings.ContainsAny(t.String()[p.Start:p.End], " \t\n") }
+	return replace(t, isSpaced, Conceal)
+}
+
+func replace(t text.Text, wanted func(Placeholder) bool, token func(spelling string) string) text.Text {
 	var hidden text.Builder
 	done := 0
 	for p := range All(t.String()) {
+		if !wanted(p) {
+			continue
+		}
 		hidden.Write(t.Slice(done, p.Start))
-		hidden.WriteAt(t.From(p.Start), Token(t.String()[p.Start:p.End]))
+		hidden.WriteAt(t.From(p.Start), token(t.String()[p.Start:p.End]))
 		done = p.End
 	}
 	if done == 0 {
@@ -67,9 +101,13 @@ func Redact(message string) string {
 		if !whole {
 			return "…"
 		}
+		spelling, _, _ = strings.Cut(spelling, digestMark)
 		return redacted(spelling)
 	})
 }
+
+// operatedParameter matches the start of a shell's ${…} that does something to a variable.
+var operatedParameter = regexp.MustCompile(`^\$\{[#!]?(\w+)[-}:%#/^,+=?@\[]`)
 
 func redacted(spelling string) string {
 	var first Placeholder
@@ -78,13 +116,15 @@ func redacted(spelling string) string {
 		break
 	}
 	switch {
-	case strings.HasPrefix(spelling, tokenPrefix):
+	case IsToken(spelling):
 		return Redact(spelling)
 	case first.Start == 0 && first.Name != "" && !first.HasDefault:
 		return spelling
 	case first.Start == 0 && first.Name != "":
 		return "${" + first.Name + "}"
-	case strings.HasPrefix(spelling, "$("):
+	case operatedParameter.MatchString(spelling):
+		return "${" + operatedParameter.FindStringSubmatch(spelling)[1] + "}"
+	case strings.HasPrefix(spelling, "$("), strings.HasPrefix(spelling, "`"):
 		return "$(…)"
 	case strings.HasPrefix(spelling, "$"):
 		return "${…}"

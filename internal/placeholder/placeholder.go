@@ -157,6 +157,16 @@ func In(s string) bool {
 	return false
 }
 
+// InFinal is [In] for text that has reached its machine, where nothing fills in a marker.
+func InFinal(s string) bool {
+	for p := range All(s) {
+		if !p.Marker {
+			return true
+		}
+	}
+	return false
+}
+
 // Mask returns s with every byte of its placeholders replaced by the letter x. It is
 // for finding, at their offsets in s, the punctuation marks that are certain to be
 // there. A parser gets the result of [Hide].

@@ -6,6 +6,7 @@ package userdata
 import (
 	"compress/gzip"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -44,18 +45,32 @@ func IsGzip(t text.Text) bool { return strings.HasPrefix(t.String(), "\x1f\x8b")
 
 // Gunzip decompresses t. Its error is a [finding.Finding].
 func (b *Budget) Gunzip(t text.Text) (text.Text, error) {
-	var content strings.Builder
-	r, err := gzip.NewReader(strings.NewReader(t.String()))
-	if err == nil {
-		_, err = io.Copy(&content, io.LimitReader(r, int64(MaxInflated-b.inflated)+1))
-	}
-	if b.inflated += content.Len(); b.inflated > MaxInflated {
+	content, err := b.Inflate(t.String())
+	if errors.Is(err, ErrTooLarge) {
 		return t, finding.Exceeded(t.Place(), fmt.Sprintf("gzip data unpacks to more than the limit of %d MiB", MaxInflated>>20), "fetch large files at boot instead")
 	}
 	if err != nil {
 		return t, finding.Fault(t.Place(), fmt.Sprintf("the gzip data is damaged (%v)", err), "compress it again, and keep it as bytes or as base64")
 	}
-	return text.At(t.Place(), content.String()), nil
+	return text.At(t.Place(), content), nil
+}
+
+// ErrTooLarge says that gzip data unpacks to more than is left of a [Budget].
+var ErrTooLarge = errors.New("gzip data is past the limit")
+
+// Inflate decompresses as much of s as it can. Its error is [ErrTooLarge], or that of
+// package gzip.
+func (b *Budget) Inflate(s string) (string, error) {
+	var content strings.Builder
+	r, err := gzip.NewReader(strings.NewReader(s))
+	if err == nil {
+		_, err = io.Copy(&content, io.LimitReader(r, int64(MaxInflated-b.inflated)+1))
+	}
+	b.inflated += content.Len()
+	if b.inflated > MaxInflated {
+		return "", ErrTooLarge
+	}
+	return content.String(), err
 }
 
 // Blob is content that was in base64, in gzip, in base64 of gzip, or in neither.

@@ -1,0 +1,134 @@
+package format
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/internal/userdata"
+)
+
+// unpackEncoded unpacks a file that is gzip or base64 as a whole.
+func unpackEncoded(m *machine.Machine, f *machine.File) bool {
+	if userdata.IsGzip(f.Content) {
+		if content, ok := gunzip(m, f.Content); ok {
+			Unpack(m, content)
+		}
+		return true
+	}
+	content, ok := userdata.Base64(f.Content.TrimSpace())
+	if decoded, _ := text.Decode(content); !ok || !userdata.IsGzip(content) && !utf8.ValidString(decoded.String()) {
+		return false
+	}
+	Unpack(m, m.Decoded(f.Content, content.String()))
+	return true
+}
+
+// gunzip reports false for damaged data, and for data past the limit.
+func gunzip(m *machine.Machine, blob text.Text) (text.Text, bool) {
+	content, err := m.Limits.Envelopes.Gunzip(blob)
+	m.Limits.RefuseIfLimit(err)
+	if err != nil {
+		if held := m.Mentions.Starting(blob); held != nil {
+			held.UnreadReason = "its gzip data is damaged"
+		}
+		return text.Text{}, false
+	}
+	return m.Decoded(blob, content.String()), true
+}
+
+// unbase64 decodes as cloud-init does, which passes over blanks.
+func unbase64(m *machine.Machine, blob text.Text) (text.Text, bool) {
+	content, ok := userdata.Base64(text.Plain(strings.Join(strings.Fields(blob.String()), "")))
+	if !ok {
+		m.Mentions.SetUnreadReason(blob, "it should be base64, and is not")
+		return text.Text{}, blob.TrimSpace().Len() == 0
+	}
+	return m.Decoded(blob, content.String()), true
+}
+
+// partContent undoes the Content-Transfer-Encoding of a part.
+func partContent(m *machine.Machine, p userdata.Part) (text.Text, bool) {
+	if p.Transfer() == "base64" {
+		return unbase64(m, p.Body)
+	}
+	content, err := p.Content()
+	if err != nil || content.String() == p.Body.String() {
+		return p.Body, err == nil
+	}
+	// Each line of quoted-printable is a blob of its own, so that it keeps its number.
+	var b text.Builder
+	for line := range content.Lines() {
+		if !m.Limits.Count(limit.Steps, 4, line) {
+			break
+		}
+		b.Write(m.Decoded(line, line.String()))
+	}
+	m.Mentions.MarkUsed(p.Body)
+	return b.Text(), true
+}
+
+var (
+	mimeStart   = regexp.MustCompile(`^(?i:[\w-]+:.*\n(?:[ \t].*\n)*){0,16}?(?i:content-type:\s*(?:multipart|text)/)`)
+	mimeVersion = regexp.MustCompile(`(?i)mime-version:`)
+)
+
+// unpackMIME gives the parts of a message to cloud-init, and keeps the message if it has a part
+// for a launcher. The two read it independently, and each breaks on things that the other forgives.
+func unpackMIME(m *machine.Machine, f *machine.File) bool {
+	content := f.Content.From(f.Content.Len() - len(strings.TrimLeft(f.Content.String(), " \t\r\n")))
+	start := content.String()[:min(content.Len(), 4096)]
+	if !strings.Contains(start, "ontent-") && !strings.Contains(start, "ONTENT-") || !mimeStart.MatchString(start) {
+		return false
+	}
+	parts, err := m.Limits.Envelopes.Leaves(userdata.Parse(content))
+	m.Limits.RefuseIfLimit(err)
+	if err != nil {
+		return true
+	}
+	m.Mentions.SetUnreadReason(content, "it stands outside the parts of its MIME message")
+	forLauncher := anyLauncherPart(m, func(p *machine.Part) bool { return f.Has(p.MediaType, p.Sign) })
+	if forLauncher {
+		m.KeepMessage(f)
+	}
+
+	how := f.SavedAs()
+	if how == "" && content.Len() < f.Content.Len() {
+		how = "starts with white space"
+	}
+	switch {
+	case how != "" && forLauncher:
+		for _, p := range parts {
+			if !isForLauncher(m, p) {
+				m.Lose(p.Body, "cloud-init ignores a MIME message that "+how, machine.SaveAsUTF8)
+			}
+		}
+		return true
+	case how != "":
+		m.Add(machine.Misencoded(f.Content, "cloud-init ignores a MIME message that "+how, machine.SaveAsUTF8))
+	case !mimeVersion.MatchString(start) && !forLauncher && m.Pool() == nil:
+		const cause = "cloud-init ignores a MIME message that lacks the header MIME-Version, unless something adds it on its way"
+		m.Add(finding.Warn(finding.Encoding, content.Place(), cause, `start it with "MIME-Version: 1.0"`))
+	}
+	c := newCloudInit(m)
+	for _, p := range parts {
+		c.addMIME(p)
+	}
+	c.run()
+	return true
+}
+
+// anyLauncherPart reports whether is holds for any kind of MIME part that a launcher reads.
+func anyLauncherPart(m *machine.Machine, is func(*machine.Part) bool) bool {
+	return slices.ContainsFunc(m.Catalog.Traits, func(t machine.Traits) bool { return t.Part != nil && is(t.Part) })
+}
+
+// isForLauncher reports whether a part has the type of one that a launcher reads.
+func isForLauncher(m *machine.Machine, mime userdata.Part) bool {
+	return anyLauncherPart(m, func(p *machine.Part) bool { return p.MediaType == mime.Type })
+}

@@ -1,0 +1,136 @@
+package machine
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/version"
+)
+
+// minors is what a Node's files say of its minor.
+type minors struct {
+	stated version.Minor
+	// tooOld is where the files state a minor for which there are no rules.
+	tooOld *text.Place
+	// allowed is nil while every known minor is.
+	allowed []version.Minor
+}
+
+var release = regexp.MustCompile(`^v?(1\.\d{1,3})(?:$|[.+-])`)
+
+// StateVersion gives the Node the version that its file states, such as "v1.33.4+k3s1". Any
+// other text, a placeholder for one, states nothing.
+func (n *Node) StateVersion(v text.Text) {
+	m := release.FindStringSubmatch(v.String())
+	if m == nil {
+		return
+	}
+	minor, err := version.Parse(m[1])
+	n.stated, n.tooOld = minor, nil
+	if err != nil {
+		place := v.Place()
+		n.stated, n.tooOld = version.Known()[0], &place
+	}
+}
+
+// Allow narrows the guess to the minors that the file's format allows. It does nothing
+// if that would leave none.
+func (n *Node) Allow(allows func(version.Minor) bool) {
+	left := slices.DeleteFunc(slices.Clone(n.candidates()), func(v version.Minor) bool { return !allows(v) })
+	if len(left) > 0 {
+		n.allowed = left
+	}
+}
+
+func (n *Node) candidates() []version.Minor {
+	if n.allowed == nil {
+		n.allowed = version.Known()
+	}
+	return n.allowed
+}
+
+// Minor returns the minor by which the Node is judged, from what is known so far.
+func (n *Node) Minor() (v version.Minor, guessed bool) {
+	for _, v := range []version.Minor{n.Machine.options.Kubernetes, n.stated} {
+		if v.Err() == nil {
+			return v, false
+		}
+	}
+	return n.candidates()[len(n.candidates())-1], true
+}
+
+// predictBest returns the Node's minor and the prediction for it. An error is certain, so one that
+// rests on a guess becomes a warning.
+func (n *Node) predictBest(predict Predictor) (version.Minor, Prediction) {
+	minor, guessed := n.Minor()
+	result := predict(minor)
+	result.Findings = slices.Clone(result.Findings)
+	isError := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Code != finding.Limit }
+	if n.tooOld != nil && n.Machine.options.Kubernetes.Err() != nil {
+		for i, f := range result.Findings {
+			if isError(f) {
+				result.Findings[i].Severity = finding.Warning
+			}
+		}
+		cause := fmt.Sprintf("this version is older than any that nodemark has rules for, so those of %s were used", minor)
+		n.Add(Unresolved(*n.tooOld, cause, "give the version that the machine runs today"))
+	}
+	if !guessed || !slices.ContainsFunc(result.Findings, isError) {
+		return minor, result
+	}
+
+	// Messages name the minor, so a fault is known by the rest.
+	type fault struct {
+		code  finding.Code
+		place text.Place
+		key   string
+	}
+	has := map[fault][]version.Minor{}
+	for _, v := range n.candidates() {
+		for _, f := range predict(v).Findings {
+			key := fault{f.Code, f.Place, f.Key}
+			if isError(f) && !slices.Contains(has[key], v) {
+				has[key] = append(has[key], v)
+			}
+		}
+	}
+	for i, f := range result.Findings {
+		if some := has[fault{f.Code, f.Place, f.Key}]; isError(f) && len(some) < len(n.candidates()) {
+			result.Findings[i] = onlyOn(some, f)
+			result.Uncertain = true
+		}
+	}
+	return minor, result
+}
+
+// onlyOn returns the warning for a fault that only some of the allowed minors have.
+func onlyOn(minors []version.Minor, fault finding.Finding) finding.Finding {
+	remedy := "give the version to be sure"
+	if fault.Remedy != "" {
+		remedy = fault.Remedy + "; " + remedy
+	}
+	return finding.Warn(fault.Code, fault.Place, "on Kubernetes "+ranges(minors)+": "+Cause(fault), remedy)
+}
+
+// ranges returns known minors as in "1.16 to 1.22, 1.30".
+func ranges(minors []version.Minor) string {
+	var parts []string
+	known := version.Known()
+	for len(minors) > 0 {
+		first, n := slices.Index(known, minors[0]), 1
+		for n < len(minors) && minors[n] == known[first+n] {
+			n++
+		}
+		part := minors[0].String()
+		if n > 1 {
+			part += " to " + minors[n-1].String()
+		}
+		parts = append(parts, part)
+		minors = minors[n:]
+	}
+	return strings.Join(parts, ", ")
+}

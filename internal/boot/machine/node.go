@@ -1,0 +1,203 @@
+package machine
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// A Node is one that a launcher is putting together. The launcher tells it each text
+// that it uses, and then calls [Node.Finish]. From that alone come the accounting of
+// mentions, the doubts about control flow, the guess at the minor and the verdict.
+type Node struct {
+	// Machine is the machine that becomes the Node.
+	Machine *View
+	// At is the command, or the key or document, that sets the launcher up.
+	At text.Text
+	// Windows says that the machine runs Windows.
+	Windows bool
+
+	launcher string
+	findings []finding.Finding
+	// texts and paths are those that the Node depends on.
+	texts []text.Text
+	paths []string
+	// conditional has the places of those texts that are under control flow. If
+	// mayDiffer is set, that may decide which of its entries win.
+	conditional map[text.Place]bool
+	mayDiffer   bool
+	// allowLabels are the restricted keys that its kubelet accepts.
+	allowLabels []string
+	minors
+}
+
+// NewNode starts a Node whose launcher is set up by the text at.
+func (m *View) NewNode(launcher string, at text.Text) *Node {
+	m.Limits.Count(limit.Nodes, 1, at)
+	n := &Node{Machine: m, At: at, launcher: launcher, conditional: map[text.Place]bool{}, allowLabels: m.options.AllowLabels}
+	n.Depend(at)
+	return n
+}
+
+// NodeOf starts the Node of a command. It gets what is known of the service that runs
+// the command, if one does.
+func (m *View) NodeOf(launcher string, c *Command) *Node {
+	n := m.NewNode(launcher, c.Words[0])
+	if c.Service != nil {
+		n.Add(c.Service.Findings...)
+		n.DependOnPaths(c.Service.Reads...)
+	}
+	return n
+}
+
+// Add gives the Node findings that hold for every minor. A note makes its verdict
+// unknown, and an error other than Lost makes it fail.
+func (n *Node) Add(findings ...finding.Finding) { n.findings = append(n.findings, findings...) }
+
+// Noted returns the places at which the Node has, so far, a note that is not about control flow.
+func (n *Node) Noted() map[text.Place]bool {
+	noted := map[text.Place]bool{}
+	for _, f := range n.findings {
+		noted[f.Place] = f.Severity == finding.Note && !n.conditional[f.Place]
+	}
+	return noted
+}
+
+// Use says that the Node is made from the texts, so their mentions are accounted for.
+func (n *Node) Use(texts ...text.Text) {
+	for _, t := range texts {
+		n.Depend(t)
+		n.warnOfLoop(t)
+		n.Machine.Mentions.MarkUsed(t)
+	}
+}
+
+// UseField is [Node.Use] for a field of a mapping: its key and everything in its value. It
+// does nothing if the mapping lacks the key.
+func (n *Node) UseField(doc *document.File, mapping *yaml.Node, key string) {
+	for _, p := range document.Pairs(mapping) {
+		if p.Key.Value != key {
+			continue
+		}
+		before := len(n.conditional)
+		n.Use(doc.Text(p.Key))
+		last := n.useTree(doc, p.Value, doc.Text(p.Key))
+		n.mayDiffer = n.mayDiffer || len(n.conditional) > before
+		for _, hole := range holesIn(doc, doc.Text(p.Key), last) {
+			n.Add(Hole(hole, "of "+key))
+		}
+	}
+}
+
+// useTree returns the last scalar that it has used, or last if there is none.
+func (n *Node) useTree(doc *document.File, tree *yaml.Node, last text.Text) text.Text {
+	if tree.Alias != nil && tree.Kind == yaml.AliasNode {
+		n.useTree(doc, tree.Alias, last)
+	} else if tree.Kind == yaml.ScalarNode && document.Text(tree) != "" {
+		last = doc.Text(tree)
+		n.Use(last)
+	}
+	for _, child := range tree.Content {
+		last = n.useTree(doc, child, last)
+	}
+	return last
+}
+
+// holesIn returns the lines of placeholders alone that stand in a field or right after it.
+func holesIn(doc *document.File, key, last text.Text) []text.Text {
+	var holes []text.Text
+	from, to := key.Place().Line, last.Place().Line+1
+	first, _ := slices.BinarySearchFunc(doc.Holes, from, func(hole text.Text, line int) int { return hole.Place().Line - line })
+	for _, hole := range doc.Holes[first:] {
+		line := hole.Place().Line
+		if line > to {
+			break
+		}
+		holes = append(holes, hole)
+		to = max(to, line+1)
+	}
+	return holes
+}
+
+// UseArgs is [Node.Use] for the words of a command. A mention that is no flag's name, but a
+// part of another flag's value, is lost.
+func (n *Node) UseArgs(words []text.Text) {
+	m := n.Machine
+	for _, word := range words {
+		n.Depend(word)
+		name, _, _ := word.Cut("=")
+		if flag := name.TrimSpace(); IsFlag(flag) && !strings.ContainsAny(flag.String(), " \t\n") {
+			n.warnOfLoop(name)
+			m.Mentions.MarkUsed(name)
+		}
+		for open := range m.Mentions.Open(word) {
+			if !open.Blob && strings.Contains(word.String(), " --"+open.At.String()) && !placeholder.In(name.String()) {
+				m.Lose(open.At, "it is not a word of its own, but a part of the one before it", "take the quotes away; in a unit, write $NAME and not ${NAME}")
+			}
+		}
+	}
+}
+
+// Depend records that the Node depends on t, without accounting for its mentions.
+func (n *Node) Depend(t text.Text) {
+	n.texts = append(n.texts, t)
+	conditional := &n.Machine.Flow.Conditional
+	if !conditional.Overlaps(t) {
+		return
+	}
+	for line := range t.Lines() {
+		for item := range syntax.Split(line, false) {
+			if !conditional.Overlaps(item) {
+				continue
+			}
+			if len(n.conditional) == 0 {
+				n.Add(underControlFlow(item))
+			}
+			n.conditional[item.Place()] = true
+			n.conditional[item.From(item.Len()-1).Place()] = true
+		}
+	}
+	if len(n.conditional) == 0 && strings.Contains(t.String(), ",") {
+		n.Add(underControlFlow(t)) // No item is under control flow, but a comma between two is.
+	}
+	n.mayDiffer = n.mayDiffer || n.Machine.Mentions.In(t) || !strings.HasPrefix(t.String(), "--")
+}
+
+// DependOnPaths records that a change to any of the files may change the Node.
+func (n *Node) DependOnPaths(paths ...string) { n.paths = append(n.paths, paths...) }
+
+// DependOnFile records that the Node depends on a file being written, and counts its bytes.
+func (n *Node) DependOnFile(f *File) {
+	n.Depend(f.Content.Slice(0, min(1, f.Content.Len())))
+	n.Machine.Limits.Count(limit.Unpacked, f.Content.Len(), f.Content)
+}
+
+// warnOfLoop warns of a taints flag that a loop repeats for one kubelet.
+func (n *Node) warnOfLoop(t text.Text) {
+	looped := &n.Machine.Flow.Looped
+	i := strings.Index(t.String(), syntax.TaintsFlag)
+	if i >= 0 && looped.Overlaps(t.Slice(i, i+1)) && !looped.Overlaps(n.At) {
+		n.Add(finding.Warn(finding.TaintsInLoop, t.From(i).Place(),
+			"a loop repeats --"+syntax.TaintsFlag+", and a kubelet keeps only the last one, so the taints of all other rounds are lost",
+			"join the taints with commas in one flag"))
+	}
+}
+
+// Open returns a file that the text at names. If the input lacks it, the result is nil,
+// and unless the machine's whole root is known, a note says so.
+func (n *Node) Open(name string, at text.Text) *File {
+	n.DependOnPaths(absolute(name))
+	f := n.Machine.File(name)
+	if f == nil && !n.Machine.IsRoot() {
+		n.Add(Lacks(name, at))
+	}
+	return f
+}

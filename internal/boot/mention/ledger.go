@@ -1,0 +1,175 @@
+package mention
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// A Ledger accounts for every mention of an input. It knows each by the origin of
+// its bytes, so two that share a line or a blob are never taken for one another.
+type Ledger struct {
+	search   search
+	limits   *limit.Meter
+	mentions []*Mention
+	byOrigin map[text.Origin]*Mention
+	// mentioned has the bytes of the mentions, and hinted those of every term.
+	mentioned, hinted text.Set
+	// used has the bytes that, in this pass, have gone into a Node, have given a finding,
+	// or were overridden on purpose.
+	used text.Set
+}
+
+// A Mention is one place where the input may set labels or taints.
+type Mention struct {
+	// At is the word, or the blob that holds it if Blob is set.
+	At   text.Text
+	Blob bool
+	// UnreadReason completes "this is not read, because", if a reader knows why.
+	UnreadReason string
+
+	comment bool
+	// accounted says that a finished pass has accounted for it.
+	accounted bool
+	// possible says that the word has other meanings too.
+	possible bool
+	// within is the blob from which its text was decoded, if there is one.
+	within *Mention
+}
+
+// NewLedger returns an empty ledger for the terms of a vocabulary.
+func NewLedger(v *Vocabulary, limits *limit.Meter) *Ledger {
+	return &Ledger{search: search{vocabulary: v}, limits: limits, byOrigin: map[text.Origin]*Mention{}}
+}
+
+// Holds is [Vocabulary.Holds], but remembers the blobs of s for when it is entered.
+func (l *Ledger) Holds(s string, least Weight) bool { return l.search.holds(s, least) }
+
+// Enter adds the mentions of t, and returns the weight of its heaviest term. If t was
+// decoded from a blob, within is the blob's mention. A text is entered again whenever it
+// is taken out of its quotes, because only then do its own comments show.
+func (l *Ledger) Enter(t text.Text, within *Mention) (heaviest Weight) {
+	comments := NewCommentFinder(t.String())
+	for h := range l.search.hits(t.String(), 0, Hint) {
+		at, comment := t.Slice(h.start, h.end), comments.InComment(h.start)
+		if !comment {
+			heaviest = max(heaviest, h.weight)
+			l.hinted.Add(at)
+		}
+		if h.weight < Possible || h.weight == Possible && !h.key {
+			continue
+		}
+		m := l.Starting(at)
+		if m == nil {
+			if !l.limits.Count(limit.Mentions, 1, at) {
+				break
+			}
+			m = &Mention{At: at, Blob: h.blob, possible: h.weight == Possible, within: within}
+			l.add(m)
+		}
+		m.comment = comment
+		if !comment {
+			l.mentioned.Add(at)
+		}
+	}
+	return heaviest
+}
+
+// EnterGzip is [Ledger.Enter] for gzip data, which is one mention if it holds any.
+func (l *Ledger) EnterGzip(blob text.Text, within *Mention) {
+	if l.Holds(blob.String(), Certain) {
+		l.add(&Mention{At: blob, Blob: true, within: within})
+		l.mentioned.Add(blob)
+	}
+}
+
+func (l *Ledger) add(m *Mention) {
+	l.mentions = append(l.mentions, m)
+	l.byOrigin[m.At.Origin(0)] = m
+}
+
+// Starting returns the mention that starts where t does, or nil.
+func (l *Ledger) Starting(t text.Text) *Mention { return l.byOrigin[t.Origin(0)] }
+
+// In reports whether t has any byte of a mention.
+func (l *Ledger) In(t text.Text) bool { return l.mentioned.Overlaps(t) }
+
+// HintIn reports whether t has any byte of a term, be it only a [Hint].
+func (l *Ledger) HintIn(t text.Text) bool { return l.hinted.Overlaps(t) }
+
+// isOpen reports whether this pass has yet to account for the mention.
+func (l *Ledger) isOpen(m *Mention) bool { return !m.comment && !l.used.Overlaps(m.At) }
+
+// Open yields the mentions of t that this pass has yet to account for.
+func (l *Ledger) Open(t text.Text) iter.Seq[*Mention] {
+	return func(yield func(*Mention) bool) {
+		if !l.In(t) {
+			return
+		}
+		for h := range l.search.hits(t.String(), 0, Possible) {
+			if m := l.byOrigin[t.Origin(h.start)]; m != nil && l.isOpen(m) && !yield(m) {
+				return
+			}
+		}
+	}
+}
+
+// HasOpen reports whether [Ledger.Open] yields any mention.
+func (l *Ledger) HasOpen(t text.Text) bool {
+	for range l.Open(t) {
+		return true
+	}
+	return false
+}
+
+// MarkUsed accounts for the mentions of t with no finding. That is right if a Node is
+// made from them, or if something overrides or clears them on purpose.
+func (l *Ledger) MarkUsed(t text.Text) { l.used.Add(t) }
+
+// AnyUsed reports whether any byte of t has been marked as used in this pass.
+func (l *Ledger) AnyUsed(t text.Text) bool { return l.used.Overlaps(t) }
+
+// SetUnreadReason sets [Mention.UnreadReason] for each open mention of t.
+func (l *Ledger) SetUnreadReason(t text.Text, reason string) {
+	for m := range l.Open(t) {
+		m.UnreadReason = reason
+	}
+}
+
+// EndPass keeps what the pass has accounted for. The next one starts afresh, so that it
+// reads a mention that they share in the same way.
+func (l *Ledger) EndPass() {
+	for _, m := range l.mentions {
+		m.accounted = m.accounted || !l.isOpen(m)
+	}
+	l.used = text.Set{}
+}
+
+// String returns how a message refers to the mention.
+func (m *Mention) String() string {
+	if m.Blob {
+		return "encoded text that may set labels or taints"
+	}
+	return fmt.Sprintf("%q", m.At.String())
+}
+
+// Unread returns a note for each mention that no pass has accounted for. A possible
+// one gets a note only if the input would else give no answer at all.
+func (l *Ledger) Unread(hasNodes bool) []finding.Finding {
+	var notes []finding.Finding
+	for _, m := range l.mentions {
+		if m.accounted || m.possible && hasNodes {
+			continue
+		}
+		notes = append(notes, finding.Finding{
+			Code: finding.Unread, Severity: finding.Note, Place: m.At.Place(),
+			Cause:  m.String() + " is not read, because " + cmp.Or(m.UnreadReason, "no launcher that nodemark knows is seen to use it"),
+			Remedy: "check the file that the machine really gets, or check this by hand",
+		})
+	}
+	return notes
+}

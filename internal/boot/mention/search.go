@@ -1,0 +1,158 @@
+package mention
+
+import (
+	"encoding/base64"
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/internal/userdata"
+)
+
+// A search looks for terms, also inside blobs. It remembers each blob, so that it decodes
+// none twice.
+type search struct {
+	vocabulary *Vocabulary
+	blobs      map[string]Weight
+	// budget is the search's own, since it looks into blobs that a format then opens too.
+	budget  userdata.Budget
+	gzipped int
+}
+
+// maxGzipped bounds the blobs of gzip. To set up a reader costs as much as to inflate 2 KiB.
+const maxGzipped = userdata.MaxInflated / (2 << 10)
+
+func (q *search) holds(s string, least Weight) bool { return q.weigh(s, 0, least, least) >= least }
+
+// weigh returns the weight of the heaviest term of s outside comments. It passes over terms
+// that are lighter than least, and stops at the first that weighs enough. The depth is the
+// number of blobs round s.
+func (q *search) weigh(s string, depth int, least, enough Weight) (heaviest Weight) {
+	if userdata.IsGzip(text.Plain(s)) {
+		return q.remember(s, func() Weight { return q.weighGzip(s, depth) })
+	}
+	decoded, _ := text.Decode(text.Plain(s))
+	comments := NewCommentFinder(decoded.String())
+	for h := range q.hits(decoded.String(), depth, least) {
+		if h.weight > heaviest && !comments.InComment(h.start) {
+			heaviest = h.weight
+		}
+		if heaviest >= enough {
+			break
+		}
+	}
+	return heaviest
+}
+
+// weighGzip returns [Certain] past a limit: what we cannot look into must not pass in silence.
+func (q *search) weighGzip(s string, depth int) Weight {
+	q.gzipped++
+	if depth > limit.MaxDepth || q.gzipped > maxGzipped {
+		return Certain
+	}
+	content, err := q.budget.Inflate(s)
+	if errors.Is(err, userdata.ErrTooLarge) {
+		return Certain
+	}
+	found := q.weigh(content, depth+1, Hint, Certain)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		// An escape of the enclosing format may have cut the blob short.
+		return max(found, Possible)
+	}
+	return found
+}
+
+// hits yields the terms of s that have at least a weight, and then its blobs. Each of the
+// two comes mostly in order.
+func (q *search) hits(s string, depth int, least Weight) iter.Seq[hit] {
+	return func(yield func(hit) bool) {
+		for h := range q.vocabulary.hits(s, least) {
+			if !yield(h) {
+				return
+			}
+		}
+		for start, end := range blobs(s) {
+			if w := q.weighBlob(s[start:end], depth); w >= least && !yield(hit{start: start, end: end, weight: w, blob: true}) {
+				return
+			}
+		}
+	}
+}
+
+func isBase64(c byte) bool { return base64Digits[c] }
+
+// A table is quicker than comparisons, whose outcomes no processor can foresee here.
+var base64Digits = func() (table [256]bool) {
+	for _, c := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/" {
+		table[c] = true
+	}
+	return table
+}()
+
+// blobs yields the start and end of each run of base64 that is long enough to hold
+// a setting. A run that reaches the end of its line goes on in the next.
+func blobs(s string) iter.Seq2[int, int] {
+	const shortestBlob = 20
+	return func(yield func(int, int) bool) {
+		// Looking backwards from where a run would end passes over most bytes.
+		for start := 0; start+shortestBlob <= len(s); {
+			end := start + shortestBlob
+			for end > start && isBase64(s[end-1]) {
+				end--
+			}
+			if end > start {
+				start = end
+				continue
+			}
+			for next := start; next < len(s) && isBase64(s[next]); {
+				for end = next; end < len(s) && isBase64(s[end]); {
+					end++
+				}
+				rest := strings.TrimPrefix(strings.TrimPrefix(s[end:], `\r`), `\n`)
+				rest = strings.TrimLeft(rest, " \t\r\n")
+				if gap := s[end : len(s)-len(rest)]; end-next < shortestBlob || !strings.ContainsAny(gap, "\n\\") {
+					break
+				}
+				next = len(s) - len(rest)
+			}
+			if !yield(start, end) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+var unwrap = strings.NewReplacer(`\r`, "", `\n`, "", " ", "", "\t", "")
+
+func (q *search) weighBlob(blob string, depth int) Weight {
+	return q.remember(blob, func() Weight {
+		digits := blob
+		if strings.ContainsAny(blob, "\\ \t") {
+			digits = unwrap.Replace(blob)
+		}
+		// A word of the next line may have joined the run, so its end need not be valid.
+		data, _ := base64.RawStdEncoding.DecodeString(digits)
+		return q.weigh(string(data), depth+1, Hint, Certain)
+	})
+}
+
+func (q *search) remember(blob string, weigh func() Weight) Weight {
+	// Most short runs are paths or names, and are quicker to decode than to remember.
+	const worthRemembering = 64
+	if len(blob) < worthRemembering {
+		return weigh()
+	}
+	if w, ok := q.blobs[blob]; ok {
+		return w
+	}
+	if q.blobs == nil {
+		q.blobs = map[string]Weight{}
+	}
+	w := weigh()
+	q.blobs[blob] = w
+	return w
+}

@@ -1,0 +1,172 @@
+// Package mention finds where an input mentions node labels or taints, and accounts for
+// each mention, so that none is passed over in silence. Its callers say which words count.
+//
+// A [Vocabulary] searches for the words, a [Ledger] knows which mentions have been used,
+// and a [Flow] steers one pass after another to those in branches that were not taken.
+package mention
+
+import (
+	"fmt"
+	"iter"
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// A Weight says how much a term matters. The zero Weight is that of a text with no term.
+type Weight int
+
+const (
+	// A Hint names a launcher, which may give a Node though the file sets nothing.
+	Hint Weight = iota + 1
+	// A Possible mention has other meanings too, so it need not be accounted for.
+	Possible
+	// A Certain mention must be used by a Node or give a finding.
+	Certain
+)
+
+// A Term is a word to search for. Only a [Hint] may have fewer than six bytes.
+type Term struct {
+	Word   string
+	Weight Weight
+	// With, if set, says that the word counts only in a text that has this word too.
+	With string
+	// Key says that the word counts only as a key of a mapping.
+	Key bool
+}
+
+// Terms returns a term of one weight for each word.
+func Terms(weight Weight, words ...string) []Term {
+	terms := make([]Term, len(words))
+	for i, word := range words {
+		terms[i] = Term{Word: word, Weight: weight}
+	}
+	return terms
+}
+
+// Every term of at least shortest bytes has three bytes that start at a multiple of stride
+// in the text, so the search looks only there. The few shorter terms are looked for singly.
+const (
+	stride   = 4
+	shortest = stride + 2
+	// maxLongTerms is the number of bits in an item of [Vocabulary.longWith].
+	maxLongTerms = 64
+)
+
+// A Vocabulary is the terms that make a file worth reading. It is safe for concurrent use.
+type Vocabulary struct {
+	long, short []Term
+	// longWith has, by the hash of three bytes, a bit for each long term that has them
+	// within its first stride indexes.
+	longWith [1 << 12]uint64
+}
+
+// NewVocabulary returns the vocabulary of the terms, which may repeat. They are constants
+// of the program, so it panics if there are too many, or if one is too short for its weight.
+func NewVocabulary(terms []Term) *Vocabulary {
+	v := &Vocabulary{}
+	for i, t := range terms {
+		switch {
+		case slices.Contains(terms[:i], t):
+		case len(t.Word) >= shortest && len(v.long) < maxLongTerms:
+			for at := range stride {
+				v.longWith[hash(t.Word[at:])] |= 1 << len(v.long)
+			}
+			v.long = append(v.long, t)
+		case len(t.Word) < shortest && t == Term{Word: t.Word, Weight: Hint}:
+			v.short = append(v.short, t)
+		default:
+			panic(fmt.Sprintf("mention: no room for the term %q", t.Word))
+		}
+	}
+	return v
+}
+
+func hash(s string) uint32 {
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9e3779b1 >> 20
+}
+
+// Holds reports whether s has, outside comments, a term of at least that weight: in its
+// own text, or under any layers of UTF-16, base64 and gzip.
+func (v *Vocabulary) Holds(s string, least Weight) bool {
+	return (&search{vocabulary: v}).holds(s, least)
+}
+
+// A hit is a term, or a blob that holds one, in a text.
+type hit struct {
+	start, end int
+	weight     Weight
+	blob, key  bool
+}
+
+// hits yields the terms of s that have at least a weight. They come mostly in order.
+func (v *Vocabulary) hits(s string, least Weight) iter.Seq[hit] {
+	return func(yield func(hit) bool) {
+		if v.longHits(s, least, yield) && least <= Hint {
+			v.shortHits(s, yield)
+		}
+	}
+}
+
+// longHits reports false if yield has.
+func (v *Vocabulary) longHits(s string, least Weight, yield func(hit) bool) bool {
+	// Whether a term is wanted in s is decided once, when it is first seen.
+	var seen, unwanted uint64
+	for at := 0; at+3 <= len(s); at += stride {
+		for set := v.longWith[hash(s[at:at+3])] &^ unwanted; set != 0; set &= set - 1 {
+			t, bit := &v.long[bits.TrailingZeros64(set)], set&-set
+			for i := max(0, at-stride+1); i <= at; i++ {
+				if s[i] != t.Word[0] {
+					continue
+				}
+				end, ok := t.match(s, i)
+				if !ok {
+					continue
+				}
+				if seen&bit == 0 && (t.Weight < least || !strings.Contains(s, t.With)) {
+					unwanted |= bit
+				}
+				seen |= bit
+				if unwanted&bit == 0 && !yield(hit{start: i, end: end, weight: t.Weight, key: t.Key}) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (v *Vocabulary) shortHits(s string, yield func(hit) bool) {
+	for _, t := range v.short {
+		for done := 0; ; {
+			n := strings.Index(s[done:], t.Word)
+			if n < 0 {
+				break
+			}
+			done += n + len(t.Word)
+			if !yield(hit{start: done - len(t.Word), end: done, weight: t.Weight}) {
+				return
+			}
+		}
+	}
+}
+
+// match reports whether the term stands at index i of s, and where it ends.
+func (t *Term) match(s string, i int) (end int, ok bool) {
+	rest, ok := strings.CutPrefix(s[i:], t.Word)
+	switch {
+	case !ok || t.Weight == Hint:
+	case t.Key:
+		ok = strings.HasPrefix(strings.TrimLeft(rest, `"'\ `), ":") && (i == 0 || !isNameByte(s[i-1]) || strings.HasSuffix(s[:i], `\n`))
+	default:
+		// In the singular, the word may as well end a longer name, such as a label's key.
+		var plural bool
+		rest, plural = strings.CutPrefix(rest, "s")
+		ok = (rest == "" || !isNameByte(rest[0])) && (plural || i < 2 || s[i-1] != '-' || !isAlphanumeric(s[i-2]))
+	}
+	return len(s) - len(rest), ok
+}
+
+func isNameByte(c byte) bool { return isAlphanumeric(c) || c == '-' || c == '_' }
+
+func isAlphanumeric(c byte) bool { return isBase64(c) && c >= '0' }

@@ -1,0 +1,134 @@
+// Package service starts a machine's units as systemd would: it merges their drop-ins, works
+// out their environments, and hands their commands to a [Shell].
+package service
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/systemd"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// Shell follows scripts and commands on the machine whose services are started.
+type Shell interface {
+	// Run follows a script, and RunUnused one that nothing is seen to run.
+	Run(script *machine.File)
+	RunUnused(script *machine.File)
+	// Exec follows a command whose words need no expansion.
+	Exec(c *machine.Command)
+}
+
+// Traits returns the directories that systemd has on every image.
+func Traits() machine.Traits { return machine.Traits{Dirs: unitDirs} }
+
+// A service is one that is being started, or whose environment is asked for.
+type service struct {
+	*machine.Service
+	m *machine.View
+}
+
+// start follows the commands of the service that the files describe, in order.
+func (s *service) start(files []*machine.File, commands Shell) {
+	s.Settings = map[string][]text.Text{}
+	for _, f := range files {
+		s.Reads = append(s.Reads, f.Path)
+		s.m.Mentions.SetUnreadReason(f.Content, "no command of its unit passes it to a kubelet")
+		for _, setting := range s.settings(f) {
+			if setting.Value.Len() > 0 {
+				s.Settings[setting.Key] = append(s.Settings[setting.Key], setting.Value)
+				continue
+			}
+			for _, cleared := range s.Settings[setting.Key] {
+				s.m.Mentions.MarkUsed(cleared)
+			}
+			s.Settings[setting.Key] = nil
+		}
+	}
+	starts, types := s.Settings["ExecStart"], s.Settings["Type"]
+	isOneshot := types != nil && types[len(types)-1].String() == "oneshot"
+	if len(starts) > 1 && !isOneshot && !slices.ContainsFunc(starts, s.m.Flow.Conditional.Overlaps) {
+		s.Findings = append(s.Findings,
+			finding.Fault(starts[1].Place(), "systemd refuses a service with a second ExecStart=", "put an empty ExecStart= above it"))
+		for _, refused := range starts {
+			s.m.Mentions.SetUnreadReason(refused, "systemd refuses a service with a second ExecStart=")
+		}
+		s.Settings["ExecStart"] = starts[len(starts)-1:]
+	}
+	for _, key := range []string{"ExecStartPre", "ExecStart", "ExecStartPost"} {
+		for _, line := range s.Settings[key] {
+			s.run(line, commands)
+		}
+	}
+}
+
+var runsShell = regexp.MustCompile(`sh +-\w*c `)
+
+// run follows the commands of one setting such as ExecStart=.
+func (s *service) run(line text.Text, commands Shell) {
+	if !s.m.Limits.Count(limit.Steps, 1, line) {
+		return
+	}
+	// systemd reads the environment files again for each command.
+	run := &service{&machine.Service{Name: s.Name, Settings: s.Settings, Findings: slices.Clip(s.Findings), Reads: slices.Clip(s.Reads)}, s.m}
+	env := run.environment(strings.Contains(line.String(), "$") || strings.Contains(line.String(), "sh"))
+	if !runsShell.MatchString(line.String()) {
+		line = placeholder.ConcealSpaced(line)
+	}
+	words := systemd.Words(line, func(o systemd.Oddity, at text.Text) {
+		if o == systemd.UnclosedQuote {
+			run.Findings = append(run.Findings, finding.Fault(at.Place(), "systemd refuses a command with a quote that is never closed", "close it"))
+		}
+	})
+	for len(words) > 0 {
+		end := slices.IndexFunc(words, func(w systemd.Word) bool { return w.Spelling.String() == ";" })
+		if end < 0 {
+			end = len(words)
+		}
+		if args := run.expand(words[:end], env); len(args) > 0 {
+			commands.Exec(&machine.Command{Words: args, Env: env, Service: run.Service})
+		}
+		words = words[min(end+1, len(words)):]
+	}
+}
+
+// expand returns the arguments of a command.
+func (s *service) expand(words []systemd.Word, env *machine.Environment) (args []text.Text) {
+	if len(words) == 0 {
+		return nil
+	}
+	program := words[0].Text
+	prefix := program.String()[:program.Len()-len(strings.TrimLeft(program.String(), "@-:+!"))]
+	args, words = []text.Text{program.From(len(prefix))}, words[1:]
+	if strings.Contains(prefix, "@") {
+		words = words[min(1, len(words)):]
+	}
+	for _, word := range words {
+		switch t := systemd.Specifiers(word.Text, nil); {
+		case word.Spelling.String() == `\;`:
+			args = append(args, word.Spelling.From(1))
+		case strings.Contains(prefix, ":"):
+			args = append(args, t)
+		default:
+			args = append(args, systemd.Expand(t, func(name string, reference text.Text) text.Text {
+				value, ok := env.Lookup(name, s.m.Limits, reference)
+				if ok && s.m.Flow.Conditional.Overlaps(reference) {
+					s.m.Flow.Conditional.Add(value)
+				}
+				switch {
+				case ok && s.m.Limits.MayParse(value):
+					return s.m.Limits.Expand(placeholder.ConcealSpaced(value))
+				case s.m.IsRoot() && systemd.IsName(name):
+					return reference.Slice(0, 0)
+				}
+				return reference
+			})...)
+		}
+	}
+	return args
+}

@@ -1,0 +1,125 @@
+package bottlerocket
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/boot/mention"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher/karpenter"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// Launcher is Bottlerocket, whose user data is TOML.
+type Launcher struct{}
+
+// Name returns "bottlerocket".
+func (Launcher) Name() string { return "bottlerocket" }
+
+// Traits returns the names of its tables, and claims its user data.
+func (Launcher) Traits() machine.Traits {
+	return machine.Traits{
+		Terms:        append(mention.Terms(mention.Certain, "node-label", "node-taint"), mention.Terms(mention.Hint, "settings.kubernetes")...),
+		OwnsUserData: isSettingsFile,
+	}
+}
+
+// tomlStart matches a text whose first line of substance is a header or a setting.
+var tomlStart = regexp.MustCompile(`^(?:\s|#.*|\$\S*)*(?:\[+[ \t]*["']?[\w-]+["']?[ \t]*[.\]]|["']?settings["']?[ \t]*[.=])`)
+
+func isSettingsFile(f *machine.File) bool {
+	return f.Has("settings") && tomlStart.MatchString(f.Content.String()) && Is(f.Content.String())
+}
+
+// Find returns a Node for each file of user data that sets up Kubernetes.
+func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
+	for f := range m.Holding("kubernetes") {
+		if isSettingsFile(f) {
+			nodes = append(nodes, l.findIn(m, f)...)
+		}
+	}
+	return nodes
+}
+
+// findIn returns the Node of one file, or none.
+func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
+	content, holes := quotePlaceholders(placeholder.ConcealSpaced(f.Content))
+	settings, err := Read(content, true)
+	var fault finding.Finding
+	if errors.As(err, &fault) {
+		return l.findRefused(m, f, fault)
+	}
+	at, found := settings.Kubernetes()
+	if !found {
+		return nil
+	}
+	n := m.NewNode(l.Name(), at)
+	n.Use(settings.Used...)
+	n.Add(settings.Faults...)
+	for _, hole := range holes {
+		n.Add(machine.Hole(hole, "settings"))
+	}
+	if f.UTF16 {
+		n.Add(machine.Misencoded(at, "Bottlerocket cannot read user data that is saved as UTF-16", "save it as UTF-8"))
+	}
+	in := settings.Invocation()
+	if m.Pool() != nil {
+		in = karpenter.ReplaceTaints(m.Pool(), in)
+	}
+	n.WarnOfCloudTaint(in)
+	return []machine.Judged{n.Finish(n.Kubelet(in))}
+}
+
+// findRefused accounts for user data that is not TOML, and returns its Node if that is certain
+// to fail. The parser's own words are left out, since they may quote the file.
+func (l Launcher) findRefused(m *machine.View, f *machine.File, fault finding.Finding) []machine.Judged {
+	if fault.Code == finding.Limit {
+		m.Limits.Refuse(fault)
+		return nil
+	}
+	if placeholder.In(f.Content.String()) || m.Flow.Conditional.Overlaps(f.Content) {
+		m.Mentions.SetUnreadReason(f.Content, "the text around it is not TOML until its placeholders are filled in")
+		return nil
+	}
+	n := m.NewNode(l.Name(), text.At(fault.Place, ""))
+	n.Use(f.Content)
+	n.Add(finding.Fault(fault.Place, "this is not TOML, so Bottlerocket refuses the whole user data", fault.Remedy))
+	return []machine.Judged{n.Finish(n.Kubelet(kubelet.Invocation{}))}
+}
+
+// tomlToken matches a comment, a string on one line, or a bare word.
+var tomlToken = regexp.MustCompile(`#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w:-]+`)
+
+// quotePlaceholders makes TOML of a text that is so only once it is filled in. It puts
+// quotes round each bare word that has a placeholder, and takes out the lines that have
+// nothing else, which it returns as holes.
+func quotePlaceholders(t text.Text) (toml text.Text, holes []text.Text) {
+	if !placeholder.In(t.String()) {
+		return t, nil
+	}
+	var b text.Builder
+	for line := range t.Lines() {
+		shape, done := placeholder.Mask(line.String()), 0
+		for _, token := range tomlToken.FindAllStringIndex(shape, -1) {
+			word := line.Slice(token[0], token[1])
+			if word.String() == shape[token[0]:token[1]] || strings.ContainsAny(shape[token[0]:token[0]+1], `#"'`) {
+				continue
+			}
+			b.Write(line.Slice(done, token[0]))
+			done = token[1]
+			if word.Len() == line.TrimSpace().Len() {
+				holes = append(holes, word)
+				continue
+			}
+			b.WriteAt(word, "'")
+			b.Write(word)
+			b.WriteAt(word, "'")
+		}
+		b.Write(line.From(done))
+	}
+	return b.Text(), holes
+}

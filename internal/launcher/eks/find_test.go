@@ -1,0 +1,56 @@
+package eks_test
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/nodemark/nodemark/internal/testing/boottest"
+)
+
+func TestBootstrapScript(t *testing.T) {
+	call := func(args string) string {
+		return Lines("#!/bin/bash", "/etc/eks/bootstrap.sh prod --b64-cluster-ca "+Secret+" "+args)
+	}
+	const joins, bare = "eks-bootstrap@2 joins a=b " + CloudTaint, "eks-bootstrap@2 joins " + CloudTaint
+	CheckRows(t, []Row{
+		{Name: "plain", File: call(`--kubelet-extra-args '--node-labels="a=b" --eviction-hard=nodefs.available<5%'`), Want: joins},
+		{Name: "before the external provider", File: call("--kubelet-extra-args --node-labels=a=b"), Minor: "1.25", Want: "eks-bootstrap@2 joins a=b"},
+		{Name: "with =", File: call("--kubelet-extra-args='--node-labels=a=b'"), Want: bare + " [error Lost@2]", Says: []string{"a word of its own"}},
+		{Name: "unquoted", File: call("--kubelet-extra-args --node-labels=a=b --register-with-taints t:NoSchedule"), Want: joins + " [error Lost@2]"},
+		{Name: "twice", File: call("--kubelet-extra-args --node-labels=c=d \\\n--kubelet-extra-args --node-labels=a=b"), Want: joins + " [error Lost@2]"},
+		{Name: "a line break", File: call("--kubelet-extra-args '--node-labels=a=b\n--v=2'"), Want: bare + " [error Lost@2]", Says: []string{"line break"}},
+		{Name: "a continued line", File: call("--kubelet-extra-args '--v=2 \\\n--node-labels=k8s.io/a'"), Want: "eks-bootstrap@2 fails [error Invalid@3]"},
+		{Name: "from the environment", File: Lines("export KUBELET_EXTRA_ARGS=--node-labels=a=b", "bash /etc/eks/bootstrap.sh $CLUSTER"), Want: joins},
+		{Name: "more arguments", File: call("--kubelet-extra-args --node-labels=a=b ${more}"),
+			Want: "eks-bootstrap@2 unknown a=b " + CloudTaint + " [note Unresolved@2]"},
+		{
+			Name: "a config",
+			File: Lines("#!/bin/sh", HereDocument("/etc/kubernetes/kubelet/kubelet-config.json",
+				`{"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "registerWithTaints": [{"key": "t", "effect": "NoExecute"}]}`), "/etc/eks/bootstrap.sh prod"),
+			Want: "eks-bootstrap@5 joins t=:NoExecute," + CloudTaint,
+		},
+		{Name: "another script of that name", File: Lines("#!/bin/sh", "./bootstrap.sh --node-labels=a=b"), Want: "[note Unread@2]"},
+	})
+}
+
+func TestWindowsScript(t *testing.T) {
+	call := func(before, args string) string {
+		return Lines("<powershell>", before, "& $EKSBootstrapScriptFile -Base64ClusterCA "+Secret+" "+args+" 3>&1", "</powershell>")
+	}
+	const joins, unknown = "eks-windows@3 joins a=b " + CloudTaint, "eks-windows@3 unknown a=b " + CloudTaint + " [note Unresolved@3]"
+	plain := call("", `-KubeletExtraArgs '--node-labels="a=b" --root-dir=C:\k'`)
+	CheckRows(t, []Row{
+		{Name: "single quotes", File: plain, Want: joins},
+		{Name: "as Windows saves it", File: InUTF16(strings.ReplaceAll(plain, "\n", "\r\n")), Want: joins},
+		{Name: "double quotes", File: call("", "-kubeletextraargs:\"--node-labels=`\"a=b,z=$Zone`\"\""), Want: unknown},
+		{Name: "a variable", File: call(`[string]$Flags = '--node-labels=a=b' # ours`, "-KubeletExtraArgs $flags"), Want: joins},
+		{Name: "a variable that grows", File: call(`$f += '--node-labels=a=b'`, "-KubeletExtraArgs $f"),
+			Want: "eks-windows@3 unknown " + CloudTaint + " [note Unresolved@3]; [note Unread@2]"},
+		{Name: "an expression", File: call("", "-KubeletExtraArgs (Get-Flags)"), Want: "eks-windows@3 unknown " + CloudTaint + " [note Unresolved@3]"},
+		{Name: "a condition", File: call("if ($x) {", "-KubeletExtraArgs --node-labels=a=b"), Want: unknown},
+		{Name: "comments", File: call("<#", "-KubeletExtraArgs --node-labels=a=b #>\n# x -KubeletExtraArgs --node-labels=a=b")},
+		{Name: "the cloud's taint", File: call("", "-KubeletExtraArgs '--register-with-taints="+CloudTaint+"'"),
+			Want: "eks-windows@3 unknown " + CloudTaint + " [warning OverwrittenKey@3]"},
+		{Name: "in a manifest", File: "data: |\n" + Indented(plain), Want: "eks-windows@4 joins a=b " + CloudTaint},
+	})
+}

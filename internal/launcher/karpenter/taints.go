@@ -1,0 +1,69 @@
+package karpenter
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/version"
+)
+
+// unregisteredTaint is the key of the taint that Karpenter gives every Node.
+const unregisteredTaint = "karpenter.sh/unregistered"
+
+// KubeletConfig returns what is certain of the kubelet's config in the NodeConfig that
+// Karpenter appends to the user data of a pool.
+func KubeletConfig(pool *machine.Pool) *document.File {
+	config := syntax.TaintsField + ": [{key: " + unregisteredTaint + ", effect: NoExecute}]"
+	doc, _ := document.Read(text.At(pool.Place, config), document.Kubernetes) // It is a constant, and valid.
+	return doc
+}
+
+// Kubelet is [machine.Node.Kubelet] for an invocation that has [KubeletConfig] in its layers.
+// Karpenter's list of taints and the user's cannot both reach the Node.
+func Kubelet(n *machine.Node, in kubelet.Invocation) machine.Predictor {
+	const remedy = "list taints in the NodePool, and none in userData"
+	pool := n.Machine.Pool()
+	n.UseInvocation(in)
+	reading := n.ReadKubelet(in)
+	flag, hides := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
+	if hides {
+		cause := "--" + syntax.TaintsFlag + " hides Karpenter's list, so the Node registers without the taints of its NodePool"
+		n.Add(finding.Warn(finding.Lost, flag.Place(), cause, remedy))
+	}
+	return func(v version.Minor) machine.Prediction {
+		o := reading.Outcome(n.Target(v))
+		replaced := !hides && len(o.Taints) == 1 && o.Taints[0].Place == pool.Place
+		o.Lost = slices.DeleteFunc(o.Lost, func(l kubelet.Loss) bool { return replaced && pool.Taints[l.Key.Name] })
+		for i, l := range o.Lost {
+			if hides && l.Key.Name == unregisteredTaint {
+				o.Lost[i].Place = flag.Place()
+				o.Lost[i].Reason = "this flag hides the list of the NodeConfig that Karpenter appends; " + remedy
+			} else if replaced && l.ReplacedAt == pool.Place {
+				o.Lost[i].Reason = "Karpenter appends a NodeConfig whose " + syntax.TaintsField + " replaces this one; " + remedy
+			}
+		}
+		return machine.Predicted(o)
+	}
+}
+
+// ReplaceTaints does what Karpenter does to Bottlerocket's settings: it keeps their
+// labels, and writes its own table of taints in place of theirs.
+func ReplaceTaints(pool *machine.Pool, in kubelet.Invocation) kubelet.Invocation {
+	theirs, _ := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
+	for item := range syntax.Items(theirs, true) {
+		in.Hidden = append(in.Hidden, kubelet.Hidden{
+			Word:    syntax.Flag(syntax.TaintsFlag, item),
+			Reason:  "Karpenter replaces node-taints with the taints of the NodePool; list it there",
+			Cleared: pool.Taints[syntax.CutTaint(item.String()).Key],
+		})
+	}
+	in.Args = slices.DeleteFunc(in.Args, func(word text.Text) bool { return strings.HasPrefix(word.String(), "--"+syntax.TaintsFlag+"=") })
+	in.Args = append(in.Args, syntax.Flag(syntax.TaintsFlag, text.At(pool.Place, unregisteredTaint+":NoExecute")))
+	return in
+}

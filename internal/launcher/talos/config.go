@@ -1,0 +1,155 @@
+package talos
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+// A config is what the documents of one file say of a Talos machine.
+type config struct {
+	doc *document.File
+	// used has the keys and values that the Node is made from.
+	used []text.Text
+	// entries are the labels, annotations and taints that Talos applies itself.
+	entries []kubelet.Entry
+	// open has the keys whose whole value is a placeholder.
+	open []text.Text
+	// args and kubeletConfig go to the kubelet.
+	args          []text.Text
+	kubeletConfig []kubelet.Part
+
+	// role is machine.type, and kubeletImage states the minor.
+	role, kubeletImage text.Text
+	// release is the minor of Talos itself, or 0 if the file does not show it.
+	release int
+	// ownDocument says that there is a KubeNodeConfig, which lists all that a control
+	// plane gets. Without one, Talos adds the role's label, and by default its taint.
+	ownDocument bool
+	// whole says that the file is no patch, and schedules that a control plane takes pods.
+	whole, schedules bool
+}
+
+// registersFrom is the release from which Talos has a KubeNodeConfig document, and
+// gives the kubelet the machine's taints to register.
+const registersFrom = 14
+
+var installerRelease = regexp.MustCompile(`installer\b.*:v1\.(\d{1,3})\.`)
+
+// readDocument reads a config, a strategic merge patch or a JSON patch.
+func (c *config) readDocument(root *yaml.Node) {
+	switch kind := document.Text(document.Get(root, "kind")); kind {
+	case "KubeNodeConfig", "KubeletConfig":
+		if document.Text(document.Get(root, "apiVersion")) == "v1alpha1" {
+			c.ownDocument = c.ownDocument || kind == "KubeNodeConfig"
+			c.release = max(c.release, registersFrom)
+			c.used = append(c.used, c.doc.Text(root.Content[0]))
+			c.read(kind, text.Text{}, root)
+		}
+	case "":
+		c.whole = c.whole || document.Get(root, "version") != nil && document.Get(root, "cluster", "controlPlane") != nil
+		c.read("", text.Text{}, root)
+	}
+	for _, op := range document.Items(root) {
+		if name := document.Text(document.Get(op, "op")); name == "add" || name == "replace" {
+			pointer := c.doc.Text(document.Get(op, "path"))
+			c.read(pointer.String(), pointer, document.Get(op, "value"))
+		}
+	}
+}
+
+var (
+	entryMaps = map[string]nodemeta.Kind{
+		"/machine/nodeLabels": nodemeta.Label, "/machine/nodeAnnotations": nodemeta.Annotation, "/machine/nodeTaints": nodemeta.Taint,
+		"KubeNodeConfig/labels": nodemeta.Label, "KubeNodeConfig/annotations": nodemeta.Annotation, "KubeNodeConfig/taints": nodemeta.Taint,
+	}
+	// sections are the mappings on the way to a field that is read.
+	sections = []string{"/machine", "/cluster", "/machine/kubelet", "/machine/install", "/cluster/externalCloudProvider"}
+
+	toPointer   = strings.NewReplacer("~", "~0", "/", "~1")
+	fromPointer = strings.NewReplacer("~0", "~", "~1", "/")
+)
+
+// read takes in the value at a JSON pointer. The key is the text that names it.
+func (c *config) read(pointer string, key text.Text, value *yaml.Node) {
+	if value == nil {
+		return
+	}
+	slash := strings.LastIndexByte(pointer, '/')
+	parent, name := pointer[:max(0, slash)], fromPointer.Replace(pointer[slash+1:])
+	isTrue, _ := document.Bool(value.Value)
+	switch {
+	case entryMaps[parent] != 0:
+		c.readEntry(entryMaps[parent], name, key, value)
+	case parent == "/machine/kubelet/extraArgs", parent == "KubeletConfig/extraArgs":
+		c.used = append(c.used, key)
+		for _, item := range append(document.Items(value), value) {
+			if document.IsScalar(item) {
+				c.args = append(c.args, syntax.Flag(name, c.doc.Text(item)))
+			}
+		}
+	case entryMaps[pointer] != 0, pointer == "/machine/kubelet/extraArgs", pointer == "KubeletConfig/extraArgs":
+		if placeholder.In(value.Value) {
+			c.open = append(c.open, key)
+		} else if !document.IsMapping(value) && !document.IsNull(value) {
+			return
+		}
+		c.used = append(c.used, key)
+		c.descend(pointer, value)
+	case pointer == "/machine/kubelet/extraConfig", pointer == "KubeletConfig/config":
+		if document.IsMapping(value) {
+			c.used = append(c.used, key)
+			c.kubeletConfig = append(c.kubeletConfig, kubelet.Part{File: c.doc, Node: value})
+		}
+	case pointer == "/machine/type":
+		c.role = c.doc.Text(value)
+	case pointer == "/machine/kubelet/image", pointer == "KubeletConfig/image":
+		c.kubeletImage = c.doc.Text(value)
+	case pointer == "/machine/install/image":
+		if m := installerRelease.FindStringSubmatch(value.Value); m != nil && c.release == 0 {
+			c.release, _ = strconv.Atoi(m[1])
+		}
+	case name == "skipNodeRegistration" && isTrue:
+		c.args = append(c.args, text.At(key.Place(), "--register-node=false"))
+	case pointer == "/cluster/externalCloudProvider/enabled" && isTrue:
+		c.args = append([]text.Text{text.At(key.Place(), "--cloud-provider=external")}, c.args...)
+	case parent == "/cluster" && strings.HasPrefix(name, "allowSchedulingOn"):
+		c.whole, c.schedules = true, isTrue || placeholder.In(value.Value)
+	case slash < 0, slices.Contains(sections, pointer):
+		c.descend(pointer, value)
+	}
+}
+
+func (c *config) descend(pointer string, mapping *yaml.Node) {
+	for _, pair := range document.Pairs(mapping) {
+		c.read(pointer+"/"+toPointer.Replace(pair.Key.Value), c.doc.Text(pair.Key), pair.Value)
+	}
+}
+
+// readEntry takes in one label, annotation or taint. A taint's value is value:Effect, or
+// its effect alone.
+func (c *config) readEntry(kind nodemeta.Kind, name string, key text.Text, value *yaml.Node) {
+	if !document.IsScalar(value) || name == "$patch" {
+		return // A patch deletes it.
+	}
+	c.used = append(c.used, key, c.doc.Text(value))
+	e := kubelet.Entry{Key: nodemeta.Key{Kind: kind, Name: name}, Value: document.Text(value), Place: key.Place()}
+	e.Unresolved = placeholder.In(name) || placeholder.In(e.Value)
+	if kind == nodemeta.Taint {
+		if !strings.Contains(placeholder.Mask(e.Value), ":") {
+			e.Value = ":" + e.Value
+		}
+		e = kubelet.NewEntry(kind, text.At(e.Place, name+"="+e.Value), true)
+	}
+	c.entries = append(c.entries, e)
+}

@@ -1,0 +1,73 @@
+// Package talos reads the machine configs of Talos, and their patches. Talos gives the
+// kubelet some entries, and applies others itself once the Node has registered.
+package talos
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/boot/mention"
+	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// Launcher is Talos.
+type Launcher struct{}
+
+// Name returns "talos".
+func (Launcher) Name() string { return "talos" }
+
+// Traits returns the keys of its configs.
+func (Launcher) Traits() machine.Traits {
+	terms := mention.Terms(mention.Certain, "nodeLabels", "nodeTaints", "nodeAnnotations")
+	for _, key := range []string{"labels", "annotations", "taints"} {
+		terms = append(terms, mention.Term{Word: key, Weight: mention.Possible, Key: true, With: "KubeNodeConfig"})
+	}
+	return machine.Traits{Terms: append(terms, mention.Term{Word: "KubeNodeConfig", Weight: mention.Hint})}
+}
+
+var shape = regexp.MustCompile(`(?m)^[ \t{]*"?machine"?:|/machine/|KubeNodeConfig|kind: KubeletConfig\b`)
+
+// Find returns a Node for each machine config or patch that bears on one.
+func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
+	for f := range m.Holding("machine", "KubeNodeConfig", "KubeletConfig") {
+		// Most such files are only a KubeletConfiguration, and need not meet the pattern.
+		s := f.Content.String()
+		mayBeTalos := f.Has("machine", "KubeNodeConfig") || strings.Count(s, "KubeletConfig") > strings.Count(s, kubelet.ConfigKind)
+		if !f.HasTerm || !mayBeTalos || !shape.MatchString(s) {
+			continue
+		}
+		c := &config{doc: m.YAML(f, document.Standard)}
+		for _, root := range c.doc.Roots {
+			c.readDocument(root)
+		}
+		if len(c.used) > 0 {
+			nodes = append(nodes, c.finish(m.NewNode(l.Name(), c.used[0])))
+		}
+	}
+	return nodes
+}
+
+func (c *config) finish(n *machine.Node) machine.Judged {
+	n.Use(c.used...)
+	n.Depend(c.role)
+	if n.Machine.Flow.Conditional.Overlaps(c.role) {
+		c.role = text.Text{}
+	}
+	n.StateVersion(c.kubeletImage.From(strings.LastIndexByte(c.kubeletImage.String(), ':') + 1))
+	for _, key := range slices.Concat(c.open, c.doc.Holes) {
+		n.Add(machine.Hole(key, "labels or taints"))
+	}
+	for _, part := range c.kubeletConfig {
+		n.UseField(part.File, part.Node, syntax.TaintsField)
+	}
+	in := kubelet.Invocation{Args: c.args}
+	if len(c.kubeletConfig) > 0 {
+		in.Layers = []*kubelet.Layer{kubelet.Embedded(c.kubeletConfig...)}
+	}
+	return n.Finish(c.predictor(n, in))
+}

@@ -1,0 +1,118 @@
+// Package boottest has what the tests of the layers and launchers under package boot share:
+// rows of files with the Nodes that they come to, and the makers of such files.
+package boottest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/testing/check"
+	"github.com/nodemark/nodemark/kubeletargs/boot"
+	"github.com/nodemark/nodemark/version"
+)
+
+// Secret stands beside labels in the files of the tests. No finding may quote it.
+const Secret = "s3cr3t"
+
+// A Row is a file and what it comes to.
+type Row struct {
+	Name, File string
+	// Want is as [Summary] writes it.
+	Want string
+	// Says are parts of the messages.
+	Says []string
+	// Minor is the version that is given. It is 1.34 if empty, and none if "guess".
+	Minor string
+	Vars  map[string]string
+	Allow []string
+}
+
+// Options returns those that the row gives.
+func (r Row) Options() boot.Options {
+	o := boot.Options{Vars: r.Vars, AllowLabels: r.Allow}
+	if r.Minor == "" {
+		o.Kubernetes = version.MustParse("1.34")
+	} else if r.Minor != "guess" {
+		o.Kubernetes = version.MustParse(r.Minor)
+	}
+	return o
+}
+
+// CheckRows checks the file of each row, in a subtest of its name.
+func CheckRows(t *testing.T, rows []Row) {
+	t.Helper()
+	for _, r := range rows {
+		t.Run(r.Name, func(t *testing.T) {
+			report, err := boot.Predict("f", []byte(r.File), r.Options())
+			check.NoError(t, err)
+			r.Check(t, report)
+		})
+	}
+}
+
+// Check compares a report with the row.
+func (r Row) Check(t *testing.T, report *boot.Report) {
+	t.Helper()
+	if got := Summary(report); got != r.Want {
+		t.Errorf("got  %s\nwant %s\n%s", got, r.Want, Messages(report))
+	}
+	checkParts(t, report)
+	check.Contains(t, Messages(report), r.Says...)
+	if said := Messages(report); strings.Contains(said, Secret) || strings.Contains(said, "$nodemark") {
+		t.Errorf("a finding quotes too much:\n%s", said)
+	}
+}
+
+// checkParts checks that each message is made of its finding's cause and remedy.
+func checkParts(t *testing.T, report *boot.Report) {
+	t.Helper()
+	for _, f := range findings(report) {
+		if f.Cause == "" || f.Message != strings.TrimSuffix(f.Cause+"; "+f.Remedy, "; ") {
+			t.Errorf("%v has the cause %q and the remedy %q", f, f.Cause, f.Remedy)
+		}
+	}
+}
+
+func findings(report *boot.Report) (all []boot.Finding) {
+	for _, n := range report.Nodes {
+		all = append(all, n.Findings...)
+	}
+	return append(all, report.Findings...)
+}
+
+// Summary returns a report as in
+//
+//	systemd@2 joins a=1,b=2 t=:NoSchedule [error Lost@3]; [note Unread@9]
+//
+// Each Node has its launcher, line, verdict, labels, taints and findings. The findings of
+// no Node come last.
+func Summary(report *boot.Report) string {
+	list := func(findings []boot.Finding) string {
+		var parts []string
+		for _, f := range findings {
+			parts = append(parts, fmt.Sprintf("%s %s@%d", f.Severity, f.Code, f.Line))
+		}
+		return strings.TrimSuffix("["+strings.Join(parts, ", ")+"]", "[]")
+	}
+	var parts []string
+	for _, n := range report.Nodes {
+		line := fmt.Sprintf("%s@%d %s %s %s %s", n.Launcher, n.Line, n.Verdict, syntax.JoinLabels(n.Spec.Labels), syntax.JoinTaints(n.Spec.Taints...),
+			list(n.Findings))
+		parts = append(parts, strings.Join(strings.Fields(line), " "))
+	}
+	if len(report.Findings) > 0 {
+		parts = append(parts, list(report.Findings))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Messages returns every finding of a report, each on a line.
+func Messages(report *boot.Report) string {
+	var all strings.Builder
+	for _, f := range findings(report) {
+		fmt.Fprintln(&all, f)
+	}
+	return all.String()
+}

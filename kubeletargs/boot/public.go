@@ -1,0 +1,38 @@
+package boot
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
+)
+
+func publicReport(r *machine.Report) *Report {
+	report := &Report{Findings: publicFindings(r.Findings)}
+	for _, n := range r.Nodes {
+		report.Nodes = append(report.Nodes, Node{
+			File: n.Place.File, Line: n.Place.Line, Launcher: n.Launcher, Kubernetes: n.Minor,
+			Verdict: Verdict(n.Verdict), Spec: n.Spec, Findings: publicFindings(n.Findings),
+		})
+	}
+	slices.SortStableFunc(report.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	return report
+}
+
+// publicFindings returns findings in the order of their places, each once, and with each
+// placeholder shown by its name alone.
+func publicFindings(findings []finding.Finding) []Finding {
+	var public []Finding
+	for _, f := range findings {
+		public = append(public, Finding{
+			Code: Code(f.Code), Severity: Severity(f.Severity), File: f.Place.File, Line: f.Place.Line,
+			Message: placeholder.Redact(f.Text()), Cause: placeholder.Redact(machine.Cause(f)), Remedy: placeholder.Redact(f.Remedy),
+		})
+	}
+	slices.SortFunc(public, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(public)
+}

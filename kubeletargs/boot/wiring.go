@@ -1,0 +1,80 @@
+package boot
+
+import (
+	"sync"
+
+	"github.com/nodemark/nodemark/internal/boot/format"
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/boot/service"
+	"github.com/nodemark/nodemark/internal/boot/shell"
+	"github.com/nodemark/nodemark/internal/launcher"
+	"github.com/nodemark/nodemark/internal/launcher/bottlerocket"
+	"github.com/nodemark/nodemark/internal/launcher/eks"
+	"github.com/nodemark/nodemark/internal/launcher/k3s"
+	"github.com/nodemark/nodemark/internal/launcher/karpenter"
+	"github.com/nodemark/nodemark/internal/launcher/kubeadm"
+	"github.com/nodemark/nodemark/internal/launcher/nodeadm"
+	"github.com/nodemark/nodemark/internal/launcher/plain"
+	"github.com/nodemark/nodemark/internal/launcher/talos"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// launchers is the one list of them, in the order in which they are asked.
+var launchers = []launcher.Launcher{
+	karpenter.Launcher{},
+	nodeadm.Launcher{},
+	eks.Launcher{},
+	kubeadm.Launcher{},
+	bottlerocket.Launcher{},
+	k3s.Launcher{},
+	talos.Launcher{},
+	// The plain kubelet comes last, because it takes what no other launcher has used.
+	plain.Launcher{},
+}
+
+// catalog returns what the layers below are told of the formats and the launchers.
+var catalog = sync.OnceValue(func() *machine.Catalog {
+	traits := []machine.Traits{format.Traits(), service.Traits()}
+	for _, l := range launchers {
+		traits = append(traits, l.Traits())
+	}
+	return machine.NewCatalog(machine.Hooks{UnpackUserData: format.UnpackUserData, Provision: format.Provision}, traits...)
+})
+
+func bootFromFile(m *machine.Machine, content text.Text) {
+	format.Unpack(m, content)
+	bootMachine(m)
+}
+
+// bootFromRoot starts only the units that launchers name. The others are too many to read,
+// and start no kubelet.
+func bootFromRoot(m *machine.Machine) {
+	for _, traits := range m.Catalog.Traits {
+		for _, name := range traits.RootServices {
+			service.Load(m, name)
+		}
+		for _, name := range traits.RootFiles {
+			m.File(name)
+		}
+	}
+	bootMachine(m)
+}
+
+// bootMachine starts the services of a machine that has its files, asks each launcher for its
+// Nodes, and then does the same for the machines that this one describes.
+func bootMachine(m *machine.Machine) {
+	service.StartAll(m, shell.NewRunner(m.Reading, m))
+	for _, l := range launchers {
+		if !m.Limits.Refused() {
+			m.AddNodes(l.Find(&m.View))
+		}
+	}
+	m.ReportLosses()
+	format.UnpackLeftovers(m)
+	m.ReportShared()
+	for _, child := range m.Children() {
+		if !m.Limits.Refused() {
+			bootMachine(child)
+		}
+	}
+}
