@@ -112,7 +112,7 @@ func TestPredictUnresolved(t *testing.T) {
 	_, err = kubeletargs.Predict(invocation{Templated: true, Args: []string{"--node-labels=node-role.kubernetes.io/a={{ x }}"}}, v134)
 	check.Error(t, err, "will not start")
 	_, err = kubeletargs.Predict(args("--node-labels=id={{ x }}"), v134)
-	check.Error(t, err, "Templated")
+	check.Error(t, err, "was not filled in")
 }
 
 // FuzzLabelsFlag holds Predict to the parser behind --node-labels.

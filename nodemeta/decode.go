@@ -102,7 +102,7 @@ func (b *builder) readSource(root *yaml.Node) {
 func (b *builder) readBool(n *yaml.Node, p *field.Path) bool {
 	value, ok := document.Bool(n.Value)
 	if !ok && !document.IsNull(n) {
-		b.fail(n.Line, invalid(p, describe(n), "write true or false; to mark only some keys, give them a source of their own"))
+		b.fail(n.Line, invalid(p, describe(n), "it is not a boolean; write true or false, and to mark only some keys, give them a source of their own"))
 	}
 	return value
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -103,9 +104,11 @@ func (e Entry) Taint() corev1.Taint {
 func (e Entry) Origin() string { return e.place().String() }
 
 // Forbid returns an [*Error] that points at the entry, for a caller that cannot
-// accept it. The detail should give the cause and the way out.
+// accept it. The detail should give the cause and then, after "; ", the way out.
 func (e Entry) Forbid(detail string) error {
-	return &Error{Source: e.Source, Line: e.Line, Err: field.Forbidden(e.path(), detail)}
+	f := finding.FieldFault(e.place(), field.Forbidden(e.path(), detail))
+	f.Key = e.Key.String()
+	return newError(f)
 }
 
 // String returns the entry as in "label tier=web" or "taint gpu=:NoSchedule".

@@ -11,32 +11,62 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// Error is one fault in a source.
+// Error is one fault in a source, or in a file that is read or edited.
 type Error struct {
-	// Source is the name of the source, or empty if the input had none.
+	// Code is stable, and meant for programs.
+	Code ErrorCode
+	// Source is the name of the source or file, or empty if the input had none.
 	Source string
 	// Line is the line of the fault, or 0 if it has none.
 	Line int
-	// Err has the field, the kind of fault, the bad value and the way out. Its
-	// Field is empty for a fault of the whole source.
+	// Key names the entry at fault, as in "label tier". It may be empty.
+	Key string
+	// Cause says what is wrong, and Remedy is the way out, if one is known. Each is
+	// one line for whoever wrote the input, and its wording may change.
+	Cause, Remedy string
+	// Err is the same fault in the form that Kubernetes APIs use. Its Field is empty
+	// for a fault of the whole source.
 	Err *field.Error
 }
+
+// ErrorCode names a kind of [Error]. Package kubeletargs has those of rendering.
+type ErrorCode string
+
+// The codes that any input can give.
+const (
+	// Invalid is input that is malformed or cannot be read, or that Kubernetes or a
+	// launcher would refuse. Show the error to whoever wrote it. If the entry holds a
+	// placeholder that is filled in later, keep it out of the sources, and put it in
+	// the base of a rendering with Templated set.
+	Invalid = ErrorCode(finding.Invalid)
+	// Limit is input that is larger than docs/reference/limits.md allows, or that has
+	// more than 1,000 faults. No option raises a limit, so split or shorten the input.
+	Limit = ErrorCode(finding.Limit)
+	// Encoding is a file that is saved in a way that its reader cannot take. Convert
+	// it to UTF-8 before the call, or ask its author to.
+	Encoding = ErrorCode(finding.Encoding)
+)
 
 // Error returns the fault as in
 // `pool.yaml:7: labels[tier]: Invalid value: "a/b": …`.
 func (e *Error) Error() string {
-	var parts []string
-	if where := (text.Place{File: e.Source, Line: e.Line}).String(); where != "" {
-		parts = append(parts, where)
+	f := e.finding()
+	if f.Text() == "" {
+		return f.Place.String()
 	}
-	switch {
-	case e.Err == nil:
-	case e.Err.Field == "":
-		parts = append(parts, e.Err.Detail)
-	default:
-		parts = append(parts, e.Err.Error())
+	return f.Error()
+}
+
+func (e *Error) finding() finding.Finding {
+	f := finding.Fault(text.Place{File: e.Source, Line: e.Line}, e.Cause, e.Remedy)
+	f.Key = e.Key
+	if e.Code != "" {
+		f.Code = finding.Code(e.Code)
 	}
-	return strings.Join(parts, ": ")
+	if e.Err != nil && (e.Err.Field != "" || e.Cause == "") {
+		f.Field = e.Err
+	}
+	return f
 }
 
 // Unwrap returns Err.
@@ -50,12 +80,16 @@ func (e *Error) Unwrap() error {
 // Errors returns the faults that err joins, in order, so that each can be shown
 // where it belongs. It finds them inside wrappers, such as those of fmt.Errorf.
 // An error that holds no [*Error], such as a failure to read a file, becomes one
-// without a Source, and keeps all of its words.
+// without a Source, and keeps all of its words. Every fault has a Code, a Cause and
+// an Err, even if whoever made it gave only one of the last two.
 func Errors(err error) []*Error {
 	switch e := err.(type) { //nolint:errorlint // Each joined error is wanted, not the first that matches.
 	case nil:
 		return nil
 	case *Error:
+		if e.Code == "" || e.Cause == "" || e.Err == nil {
+			e = newError(e.finding())
+		}
 		return []*Error{e}
 	case finding.Finding:
 		return []*Error{newError(e)}
@@ -74,10 +108,12 @@ func Errors(err error) []*Error {
 }
 
 func newError(f finding.Finding) *Error {
-	if f.Field == nil {
-		f.Field = &field.Error{Type: field.ErrorTypeInvalid, BadValue: field.OmitValueType{}, Detail: f.Text()}
+	e := &Error{Code: ErrorCode(f.Code), Source: f.Place.File, Line: f.Place.Line, Key: f.Key, Err: f.Field}
+	e.Cause, e.Remedy = f.Explain()
+	if e.Err == nil {
+		e.Err = &field.Error{Type: field.ErrorTypeInvalid, BadValue: field.OmitValueType{}, Detail: f.Text()}
 	}
-	return &Error{Source: f.Place.File, Line: f.Place.Line, Err: f.Field}
+	return e
 }
 
 // newErrors returns each fault as an [*Error], for [errors.Join].

@@ -2,7 +2,6 @@ package nodemeta
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -126,12 +125,22 @@ func unreadable(name string, err error) error {
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		err = pathErr.Err
 	}
-	fix := "check the path and its permissions"
+	remedy := "check the path and its permissions"
 	if errors.Is(err, fs.ErrInvalid) {
-		fix = `a path in an fs.FS is relative and clean, with no "./", ".." or slash at either end`
+		remedy = `give a path that is relative and clean, with no "./", ".." or slash at either end`
 	}
-	return fmt.Errorf("%s: cannot be read: %w; %s", name, err, fix)
+	return readError{newError(finding.Fault(text.Place{File: name}, "cannot be read: "+err.Error(), remedy)), err}
 }
+
+// readError is an [*Error] in which [errors.Is] also finds the file system's error.
+type readError struct {
+	fault *Error
+	cause error
+}
+
+func (e readError) Error() string        { return e.fault.Error() }
+func (e readError) Unwrap() error        { return e.fault }
+func (e readError) Is(target error) bool { return errors.Is(e.cause, target) }
 
 func isSourceName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))

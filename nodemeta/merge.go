@@ -103,7 +103,10 @@ func (m *Merged) brokenLock(lock, st *statement) finding.Finding {
 	if st.remove {
 		p = removalPath(st.key)
 	}
-	return finding.FieldFault(offender.place(), field.Forbidden(p, fmt.Sprintf("%s is locked and %s; leave the key out here, or change it there", locked.Origin(), did)))
+	detail := fmt.Sprintf("%s is locked and %s; leave the key out here, or change it there", locked.Origin(), did)
+	f := finding.FieldFault(offender.place(), field.Forbidden(p, detail))
+	f.Key = st.key.String()
+	return f
 }
 
 // checkAnnotationSize blames the largest annotation when sources that each fit

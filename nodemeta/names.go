@@ -140,7 +140,8 @@ func valueFault(value string) string {
 // returns "". Suggesting a valid spelling of such text would hide the real mistake.
 func leftoverFault(s string) string {
 	for p := range placeholder.All(s) {
-		return fmt.Sprintf("the character %q starts a variable or placeholder that was not filled in; fill it in first, or keep the entry in a Templated invocation", s[p.Start:p.Start+1])
+		const remedy = "fill it in first, or keep the entry in the template that is filled in at boot"
+		return fmt.Sprintf("the character %q starts a variable or placeholder that was not filled in; %s", s[p.Start:p.Start+1], remedy)
 	}
 	if strings.Trim(s, `"'`) != s {
 		return "the quotes were not stripped, since no shell read them; leave them out"

@@ -142,7 +142,7 @@ func taintFormFault(item string, t corev1.Taint) string {
 	case t.Effect == "":
 		return fmt.Sprintf("a taint needs an effect, as in %q; use %s", clip(strings.TrimSuffix(item, ":"))+":NoSchedule", effectList)
 	case strings.Count(item, ":") > 1 && strings.ContainsAny(item, " ;"):
-		return "if these are several taints, separate them with commas"
+		return "a taint has only one effect; if these are several taints, separate them with commas"
 	case strings.Count(item, ":") == 2 && !strings.Contains(item, "="):
 		return fmt.Sprintf(`the value follows an "="; write %q`, clip(strings.Replace(item, ":", "=", 1)))
 	}
@@ -163,7 +163,7 @@ func (b *builder) addRemoval(k Key, line int, p *field.Path) {
 	}
 	b.source.Remove, b.source.lines[k] = append(b.source.Remove, k), line
 	if len(b.source.Remove) > maxRemovals {
-		b.fail(line, field.Forbidden(p, fmt.Sprintf("this is past the limit of %d removals for one file; split it into several", maxRemovals)))
+		b.faults.Add(finding.Exceeded(b.at(line), fmt.Sprintf("this is past the limit of %d removals for one file", maxRemovals), "split it into several"))
 	}
 }
 

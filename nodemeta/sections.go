@@ -167,7 +167,7 @@ func (b *builder) taintObject(n *yaml.Node, p *field.Path) (corev1.Taint, bool) 
 
 func (b *builder) readRemove(n *yaml.Node, parent *field.Path) {
 	if !document.IsMapping(n) && len(listItems(n)) > 0 {
-		b.fail(n.Line, field.TypeInvalid(parent, describe(n), "list the keys under labels, annotations or taints inside remove"))
+		b.fail(n.Line, field.TypeInvalid(parent, describe(n), "it is not a map; list the keys under labels, annotations or taints inside remove"))
 	}
 	for _, f := range b.fields(n, parent, []string{"labels", "annotations", "taints"}) {
 		switch p := parent.Child(f.Key.Value); f.Key.Value {

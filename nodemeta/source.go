@@ -78,9 +78,9 @@ func (s *Source) validate(faults *finding.List) {
 func validateRemoval(k Key, p *field.Path) field.ErrorList {
 	switch {
 	case k.Kind < Label || k.Kind > Taint:
-		return field.ErrorList{invalid(p, k.Name, "the key has no Kind; set it to Label, Annotation or Taint")}
+		return field.ErrorList{invalid(p, k.Name, "the key is of no kind; say whether it is a label, an annotation or a taint")}
 	case k.Kind != Taint && k.Effect != "":
-		return field.ErrorList{invalid(p, k.text(), "only a taint has an effect; leave Effect empty")}
+		return field.ErrorList{invalid(p, k.text(), "only a taint has an effect; leave the effect out")}
 	}
 	errs := validateName(k.Kind, k.Name, p)
 	if k.Effect != "" {

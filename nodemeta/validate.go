@@ -91,7 +91,7 @@ func validateName(kind Kind, name string, p *field.Path) field.ErrorList {
 		return field.ErrorList{invalid(p, name, fault)}
 	}
 	if kind == Label && strings.HasSuffix(name, keys.SealSuffix) || kind == Annotation && strings.HasSuffix(name, keys.RecordSuffix) {
-		return field.ErrorList{field.Forbidden(p, "nodesync keeps its record of ownership under this key; leave it out")}
+		return field.ErrorList{field.Forbidden(p, "a sync keeps its record of ownership under this key; leave it out")}
 	}
 	return nil
 }
@@ -158,7 +158,7 @@ func validateEffect(effect corev1.TaintEffect, p *field.Path) *field.Error {
 		return nil
 	}
 	if effect == "" {
-		return field.Required(p, "a taint needs an effect: "+effectList)
+		return field.Required(p, "a taint needs an effect; use "+effectList)
 	}
 	err := field.NotSupported(p, clip(string(effect)), effects)
 	if meant, isRemoval := strings.CutSuffix(string(effect), "-"); isRemoval && syntax.Closest(meant, effects) != "" {

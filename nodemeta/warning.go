@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -16,7 +17,15 @@ type Warning struct {
 	Code WarningCode `json:"code"`
 	// Source is the name of the source to look at, or empty if there is none.
 	Source string `json:"source,omitempty"`
-	// Message is a sentence for people. Its wording may change.
+	// Line is the line in that source, or 0 if there is none.
+	Line int `json:"line,omitempty"`
+	// Key names the entry in doubt, as in "label tier". It may be empty.
+	Key string `json:"key,omitempty"`
+	// Cause says what is doubtful, and Remedy is the way out, if one is known. Each is
+	// one line for whoever wrote the input, and its wording may change.
+	Cause  string `json:"cause,omitempty"`
+	Remedy string `json:"remedy,omitempty"`
+	// Message is the place, the cause and the way out in one line.
 	Message string `json:"message"`
 }
 
@@ -29,22 +38,22 @@ type WarningCode string
 // The warnings of [Merge].
 const (
 	// UnmatchedRemoval is a removal of a key that no earlier source leaves set.
-	UnmatchedRemoval WarningCode = "UnmatchedRemoval"
+	UnmatchedRemoval = WarningCode(finding.UnmatchedRemoval)
 	// SecondEffect is a taint key that gains another effect from a later source,
 	// which adds a taint where it may have meant to replace one.
-	SecondEffect WarningCode = "SecondEffect"
+	SecondEffect = WarningCode(finding.SecondEffect)
 	// BareKey is a key without a value after ", " in a source file, which may be
 	// the rest of the value before it, as in "zone=Springfield, XY".
-	BareKey WarningCode = "BareKey"
+	BareKey = WarningCode(finding.BareKey)
 	// EmptyList is a section such as "taints: []" in a source file, above a source
 	// that has such entries. It does not clear them.
-	EmptyList WarningCode = "EmptyList"
+	EmptyList = WarningCode(finding.EmptyList)
 	// KeptBootTaint is a taint in Taints that another controller removes once the
 	// node has booted. A sync would put it back each time.
-	KeptBootTaint WarningCode = "KeptBootTaint"
+	KeptBootTaint = WarningCode(finding.KeptBootTaint)
 	// FleetingTaint is a startup taint that Kubernetes removes at once, because it
 	// stands for a state that the Node is not in.
-	FleetingTaint WarningCode = "FleetingTaint"
+	FleetingTaint = WarningCode(finding.FleetingTaint)
 )
 
 // fleetingTaints are the keys whose NoSchedule taint the node controller keeps in
@@ -60,8 +69,15 @@ func (m *Merged) findWarnings() {
 	m.warnOfDoubts()
 }
 
-func (m *Merged) warn(code WarningCode, at text.Place, format string, args ...any) {
-	m.warnings = append(m.warnings, Warning{code, at.File, at.String() + ": " + fmt.Sprintf(format, args...)})
+// warn adds a warning. The key is zero unless it is about one entry.
+func (m *Merged) warn(code finding.Code, at text.Place, key Key, cause, remedy string) {
+	f := finding.Warn(code, at, cause, remedy)
+	w := Warning{Code: WarningCode(code), Source: at.File, Line: at.Line, Message: f.Error()}
+	w.Cause, w.Remedy = f.Explain()
+	if key != (Key{}) {
+		w.Key = key.String()
+	}
+	m.warnings = append(m.warnings, w)
 }
 
 func (m *Merged) warnOfUnmatchedRemovals() {
@@ -78,11 +94,13 @@ func (m *Merged) warnOfUnmatchedRemovals() {
 		r := removal{st.source, st.key}
 		if st.anyEffect { // Such a removal is unmatched only if all three of its statements are.
 			r.key.Effect = ""
-			if misses[r]++; misses[r] < len(effects) {
+			misses[r]++
+			if misses[r] < len(effects) {
 				continue
 			}
 		}
-		m.warn(UnmatchedRemoval, m.entry(st).place(), "removes %s, which no earlier source leaves set; check its spelling and the order of the sources", r.key)
+		m.warn(finding.UnmatchedRemoval, m.entry(st).place(), r.key,
+			fmt.Sprintf("removes %s, which no earlier source leaves set", r.key), "check its spelling and the order of the sources")
 	}
 }
 
@@ -97,9 +115,11 @@ func (m *Merged) warnOfTaints() {
 		case st.key.Kind != Taint:
 			continue
 		case !st.startup && keys.BootTaint(st.key.Name):
-			m.warn(KeptBootTaint, m.entry(st).place(), "another controller removes %s once the node has booted, and a sync would keep putting it back; move it to startupTaints", st.key)
+			m.warn(finding.KeptBootTaint, m.entry(st).place(), st.key,
+				fmt.Sprintf("another controller removes %s once the node has booted, and a sync would keep putting it back", st.key), "move it to startupTaints")
 		case st.key.Effect == corev1.TaintEffectNoSchedule && slices.Contains(fleetingTaints, st.key.Name):
-			m.warn(FleetingTaint, m.entry(st).place(), "Kubernetes removes %s at once from a Node that is not in that state; use a key of your own", st.key)
+			m.warn(finding.FleetingTaint, m.entry(st).place(), st.key,
+				fmt.Sprintf("Kubernetes removes %s at once from a Node that is not in that state", st.key), "use a key of your own")
 		}
 		for _, j := range m.winners[n+1:] {
 			if m.statements[j].key.Name != m.statements[i].key.Name {
@@ -110,8 +130,8 @@ func (m *Merged) warnOfTaints() {
 				earlier, later = later, earlier
 			}
 			if earlier.source != later.source {
-				m.warn(SecondEffect, m.entry(later).place(), "%s does not replace %s of %s, so the Node gets both; to change the effect, remove the earlier one",
-					later.key, earlier.key, m.entry(earlier).Origin())
+				cause := fmt.Sprintf("%s does not replace %s of %s, so the Node gets both", later.key, earlier.key, m.entry(earlier).Origin())
+				m.warn(finding.SecondEffect, m.entry(later).place(), later.key, cause, "to change the effect, remove the earlier one")
 			}
 		}
 	}
@@ -123,14 +143,16 @@ func (m *Merged) warnOfDoubts() {
 		for _, d := range s.doubts {
 			at := text.Place{File: s.name, Line: d.line}
 			if d.code == BareKey {
-				m.warn(BareKey, at, `%q follows ", " and has no value, so it is a key of its own; if that is meant, give it an explicit empty value, and if not, mend the value before it`, d.subject)
+				m.warn(finding.BareKey, at, Key{}, fmt.Sprintf(`%q follows ", " and has no value, so it is a key of its own`, d.subject),
+					"if that is meant, give it an explicit empty value, and if not, mend the value before it")
 				continue
 			}
 			if lowest == nil {
 				lowest = m.lowestWinners()
 			}
 			if st := lowest[d.subject]; st != nil && int(st.source) < i {
-				m.warn(EmptyList, at, "%s: [] clears nothing, so the Node still gets %s of %s; list the keys under remove, or drop the line", d.subject, st.key, m.entry(st).Origin())
+				cause := fmt.Sprintf("%s: [] clears nothing, so the Node still gets %s of %s", d.subject, st.key, m.entry(st).Origin())
+				m.warn(finding.EmptyList, at, Key{}, cause, "list the keys under remove, or drop the line")
 			}
 		}
 	}

@@ -1,5 +1,5 @@
 // Package edge turns findings into the errors and warnings of the public API,
-// and nodemeta's errors back into findings.
+// and those back into findings. Nothing is lost either way.
 package edge
 
 import (
@@ -27,13 +27,32 @@ func Warnings(findings ...finding.Finding) []nodemeta.Warning {
 	var warnings []nodemeta.Warning
 	for _, f := range findings {
 		if f.Severity == finding.Warning {
-			warnings = append(warnings, nodemeta.Warning{Code: nodemeta.WarningCode(f.Code), Source: f.Place.File, Message: f.Error()})
+			warnings = append(warnings, Warning(f))
 		}
 	}
 	return warnings
 }
 
-// Findings returns the faults that err joins. A [finding.Finding] stays as it is.
+// Warning returns one finding as a warning, whatever its severity.
+func Warning(f finding.Finding) nodemeta.Warning {
+	w := nodemeta.Warning{Code: nodemeta.WarningCode(f.Code), Source: f.Place.File, Line: f.Place.Line, Key: f.Key, Message: f.Error()}
+	w.Cause, w.Remedy = f.Explain()
+	return w
+}
+
+// FromWarnings is the reverse of [Warnings].
+func FromWarnings(warnings ...nodemeta.Warning) []finding.Finding {
+	var findings []finding.Finding
+	for _, w := range warnings {
+		f := finding.Warn(finding.Code(w.Code), text.Place{File: w.Source, Line: w.Line}, w.Cause, w.Remedy)
+		f.Key = w.Key
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// Findings is the reverse of [Err]: it returns the faults that err joins. A
+// [finding.Finding] stays as it is.
 func Findings(err error) []finding.Finding {
 	var findings []finding.Finding
 	switch err := err.(type) { //nolint:errorlint // Each joined error is wanted, not the first that matches.
@@ -46,11 +65,13 @@ func Findings(err error) []finding.Finding {
 		return findings
 	}
 	for _, e := range nodemeta.Errors(err) {
-		if place := (text.Place{File: e.Source, Line: e.Line}); e.Err.Field == "" {
-			findings = append(findings, finding.Fault(place, e.Err.Detail, ""))
+		f := finding.Finding{Code: finding.Code(e.Code), Severity: finding.Error, Place: text.Place{File: e.Source, Line: e.Line}, Key: e.Key}
+		if e.Err.Field == "" {
+			f.Cause, f.Remedy = e.Cause, e.Remedy
 		} else {
-			findings = append(findings, finding.FieldFault(place, e.Err))
+			f.Field = e.Err
 		}
+		findings = append(findings, f)
 	}
 	return findings
 }

@@ -15,6 +15,41 @@ const (
 	Encoding   Code = "Encoding"
 )
 
+// The codes of a merge.
+const (
+	UnmatchedRemoval Code = "UnmatchedRemoval"
+	SecondEffect     Code = "SecondEffect"
+	BareKey          Code = "BareKey"
+	EmptyList        Code = "EmptyList"
+	KeptBootTaint    Code = "KeptBootTaint"
+	FleetingTaint    Code = "FleetingTaint"
+)
+
+// The codes of the warnings of a sync.
+const (
+	DamagedRecord Code = "DamagedRecord"
+	BrokenSeal    Code = "BrokenSeal"
+	ManagedKey    Code = "ManagedKey"
+	ContestedKey  Code = "ContestedKey"
+	PeerKey       Code = "PeerKey"
+	HeldKey       Code = "HeldKey"
+	UnclaimedKey  Code = "UnclaimedKey"
+	GateMismatch  Code = "GateMismatch"
+)
+
+// The codes of the conflicts of a sync.
+const (
+	Held           Code = "Held"
+	Unclaimed      Code = "Unclaimed"
+	Unverified     Code = "Unverified"
+	NeedsPrivilege Code = "NeedsPrivilege"
+	NoRoom         Code = "NoRoom"
+	Unrecorded     Code = "Unrecorded"
+	OnHold         Code = "OnHold"
+	Contested      Code = "Contested"
+	NewerRecord    Code = "NewerRecord"
+)
+
 // The codes of a plan and of an edit.
 const (
 	Unregistrable    Code = "Unregistrable"

@@ -36,7 +36,8 @@ type Finding struct {
 	// Both speak to whoever wrote the input, and so name no option or package of ours.
 	Cause, Remedy string
 	// Field is set for a fault of validation. It is the cause and the way out in
-	// the form that Kubernetes APIs use, and Cause and Remedy are then empty.
+	// the form that Kubernetes APIs use, and Cause and Remedy are then empty. So
+	// whoever shows a finding calls [Finding.Explain], and reads none of the three.
 	Field *field.Error
 }
 
@@ -60,15 +61,22 @@ func Warn(code Code, place text.Place, cause, remedy string) Finding {
 	return Finding{Code: code, Severity: Warning, Place: place, Cause: cause, Remedy: remedy}
 }
 
-// Text returns the cause and the way out, without the place.
-func (f Finding) Text() string {
-	switch {
-	case f.Field != nil:
-		return f.Field.Error()
-	case f.Remedy == "":
-		return f.Cause
+// Explain returns the cause and the way out of any finding, a fault of validation
+// too. Each is one line that is safe to print. See [text.Printable].
+func (f Finding) Explain() (cause, remedy string) {
+	cause, remedy = f.Cause, f.Remedy
+	if f.Field != nil {
+		cause, remedy = explainField(*f.Field)
 	}
-	return f.Cause + "; " + f.Remedy
+	return text.Printable(cause), text.Printable(remedy)
+}
+
+// Text returns the cause and the way out as one line, without the place.
+func (f Finding) Text() string {
+	if f.Field != nil && f.Field.Field != "" {
+		return text.Printable(f.Field.Error())
+	}
+	return Detail(f.Explain())
 }
 
 // Error returns the place, the cause and the way out.
@@ -100,9 +108,10 @@ func (l *List) Add(findings ...Finding) {
 			return
 		}
 		if f.Severity == Error {
-			if l.faults++; l.Full() {
-				f = tooMany
-			}
+			l.faults++
+		}
+		if l.Full() {
+			f = tooMany
 		}
 		l.all = append(l.all, f)
 	}

@@ -34,3 +34,24 @@ func TestListCountsOnlyErrors(t *testing.T) {
 		t.Errorf("the list has %d findings, and ends in %v", len(l.All()), l.All()[len(l.All())-1])
 	}
 }
+
+func TestExplain(t *testing.T) {
+	p := field.NewPath("labels")
+	for _, c := range []struct {
+		finding       Finding
+		cause, remedy string
+	}{
+		{Finding{Cause: "a; b", Remedy: "c; d"}, "a; b", "c; d"},
+		{Finding{Cause: "a\n::error::b", Remedy: "\x1b[2J"}, `a\n::error::b`, `\x1b[2J`},
+		{Finding{Field: field.Forbidden(p, "no")}, "labels: Forbidden: no", ""},
+		{Finding{Field: field.Forbidden(p, Detail("a; b.yaml is locked", "drop it"))}, "labels: Forbidden: a; b.yaml is locked", "drop it"},
+		{Finding{Field: field.Invalid(p, "a; b", Detail("bad", `write "a\"; b"`))}, `labels: Invalid value: "a; b": bad`, `write "a\"; b"`},
+		{Finding{Field: field.Forbidden(p, Detail(`a " is open`, "close it"))}, `labels: Forbidden: a " is open`, "close it"},
+		{Finding{Field: field.NotSupported(p, "x", []string{"y"})}, `labels: Unsupported value: "x"`, `supported values: "y"`},
+		{Finding{Field: &field.Error{Detail: "too big; split it"}}, "too big", "split it"},
+	} {
+		if cause, remedy := c.finding.Explain(); cause != c.cause || remedy != c.remedy {
+			t.Errorf("got %q and %q, want %q and %q", cause, remedy, c.cause, c.remedy)
+		}
+	}
+}

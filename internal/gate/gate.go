@@ -3,12 +3,14 @@
 package gate
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -20,15 +22,18 @@ func Check(gate corev1.Taint, want *nodemeta.Merged) error {
 	if !IsSet(gate) {
 		return nil
 	}
-	var errs []error
+	var faults []finding.Finding
 	for _, err := range nodemeta.Validate(nodemeta.Spec{Taints: []corev1.Taint{gate}}, nil) {
-		err.Field = strings.Replace(err.Field, "taints[0]", "Gate", 1)
-		errs = append(errs, &nodemeta.Error{Source: "options", Err: err})
+		err.Field = strings.Replace(err.Field, "taints[0]", "gate", 1)
+		fault := finding.FieldFault(text.Place{File: "options"}, err)
+		fault.Code = finding.InvalidOptions
+		faults = append(faults, fault)
 	}
 	for e := range want.All() {
 		if e.Key == nodemeta.TaintKey(gate) {
-			errs = append(errs, e.Forbid(fmt.Sprintf("%s is also the Gate, which a sync removes; give the gate a key of its own", e.Key)))
+			err := e.Forbid(fmt.Sprintf("%s is also the gate, which a sync removes; leave it out, or give the gate a key of its own", e.Key))
+			faults = append(faults, edge.Findings(err)...)
 		}
 	}
-	return errors.Join(errs...)
+	return edge.Err(faults...)
 }

@@ -19,15 +19,16 @@ type Place struct {
 	Line int
 }
 
-// String returns the place as in "pool.yaml:7", and "" for the zero Place.
+// String returns the place as in "pool.yaml:7", and "" for the zero Place. A name
+// that could act in a terminal or a log is quoted. See [Printable].
 func (p Place) String() string {
 	switch {
 	case p.Line == 0:
-		return p.File
+		return printableName(p.File)
 	case p.File == "":
 		return "line " + strconv.Itoa(p.Line)
 	}
-	return p.File + ":" + strconv.Itoa(p.Line)
+	return printableName(p.File) + ":" + strconv.Itoa(p.Line)
 }
 
 // Text is an immutable string with the origin of each byte. The zero Text is empty.

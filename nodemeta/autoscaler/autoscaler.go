@@ -80,7 +80,8 @@ func ClusterAPIAnnotations(m *nodemeta.Merged) (map[string]string, error) {
 		annotations[ClusterAPITaints] = taints
 	}
 	if errs := nodemeta.Validate(nodemeta.Spec{Annotations: annotations}, nil); len(errs) > 0 {
-		return nil, fmt.Errorf("the hints do not fit in an object's annotations; use fewer labels and taints: %w", errs[0])
+		errs[0].Detail = "the hints do not fit in an object's annotations; use fewer labels and taints"
+		return nil, edge.Err(finding.FieldFault(text.Place{}, errs[0]))
 	}
 	return annotations, nil
 }

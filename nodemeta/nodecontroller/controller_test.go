@@ -36,7 +36,7 @@ func TestNewRefusesBadOptions(t *testing.T) {
 		"rest.Config is nil": {nil, Options{Sync: sync, Want: want}},
 		"Want is nil":        {&rest.Config{}, Options{Sync: sync}},
 		"Owner":              {&rest.Config{}, Options{Want: want}},
-		"Gate":               {&rest.Config{}, Options{Sync: nodesync.Options{Owner: owner, Gate: corev1.Taint{Key: "g"}}, Want: want}},
+		"gate.effect":        {&rest.Config{}, Options{Sync: nodesync.Options{Owner: owner, Gate: corev1.Taint{Key: "g"}}, Want: want}},
 		"not UTF-8":          {&rest.Config{}, Options{Sync: sync, Want: want, Cluster: "\xff"}},
 		"connection":         {&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: []byte("x")}}, Options{Sync: sync, Want: want}},
 	} {
@@ -157,7 +157,7 @@ func TestFailures(t *testing.T) {
 	r.expectMetric("nodemark_node_patches_total failed", 2)
 	check.Equal(t, []int32{terminal.Load(), invalid.Load()}, []int32{1, 1})
 	check.Equal(t, r.Node("ignored").Annotations, nil)
-	check.Contains(t, <-r.recorder.Events+<-r.recorder.Events, "SyncFailed", "patching Node/refused: ", "is also the Gate")
+	check.Contains(t, <-r.recorder.Events+<-r.recorder.Events, "SyncFailed", "patching Node/refused: ", "is also the gate")
 	check.Equal(t, len(r.recorder.Events), 0)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/nodemeta"
 )
@@ -94,10 +95,14 @@ func (l ledger) checkVersion(node *corev1.Node) error {
 func (l ledger) warnings() []nodemeta.Warning {
 	var found []nodemeta.Warning
 	if l.fault != nil {
-		found = append(found, warning(DamagedRecord, "the %s cannot be read (%.200v), and is replaced; entries that it listed and that are no longer wanted stay on the Node", recordKey(l.owner), l.fault))
+		cause := fmt.Sprintf("the %s cannot be read (%.200v), and is replaced, so entries that it listed and that are no longer wanted stay on the Node",
+			recordKey(l.owner), l.fault)
+		found = append(found, warning(finding.DamagedRecord, recordKey(l.owner), cause, "delete those by hand"))
 	}
 	if !l.sealed {
-		found = append(found, warning(BrokenSeal, "the %s does not match the %s, so its claims on taints and restricted labels are ignored, and those that are no longer wanted stay on the Node; find out who edited it", recordKey(l.owner), sealKey(l.owner)))
+		cause := fmt.Sprintf("the %s does not match the %s, so its claims on taints and restricted labels are ignored, "+
+			"and those that are no longer wanted stay on the Node", recordKey(l.owner), sealKey(l.owner))
+		found = append(found, warning(finding.BrokenSeal, recordKey(l.owner), cause, "find out who edited it"))
 	}
 	return found
 }

@@ -11,6 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -36,13 +39,13 @@ var releaseSteps = map[string]string{
 
 // howToRelease returns a clause for each kind of peer among the holders.
 func howToRelease(holders []string) string {
-	var text strings.Builder
+	var clauses []string
 	for _, peer := range slices.Sorted(maps.Keys(releaseSteps)) {
 		if i := slices.IndexFunc(holders, func(h string) bool { return strings.HasPrefix(h, peer) }); i >= 0 {
-			fmt.Fprintf(&text, "; to release it from %s, %s", holders[i], releaseSteps[peer])
+			clauses = append(clauses, fmt.Sprintf("to release it from %s, %s", holders[i], releaseSteps[peer]))
 		}
 	}
-	return text.String()
+	return strings.Join(clauses, "; ")
 }
 
 // peerRecord is an annotation in which another controller lists what it set.
@@ -111,7 +114,8 @@ func peerClaims(node *corev1.Node) (map[string][]nodemeta.Key, []nodemeta.Warnin
 	var warnings []nodemeta.Warning
 	add := func(peer, where string, found []nodemeta.Key, err error) {
 		if err != nil {
-			warnings = append(warnings, warning(DamagedRecord, "the %s of %s cannot be read (%.200v), so it claims nothing", where, peer, err))
+			cause := fmt.Sprintf("the %s of %s cannot be read (%.200v), so it claims nothing", where, peer, err)
+			warnings = append(warnings, edge.Warning(finding.Warn(finding.DamagedRecord, text.Place{}, cause, "let its controller write it again")))
 			return
 		}
 		claims[peer] = append(claims[peer], wholeKeys(found)...)

@@ -8,8 +8,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/gate"
 	"github.com/nodemark/nodemark/internal/keys"
+	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -216,7 +219,7 @@ func (p *planner) keep(e *nodemeta.Entry) {
 		p.claim(k)
 		if len(p.peers[k]) > 0 {
 			p.next.contested = append(p.next.contested, k)
-			p.warn(ContestedKey, "%s is also claimed by %s; if its value is changed again, it is left to them", k, join(p.peers[k]))
+			p.warn(finding.ContestedKey, k, "is also claimed by "+join(p.peers[k])+", and if its value is changed again, it is left to them", "want it in one place only")
 		}
 	}
 }
@@ -225,7 +228,7 @@ func (p *planner) keep(e *nodemeta.Entry) {
 func (p *planner) add(e *nodemeta.Entry) {
 	p.set(e.Key, e)
 	if peers := p.peers[e.Key]; len(peers) > 0 {
-		p.warn(PeerKey, "%s is also claimed by %s, which may change or remove it; want it in one place only", e.Key, join(peers))
+		p.warn(finding.PeerKey, e.Key, "is also claimed by "+join(peers)+", which may change or remove it", "want it in one place only")
 	}
 }
 
@@ -233,7 +236,7 @@ func (p *planner) add(e *nodemeta.Entry) {
 func (p *planner) initialize(e nodemeta.Entry) {
 	switch present := p.view.has(e.Key); {
 	case present && contains(p.own.claims, e.Key):
-		p.warn(ManagedKey, "%s is now a startup taint, so it stays until its controller removes it; if none will, delete it by hand", e.Key)
+		p.warn(finding.ManagedKey, e.Key, "is now a startup taint, so it stays until its controller removes it", "if none will, delete it by hand")
 	case !present && p.options.Initialize && !HasSynced(p.node, p.options.Owner):
 		// On a running Node it has the impact of any other taint.
 		e.Startup = false
@@ -252,8 +255,11 @@ func (p *planner) removeUnclaimed(e nodemeta.Entry) {
 	case managed(k) || p.options.removes(k):
 		p.remove(k)
 	default:
-		p.warnings = append(p.warnings, nodemeta.Warning{Code: UnclaimedKey, Source: e.Source, Message: fmt.Sprintf(
-			"%s: removes %s, which stays on the Node because nobody claims it; delete it by hand, or have the sync set RemoveUnclaimed", e.Origin(), k)})
+		p.warnings = append(p.warnings, edge.Warning(finding.Finding{
+			Code: finding.UnclaimedKey, Place: text.Place{File: e.Source, Line: e.Line}, Key: k.String(),
+			Cause:  fmt.Sprintf("removes %s, which stays on the Node because nobody claims it", k),
+			Remedy: "delete it by hand, or let the sync remove unclaimed keys",
+		}))
 	}
 }
 
@@ -262,7 +268,7 @@ func (p *planner) remove(k nodemeta.Key) {
 	switch held := len(p.holders(k)) > 0; {
 	case !p.view.has(k):
 	case managed(k):
-		p.warn(ManagedKey, "%s is no longer wanted, but stays, because Kubernetes or another controller depends on it; delete it by hand if you are sure", k)
+		p.warn(finding.ManagedKey, k, "is no longer wanted, but stays, because Kubernetes or another controller depends on it", "delete it by hand if you are sure")
 	case held && len(p.owners[k]) == 0 && p.own.vouchesFor(k):
 		// The peer's claim and the contest may both be forged. Keeping our claim
 		// makes every sync report the key until someone has looked at it.
@@ -280,20 +286,22 @@ func (p *planner) remove(k nodemeta.Key) {
 	default:
 		p.set(k, nil)
 		if peers := p.peers[k]; len(peers) > 0 {
-			p.warn(PeerKey, "%s is removed, though %s claims it too and may put it back; a kubelet can forge that claim, so our sealed one wins", k, join(peers))
+			cause := "is removed, though " + join(peers) + " claims it too and may put it back: a kubelet can forge that claim, so our sealed one wins"
+			p.warn(finding.PeerKey, k, cause, "if the claim is real, drop the key there too")
 		}
 	}
 }
 
 func (p *planner) warnHeld(k nodemeta.Key) {
-	p.warn(HeldKey, "%s is not wanted, but stays, because it is held by %s%s", k, join(p.holders(k)), howToRelease(p.holders(k)))
+	remedy := cmp.Or(howToRelease(p.holders(k)), "drop the key there too")
+	p.warn(finding.HeldKey, k, "is not wanted, but stays, because it is held by "+join(p.holders(k)), remedy)
 }
 
 func (p *planner) liftGate(want *nodemeta.Merged) {
 	k := nodemeta.TaintKey(p.options.Gate)
 	for _, t := range p.node.Spec.Taints {
 		if other := nodemeta.TaintKey(t); t.Key == k.Name && other != k && !contains(want.Keys(), other) && !p.removes(other) {
-			p.warn(GateMismatch, "%s stays, because the gate is %s; give Render and the sync the same Gate, or delete the taint by hand", other, k)
+			p.warn(finding.GateMismatch, other, "stays, because the gate is "+k.String(), "use the same gate at boot and in the sync, or delete the taint by hand")
 		}
 	}
 	switch holders := slices.Concat(p.owners[k], p.peers[k]); {
@@ -337,8 +345,9 @@ func (p *planner) conflict(k nodemeta.Key, reason Reason, holders []string) {
 	p.conflicts = append(p.conflicts, Conflict{Key: k, Reason: reason, Holders: holders})
 }
 
-func (p *planner) warn(code nodemeta.WarningCode, format string, args ...any) {
-	p.warnings = append(p.warnings, warning(code, format, args...))
+// warn adds a warning whose cause is a sentence with k as its subject.
+func (p *planner) warn(code finding.Code, k nodemeta.Key, predicate, remedy string) {
+	p.warnings = append(p.warnings, warning(code, k, k.String()+" "+predicate, remedy))
 }
 
 func (p *planner) sorted() *Plan {

@@ -130,7 +130,7 @@ func TestNewPlanRefuses(t *testing.T) {
 	for says, o := range map[string]Options{
 		`Owner ""`:           {},
 		"at most 222":        {Owner: strings.Repeat("a", 223)},
-		"also the Gate":      {Owner: us, Gate: gateTaint},
+		"also the gate":      {Owner: us, Gate: gateTaint},
 		"cannot change tain": {Owner: us, AsNode: true, Initialize: true},
 		"drop Gate":          {Owner: us, AsNode: true, Gate: corev1.Taint{Key: "g", Effect: "NoSchedule"}},
 		"Adopt[0]":           {Owner: us, Adopt: []nodemeta.Key{{Kind: nodemeta.Taint, Name: "a"}}},
@@ -179,7 +179,7 @@ func TestPlanPrints(t *testing.T) {
 	check.Equal(t, p.Node().Labels["a"], "2")
 
 	check.Contains(t, syncAs(t, newNode(t, ""), "startupTaints: s:NoExecute", Options{Initialize: true}).String(), "may evict")
-	for reason, says := range map[Reason]string{Unclaimed: "Force", Unverified: "Release", NeedsPrivilege: "controller", NoRoom: "full", Unrecorded: "it is set"} {
+	for reason, says := range map[Reason]string{Unclaimed: "force the sync", Unverified: "release its claims", NeedsPrivilege: "controller", NoRoom: "full", Unrecorded: "it is set"} {
 		check.Contains(t, Conflict{Key: labelKey("a"), Reason: reason}.String(), "label a: ", says)
 	}
 	var none *Plan

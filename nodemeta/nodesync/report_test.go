@@ -50,7 +50,7 @@ func TestNothingIsSilent(t *testing.T) {
 		{name: "remove listed", node: "labels: a,b,c", want: "remove: {labels: [a, b]}", options: Options{RemoveKeys: []nodemeta.Key{labelKey("c"), labelKey("a")}},
 			result: "b= c=", code: UnclaimedKey, says: "label b"},
 		{name: "Overwrite removes nothing", node: "labels: a", want: "remove: {labels: a}", options: Options{Force: true, Overwrite: []nodemeta.Key{labelKey("a")}},
-			result: "a=", code: UnclaimedKey, says: "RemoveUnclaimed"},
+			result: "a=", code: UnclaimedKey, says: "remove unclaimed keys"},
 		{name: "remove theirs", theirs: "labels: a", want: "remove: {labels: a}", options: removeAll, result: "a=", code: HeldKey, says: them},
 		{name: "remove managed", node: "labels: kubernetes.io/os=linux", want: "remove: {labels: kubernetes.io/os}", options: removeAll, result: "kubernetes.io/os=linux", code: ManagedKey},
 		{name: "remove as node", node: "taints: t:NoSchedule", want: "remove: {taints: t}", options: Options{RemoveUnclaimed: true, AsNode: true}, result: "t:NoSchedule", left: "t NeedsPrivilege"},

@@ -187,7 +187,7 @@ func TestInvalidSpecs(t *testing.T) {
 		"selector: {matchLabels: {k: a/b}}":                                                  "spec.selector.matchLabels",
 		"selector: {matchExpressions: [{key: k, operator: Is}]}":                             "spec.selector.matchExpressions[0].operator",
 		"selector: {matchLabels: {test.example.com.node-restriction.kubernetes.io/seal: a}}": "own seal",
-		"taints: [{key: gate, effect: NoSchedule}]":                                          "is also the Gate",
+		"taints: [{key: gate, effect: NoSchedule}]":                                          "is also the gate",
 		"annotations: {test.example.com/owned-node-metadata: a}":                             "owned-node-metadata",
 	} {
 		_, err := compile(t, "a", spec)
