@@ -18,10 +18,8 @@ import (
 // our output and may build with any release of that library.
 func String(s string) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: s}
-	_, isBool := Bool(s)
-	startsWithLetter := s != "" && 'a' <= s[0]|0x20 && s[0]|0x20 <= 'z'
-	needsQuotes := !startsWithLetter || isBool || strings.EqualFold(s, "null")
-	verbatim := strings.Contains(s, "{{") || needsQuotes && strings.ContainsAny(s, `"\`) && !strings.ContainsAny(placeholder.Mask(s), `"\`)
+	quote := needsQuotes(s)
+	verbatim := strings.Contains(s, "{{") || quote && strings.ContainsAny(s, `"\`) && !strings.ContainsAny(placeholder.Mask(s), `"\`)
 	switch {
 	// A placeholder is filled in before the YAML is read, so no character of it
 	// may be escaped.
@@ -29,11 +27,25 @@ func String(s string) *yaml.Node {
 		n.Style = yaml.LiteralStyle
 	case verbatim:
 		n.Style = yaml.SingleQuotedStyle
-	case needsQuotes:
+	case quote:
 		n.Style = yaml.DoubleQuotedStyle
 	}
 	return n
 }
+
+// needsQuotes reports whether YAML 1.1 or 1.2 might take s for something other than text.
+func needsQuotes(s string) bool {
+	if s == "" || !isLetter(s[0]) {
+		return true
+	}
+	if len(s) > len("false") {
+		return false
+	}
+	_, isBool := Bool(s)
+	return isBool || strings.EqualFold(s, "null")
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // Mapping returns a mapping of strings from alternating keys and values.
 func Mapping(keysAndValues ...string) *yaml.Node {

@@ -22,6 +22,8 @@ type change struct {
 	matters bool
 	at      []int // the entries of the parent that have this step
 	result  *yaml.Node
+	// fates says what the children make of each entry.
+	fates []fate
 }
 
 func (c *change) below(step string) *change {
@@ -79,6 +81,7 @@ func (c *change) apply(old *yaml.Node) *yaml.Node {
 		child.matters = child.matters || child.replaces && len(child.at) > 1
 		changed = changed || child.matters
 	}
+	c.fates = nil
 	if changed {
 		n = c.rebuild(parent)
 	}
@@ -96,27 +99,51 @@ func (c *change) rebuild(n *yaml.Node) *yaml.Node {
 			out.Style = 0
 		}
 	}
-	add := func(key, value *yaml.Node) {
-		if value != nil && IsMapping(out) {
-			out.Content = append(out.Content, key, value)
-		} else if value != nil {
-			out.Content = append(out.Content, value)
+	c.fates = c.findFates(n)
+	for _, f := range c.fates {
+		if f.leaves() {
+			continue
 		}
-	}
-	for i := range entries(n) {
-		key, value := entry(n, i)
-		if child := c.byStep[step(n, i)]; child == nil || !child.matters {
-			add(key, value)
-		} else if child.at[0] == i {
-			add(key, child.result)
+		if IsMapping(out) {
+			out.Content = append(out.Content, f.key)
 		}
-	}
-	for _, child := range c.children {
-		if child.matters && child.at == nil {
-			add(String(child.step), child.result)
-		}
+		out.Content = append(out.Content, f.value)
 	}
 	return out
+}
+
+// findFates returns the fates of the entries of n and of the new ones. A new entry follows
+// the last one that was not deleted before it was set.
+func (c *change) findFates(n *yaml.Node) []fate {
+	old := make([]fate, entries(n))
+	for i := range old {
+		key, value := entry(n, i)
+		switch child := c.byStep[step(n, i)]; {
+		case child == nil || !child.matters:
+			old[i] = fate{action: kept, old: i, key: key, value: value}
+		case child.result == nil || child.at[0] != i:
+			old[i] = fate{action: removed, old: i}
+		default:
+			old[i] = fate{action: changed, old: i, key: key, value: child.result, change: child}
+		}
+	}
+	var fresh []fate
+	deleted, before := map[int]bool{}, len(old)
+	for _, child := range c.children {
+		switch {
+		case !child.matters:
+		case child.at == nil && child.result != nil && IsSequence(n):
+			fresh = append(fresh, fate{action: added, value: child.result})
+		case child.at == nil && child.result != nil:
+			fresh = append(fresh, fate{action: added, key: String(child.step), value: child.result})
+		case child.at != nil && child.result == nil && fresh == nil:
+			deleted[child.at[0]] = true
+		}
+	}
+	for before > 1 && deleted[before-1] {
+		before--
+	}
+	return slices.Insert(old, before, fresh...)
 }
 
 // holds reports whether n has the changes. The comparison of trees does not show

@@ -31,9 +31,9 @@ var edits = []struct {
 	after              string
 }{
 	{"append", "a:   1\n\n# end\n", "k", String("v"), "a:   1\nk: v\n\n# end\n"},
-	{"append with no last newline", "a: 1", "k", String("v"), "a: 1\nk: v\n"},
+	{"append with no last newline", "a: 1", "k", String("v"), "a: 1\nk: v"},
 	{"replace", "# top\nk: old\n\n# of b\nb:\n- 1\n", "k", String("v"), "# top\nk: v\n\n# of b\nb:\n- 1\n"},
-	{"keep inner comments", "k: # one\n# two\n- 'a # b' # three\n  # four\nb: 1\n", "k", String("v"), "# one\n# two\n# three\n# four\nk: v\nb: 1\n"},
+	{"keep inner comments", "k: # one\n# two\n- 'a # b' # three\n  # four\nb: 1\n", "k", String("v"), "k: v # one\n# two\n# three\n  # four\nb: 1\n"},
 	{"delete", "a: 1\nk:\n  - x\nb: 2\n", "k", nil, "a: 1\nb: 2\n"},
 	{"delete what is absent", "a:  1", "x.k", nil, "a:  1"},
 	{"delete from nothing", "# c\n", "k", nil, "# c\n"},
@@ -56,18 +56,19 @@ var edits = []struct {
 	{"a byte order mark", bom + "k: 1\na: 1\n", "k", String("v"), bom + "k: v\na: 1\n"},
 	{"UTF-16", utf16("a:   1\r\n\r\nk: 1\r\n"), "k", String("v"), utf16("a:   1\r\n\r\nk: v\r\n")},
 	{"CRLF with a key twice", "k: 1\r\nk: 2\r\n", "k", String("v"), "k: v\r\n"},
-	{"JSON with CRLF", "{\r\n\t\"a\": [1, 2]\r\n}", "k", String("v"), "{\r\n\t\"a\": [1, 2],\r\n \"k\": \"v\"\r\n}"},
+	{"JSON with CRLF", "{\r\n\t\"a\": [1, 2]\r\n}", "k", String("v"), "{\r\n\t\"a\": [1, 2],\r\n\t\"k\": \"v\"\r\n}"},
 	{"JSON in UTF-16", utf16("{\n    \"a\": [1],\n    \"k\": 2\n}"), "k", nil, utf16("{\n    \"a\": [1]\n}")},
 	{"JSON on one line with CRLF", "{}\r\n", "k", String("v"), "{\r\n  \"k\": \"v\"\r\n}\r\n"},
 	{"a marker, then JSON", "---\n{\n  \"a\": 1\n}\n", "k", String("v"), "---\n{\n  \"a\": 1,\n  \"k\": \"v\"\n}\n"},
-	{"a marker, then JSON on one line", "--- {\"a\": 1}\n", "k", String("v"), "\"a\": 1\nk: v\n"},
+	{"a marker, then JSON on one line", "--- {\"a\": 1}\n", "k", String("v"), "--- {\"a\": 1, \"k\": \"v\"}\n"},
 	{"KYAML", "---\n{\n  a: {\n    b: [{\n      c: 1,\n    }],\n  },\n}\n", "a.k", Sequence(Mapping("c", "d")), "---\n{\n  a: {\n    b: [{\n      c: 1,\n    }],\n    k: [{c: d}],\n  },\n}\n"},
 	{"in an item", "a:\n- b:   1\n- k: 1\n  c:   2\n", "a.1.k", String("v"), "a:\n- b:   1\n- k: v\n  c:   2\n"},
 	{"the first key of an item", "a:\n- b:   1\n- k: 1\n  c: 2\n", "a.1.k", nil, "a:\n- b:   1\n- c: 2\n"},
 	{"an item", "a:\n    -   x\n    - |\n      old\nb:   1\n", "a.1", String("v"), "a:\n    -   x\n    - v\nb:   1\n"},
 	{"a new item", "a:\n-   x\n# of b\nb: 1\n", "a.1", String("v"), "a:\n-   x\n- v\n# of b\nb: 1\n"},
 	{"a key for a list", "a: [1]\n", "a.k", String("v"), "a:\n  k: v\n"},
-	{"JSON", `{"z":1.50,"a":[null,true,"<\/"]}`, "k", Mapping("a", "1"), "{\n  \"z\": 1.50,\n  \"a\": [\n    null,\n    true,\n    \"</\"\n  ],\n  \"k\": {\n    \"a\": \"1\"\n  }\n}\n"},
+	{"JSON", `{"z":1.50,"a":[null,true,"<\/"]}`, "k", Mapping("a", "1"), `{"z":1.50,"a":[null,true,"<\/"],"k":{"a":"1"}}`},
+	{"beside a mapping as a key", "{k: 1, name: {{ host }}}", "k", nil, "{name: {{ host }}}"},
 }
 
 func TestSet(t *testing.T) {
@@ -85,7 +86,6 @@ func TestSetRefusesToChangeOtherFields(t *testing.T) {
 	for _, before := range []string{
 		"k: &shared [1]\nother: *shared\n",
 		"x: &x {k: 1}\n<<: *x\nk: 2\n",
-		"{k: 1, name: {{ host }}}",
 		"a: [",
 	} {
 		if got, err := set(before, nil, "k"); err == nil {
@@ -99,7 +99,6 @@ func TestSetNamesTheLimitThatItMeets(t *testing.T) {
 		{"full YAML", "a: " + strings.Repeat("x", MaxSize-4) + "\n", "4 MiB"},
 		{"full JSON", `{"a":"` + strings.Repeat("x", MaxSize-8) + `"}`, "4 MiB"},
 		{"the most nodes", strings.Repeat("a: 1\n", maxConfigNodes/2), "262144 keys and values"},
-		{"long flow YAML", "{a: [" + strings.Repeat("x,", maxWritten) + "]}", "100000 keys and values"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			_, err := set(tc.before, String("v"), "k")
@@ -126,6 +125,12 @@ func TestManyChangesAtOnce(t *testing.T) {
 	}
 
 	e.Set(f.Roots[1], nil, "items", "1", "c")
+	got, err = e.Bytes()
+	if want := "- {x: 1}\n- d: \"${B}\"\n  ${MORE}\n"; err != nil || !strings.HasSuffix(string(got), want) {
+		t.Errorf("got %q, %v\nwant it to end in %q", got, err, want)
+	}
+
+	e.Set(f.Roots[1], nil, "items", "1")
 	if got, err := e.Bytes(); err == nil {
 		t.Errorf("a line of placeholders was dropped: %s", got)
 	}
@@ -140,7 +145,7 @@ func TestAPlaceholderAfterTheLastField(t *testing.T) {
 	}
 }
 
-func TestCommentsWhenOneChangeOfSeveralRewritesTheFile(t *testing.T) {
+func TestCommentsOfDeletedFieldsStay(t *testing.T) {
 	f, _ := Read(text.Plain("a: 1\nb: 1 # of b\nc: 1\nk: 1\nk: 2\n"), Standard)
 	e := f.Edit()
 	e.Set(nil, nil, "b")

@@ -47,7 +47,19 @@ type File struct {
 	saved    string    // the file's own bytes
 	content  text.Text // the same in UTF-8
 	encoding text.Encoding
-	anchors  bool
+	// anchors says that there is an anchor or a merge key, and intricate that there is a
+	// block scalar or a tag.
+	anchors, intricate bool
+	// broken says that a document after those of Roots could not be parsed.
+	broken bool
+	// firstNull is the root of the first document, if that is empty.
+	firstNull *yaml.Node
+
+	// placeholders are those that were hidden from the parser. holeStarts has the offset of
+	// the first in each of Holes.
+	placeholders []span
+	holeStarts   []int
+	shifts       []shift
 
 	starts []int32 // the offset of each line, once one is needed
 	cursor cursor
@@ -70,6 +82,7 @@ func Read(file text.Text, dialect Dialect) (*File, error) {
 	case fault == nil:
 		return f, nil
 	case fault.Code == finding.Invalid && len(f.Roots) > 0 && checkShape(f.Roots) == nil:
+		f.broken = true
 		return f, f.locate(fault)
 	default:
 		return nil, f.locate(fault)
@@ -98,6 +111,9 @@ func (f *File) Whole() text.Place {
 
 // Content returns the text of the file in UTF-8.
 func (f *File) Content() text.Text { return f.content }
+
+// Bytes returns the file as it is saved.
+func (f *File) Bytes() []byte { return []byte(f.saved) }
 
 // Place returns where a node of the file starts.
 func (f *File) Place(n *yaml.Node) text.Place { return f.content.From(f.offset(n)).Place() }

@@ -1,9 +1,7 @@
 package document
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -22,96 +20,67 @@ func isJSON(s string) bool {
 	return strings.IndexAny(start, `{["`) == 0 && json.Valid([]byte(s)) && utf8.ValidString(s)
 }
 
-// parseJSON builds the tree that the YAML library would, if it read all JSON.
+// StartsAsJSON reports whether Kubernetes would read the file as JSON.
+func StartsAsJSON(file string) bool { return strings.HasPrefix(strings.TrimSpace(file), "{") }
+
+// parseJSON builds the tree that the YAML library would, if it read all JSON. The text
+// must be valid JSON.
 func parseJSON(s string, maxNodes int) ([]*yaml.Node, *finding.Finding) {
 	s = strings.TrimPrefix(s, bom)
-	decoder := json.NewDecoder(strings.NewReader(s))
-	decoder.UseNumber()
 	top := &yaml.Node{}
 	open := []*yaml.Node{top}
-	line, column, counted, nodes := 1, 1, 0, 0
-	for len(open) > 1 || top.Content == nil {
-		start := len(s) - len(strings.TrimLeft(s[decoder.InputOffset():], ",: \t\r\n"))
-		token, err := decoder.Token()
-		if err != nil {
-			return nil, syntaxError(err)
-		}
-		if token == json.Delim('}') || token == json.Delim(']') {
+	line, column, nodes := 1, 1, 0
+	for s != "" {
+		length := 1
+		switch s[0] {
+		case '\n':
+			line, column = line+1, 0
+		case ' ', '\t', '\r', ',', ':':
+		case '}', ']':
 			open = open[:len(open)-1]
-			continue
-		}
-		if nodes++; nodes > maxNodes {
-			return nil, tooManyNodes(maxNodes)
-		}
-		for _, r := range s[counted:start] {
-			if column++; r == '\n' {
-				line, column = line+1, 1
+		default:
+			nodes++
+			if nodes > maxNodes {
+				return nil, tooManyNodes(maxNodes)
+			}
+			var n *yaml.Node
+			n, length = jsonNode(s)
+			n.Line, n.Column = line, column
+			parent := open[len(open)-1]
+			parent.Content = append(parent.Content, n)
+			if n.Kind != yaml.ScalarNode {
+				open = append(open, n)
 			}
 		}
-		counted = start
-
-		n := jsonNode(token)
-		n.Line, n.Column = line, column
-		parent := open[len(open)-1]
-		parent.Content = append(parent.Content, n)
-		if n.Kind != yaml.ScalarNode {
-			open = append(open, n)
-		}
+		column += utf8.RuneCountInString(s[:length])
+		s = s[length:]
 	}
 	return top.Content, nil
 }
 
-func jsonNode(token json.Token) *yaml.Node {
-	switch token {
-	case json.Delim('{'):
-		return &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
-	case json.Delim('['):
-		return &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
-	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
+// jsonNode returns the node that s starts with, and the length of its first token.
+func jsonNode(s string) (n *yaml.Node, length int) {
+	switch s[0] {
+	case '{':
+		return &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, 1
+	case '[':
+		return &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}, 1
+	case 'n':
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}, len("null")
+	case '"':
+		length = quotedLength(s)
+		value := s[1 : length-1]
+		if strings.Contains(value, `\`) {
+			value = unescapeJSON(s[:length])
+		}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Style: yaml.DoubleQuotedStyle, Value: value}, length
 	}
-	if s, ok := token.(string); ok {
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Style: yaml.DoubleQuotedStyle, Value: s}
-	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}
+	// A number or a boolean is never the root, so something follows it.
+	length = strings.IndexAny(s, ",]} \t\r\n")
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: s[:length]}, length
 }
 
-// encodeJSON writes a tree that came from JSON, with its keys in order.
-func encodeJSON(root *yaml.Node) (string, error) {
-	var compact, indented bytes.Buffer
-	if err := writeJSON(&compact, root); err != nil {
-		return "", err
-	}
-	err := json.Indent(&indented, append(compact.Bytes(), '\n'), "", "  ")
-	return indented.String(), err
-}
-
-func writeJSON(out *bytes.Buffer, n *yaml.Node) error {
-	brackets, separators := "[]", ",,"
-	switch {
-	case n.Kind == yaml.MappingNode:
-		brackets, separators = "{}", ",:"
-	case n.Kind == yaml.SequenceNode:
-	case n.Tag == stringTag:
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(n.Value)
-	case n.Tag == nullTag:
-		out.WriteString("null")
-		return nil
-	default:
-		out.WriteString(n.Value)
-		return nil
-	}
-	out.WriteByte(brackets[0])
-	for i, child := range n.Content {
-		if i > 0 {
-			out.WriteByte(separators[i%2])
-		}
-		if err := writeJSON(out, child); err != nil {
-			return err
-		}
-	}
-	out.WriteByte(brackets[1])
-	return nil
+func unescapeJSON(literal string) (value string) {
+	_ = json.Unmarshal([]byte(literal), &value) // The whole text is valid.
+	return value
 }

@@ -9,7 +9,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -26,7 +25,7 @@ func (f *File) parse() (fault *finding.Finding) {
 	case mostNodes(s) > maxNodes:
 		fault = tooManyNodes(maxNodes)
 	case f.dialect&Templated != 0:
-		fault = f.parseYAML(f.shield())
+		fault = f.parseYAML(f.hide())
 	default:
 		fault = f.parseYAML(s)
 	}
@@ -46,7 +45,9 @@ func (f *File) parseYAML(s string) *finding.Finding {
 		case err != nil:
 			return syntaxError(err)
 		case IsNull(doc.Content[0]):
-			f.StartsEmpty = f.StartsEmpty || f.Roots == nil
+			if f.Roots == nil && !f.StartsEmpty {
+				f.StartsEmpty, f.firstNull = true, doc.Content[0]
+			}
 		default:
 			f.Roots = append(f.Roots, doc.Content[0])
 			f.adapt(doc.Content[0])
@@ -60,61 +61,13 @@ func (f *File) adapt(n *yaml.Node) {
 	if n.Tag == mergeTag && n.Kind == yaml.ScalarNode && f.dialect&Kubernetes != 0 {
 		n.Alias = overriding
 	}
-	if f.dialect&Templated != 0 {
-		for _, s := range []*string{&n.Value, &n.HeadComment, &n.LineComment, &n.FootComment} {
-			*s = unshield(*s)
-		}
+	f.intricate = f.intricate || n.Style&(blockScalar|yaml.TaggedStyle) != 0
+	if len(f.shifts) > 0 {
+		f.unhide(n)
 	}
 	for _, child := range n.Content {
 		f.adapt(child)
 	}
-}
-
-// While YAML is parsed, the punctuation of each placeholder is moved to a private
-// plane of Unicode. That changes no line or column, and is easy to undo.
-const (
-	shielded    = 0xF0000
-	punctuation = `{}[],:#%"'\` + "\t"
-	holeMark    = "#" + string(rune(shielded))
-)
-
-// shield returns the content with its placeholders shielded, and with each line of
-// placeholders alone turned into a comment.
-func (f *File) shield() string {
-	var out strings.Builder
-	for line := range f.content.Lines() {
-		s, done := line.String(), 0
-		var parts []string
-		alone := true
-		for p := range placeholder.All(s) {
-			alone = alone && strings.TrimSpace(s[done:p.Start]) == ""
-			parts = append(parts, s[done:p.Start], strings.Map(shieldRune, s[p.Start:p.End]))
-			done = p.End
-		}
-		if alone && done > 0 && strings.TrimSpace(s[done:]) == "" {
-			parts[0] += holeMark
-			f.Holes = append(f.Holes, line.TrimSpace())
-		}
-		out.WriteString(strings.Join(parts, ""))
-		out.WriteString(s[done:])
-	}
-	return out.String()
-}
-
-func shieldRune(r rune) rune {
-	if strings.ContainsRune(punctuation, r) {
-		return shielded + r
-	}
-	return r
-}
-
-func unshield(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r > shielded && strings.ContainsRune(punctuation, r-shielded) {
-			return r - shielded
-		}
-		return r
-	}, strings.ReplaceAll(s, holeMark, ""))
 }
 
 // syntaxError adds the way out to a message of the YAML library, whose errors

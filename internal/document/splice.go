@@ -2,303 +2,256 @@ package document
 
 import (
 	"cmp"
-	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodemark/nodemark/internal/placeholder"
-	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/internal/finding"
 )
 
-var errNoLines = errors.New("the field has no lines of its own")
-
-// splicer edits a file by replacing as few lines as it can. It counts lines from
-// 1, and a range of lines ends before its limit.
+// splicer is the one writer of edits. It walks the old and the wanted tree together, and
+// patches only the bytes in which they differ.
 type splicer struct {
-	*File
-	// flow allows it to go into JSON and KYAML that has an entry on each line.
-	flow    bool
+	layout
 	patches []patch
+	// refusal is the first reason for which the result must not be used.
+	refusal *finding.Finding
+	// unusual says that something was written of which only the parser can tell whether it is right.
+	unusual bool
+	// anchored is the first node with an anchor that is changed or removed.
+	anchored *yaml.Node
+	// endsInText says that the last line is part of a new block scalar, and needs its line break.
+	endsInText bool
+	// own has the scalars of the file, once that is needed.
+	own map[*yaml.Node]bool
 }
 
-// patch is the text that takes the place of some lines.
+// patch is the text that takes the place of some bytes. Its line breaks are the file's own.
 type patch struct {
-	start, limit int
-	text         string
+	span
+	text string
 }
 
-var commaBeforeEnd = regexp.MustCompile(`,(\r?\n\s*[}\]])`)
+func (s *splicer) patch(start, end int, text string) {
+	s.patches = append(s.patches, patch{span{start, end}, text})
+}
 
-func (e *Editor) splice(flow bool) way {
-	return func([]*yaml.Node) (string, bool, error) {
-		s := &splicer{File: e.file, flow: flow}
-		for _, doc := range e.changes.children {
-			if !doc.matters {
-				continue
-			}
-			if doc.at == nil || !s.canEnter(doc, e.top.Content[doc.at[0]]) {
-				return "", false, errNoLines
-			}
-			root := e.top.Content[doc.at[0]]
-			if err := s.enter(doc, root, s.documentEnd(root)); err != nil {
-				return "", false, err
-			}
-		}
-		slices.SortStableFunc(s.patches, func(a, b patch) int { return cmp.Or(a.start-b.start, a.limit-b.limit) })
-		out, err := s.patched()
-		if flow && (s.JSON || isJSONLike(s.Roots[0])) {
-			out = commaBeforeEnd.ReplaceAllString(out, "$1")
-		}
-		return out, err == nil && !flow && s.isCertain(e.changes.children[0]), err
+func (s *splicer) refuse(offset int, cause, remedy string) {
+	if s.refusal == nil {
+		fault := uneditable(s.file.content.From(min(offset, s.file.content.Len())).Place(), cause, remedy)
+		s.refusal = &fault
 	}
 }
 
-func (s *splicer) lines(start, limit int) string {
-	return s.content.String()[s.lineStart(start):s.lineStart(max(start, limit))]
+func (s *splicer) refuseHole(offset int) {
+	s.refuse(offset, "this line of placeholders may stand for a part of what has to change", "fill it in first, or make this change by hand")
 }
 
-func (s *splicer) line(n int) string { return s.lines(n, n+1) }
-
-func (s *splicer) end() int {
-	s.lineStart(1)
-	return len(s.starts)
-}
-
-func (s *splicer) documentEnd(root *yaml.Node) int {
-	limit := head(root, entries(root)-1).Line + 1
-	for limit < s.end() && !isDocumentMarker(s.line(limit)) {
-		limit++
-	}
-	return limit
-}
-
-// patched returns the file with the patches.
-func (s *splicer) patched() (string, error) {
-	var out strings.Builder
-	out.Grow(s.content.Len() + len(s.patches[0].text))
-	// Lines are joined only in the file's usual way, so an odd break must lie below them all.
-	if above := s.lines(1, s.patches[len(s.patches)-1].limit); s.hasOddBreaks() && (&File{content: text.Plain(above)}).hasOddBreaks() {
-		return "", errNoLines
-	}
-	if s.patches[0].start == 1 && strings.HasPrefix(s.content.String(), bom) {
-		out.WriteString(bom)
-	}
-	start := 1
-	for _, p := range s.patches {
-		if p.start < start || p.limit < p.start || p.limit > s.end() {
-			return "", errNoLines
-		}
-		out.WriteString(s.lines(start, p.start))
-		if p.start > 1 && out.Len() > 0 && !strings.HasSuffix(out.String(), "\n") {
-			out.WriteString(s.newline())
-		}
-		out.WriteString(p.text)
-		start = p.limit
-	}
-	out.WriteString(s.lines(start, s.end()))
-	return out.String(), nil
-}
-
-// canEnter reports whether the change can be made to single entries of old.
-func (s *splicer) canEnter(c *change, old *yaml.Node) bool {
-	if c.replaces || entries(old) == 0 || entries(c.result) == 0 || old.Kind != c.result.Kind {
-		return false
-	}
-	if isFlow(old) {
-		first := head(old, 0)
-		return s.flow && IsMapping(old) && first.Line > old.Line
-	}
-	// The first key of a list's item shares its line with the dash.
-	first := c.byStep[step(old, 0)]
-	return first == nil || first.result != nil || s.prefix(old, 0) == ""
-}
-
-// enter patches the entries of old, whose lines end before limit.
-func (s *splicer) enter(c *change, old *yaml.Node, limit int) error {
-	count, indent := entries(old), s.indent(old)
-	if isFlow(old) {
-		closer := head(old, count-1).Line + 1
-		for closer < limit && (s.isOutside(closer, indent) || leadingBlanks(s.line(closer)) >= indent) {
-			closer++
-		}
-		limit = closer
-	}
-	next := func(i int) int {
-		if i+1 < count {
-			return head(old, i+1).Line
-		}
-		return limit
-	}
-	// end leaves out the blank lines and the comments that stand before the next entry.
-	end := func(i int) int {
-		n := next(i)
-		for n > head(old, i).Line+1 && s.isOutside(n-1, indent) {
-			n--
-		}
-		return n
-	}
-
-	var added []patch
-	last, deleted := count-1, map[int]bool{}
-	for _, child := range c.children {
+// splice patches the documents of a file. Their changes have been applied.
+func splice(f *File, documents *change) *splicer {
+	s := &splicer{layout: newLayout(f)}
+	for _, doc := range documents.fates {
 		switch {
-		case !child.matters:
-		case len(child.at) > 1:
-			return errNoLines
-		case child.at == nil:
-			// A new entry follows the last one that has not been deleted before it.
-			for last > 0 && deleted[last] {
-				last--
-			}
-			field, err := s.encode(old, child)
-			if err != nil {
-				return err
-			}
-			added = append(added, patch{end(last), end(last), s.indented(field, indent, "")})
+		case doc.action == kept:
+		case doc.action != changed:
+			s.refuse(0, "a whole document would have to be added or removed", "make this change by hand")
+		case len(f.Roots) == 0:
+			s.firstDocument(doc.value)
 		default:
-			i := child.at[0]
-			key, value := entry(old, i)
-			if deleted[i] = child.result == nil; s.canEnter(child, value) {
-				if err := s.enter(child, value, next(i)); err != nil {
-					return err
-				}
-				continue
-			}
-			field, err := s.encode(old, child)
-			if err != nil {
-				return err
-			}
-			start := head(old, i).Line
-			comments := lostComments(s.lines(start, end(i)), []*yaml.Node{cmp.Or(key, value), value}, field)
-			s.patches = append(s.patches, patch{start, end(i), s.indented(comments, indent, "") + s.indented(field, indent, s.prefix(old, i))})
+			s.document(f.Roots[doc.old], doc)
 		}
 	}
-	if len(added) > 0 && isFlow(old) {
-		s.addComma(added[0].start - 1)
+	if f.lacksFinalNewline() && len(f.Roots) > 0 {
+		s.keepLastText(lastLeaf(f.Roots[len(f.Roots)-1]))
 	}
-	s.patches = append(s.patches, added...)
-	return nil
+	slices.SortStableFunc(s.patches, func(a, b patch) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	return s
 }
 
-// addComma ends a line of JSON in a comma, unless a patch has put one there.
-func (s *splicer) addComma(line int) {
-	body := strings.TrimRight(s.line(line), " \t\r\n")
-	if !strings.HasSuffix(body, ",") && !slices.ContainsFunc(s.patches, func(p patch) bool { return p.start <= line && line < p.limit }) {
-		s.patches = append(s.patches, patch{line, line + 1, body + "," + s.newline()})
-	}
-}
-
-// encode returns the lines of a changed entry of parent, without indentation.
-func (s *splicer) encode(parent *yaml.Node, c *change) (string, error) {
-	if c.result == nil {
-		return "", nil
-	}
-	value := withoutFooter(c.result)
-	if isFlow(parent) && isJSONLike(parent) {
-		out, err := encodeJSON(value)
-		return `"` + c.step + `": ` + strings.TrimSpace(out) + ",\n", err
-	}
-	holder := Sequence(value)
-	if IsMapping(parent) {
-		holder = Field(c.step, value)
-	}
-	if !isFlow(parent) {
-		out, err := Encode(holder)
-		return string(out), err
-	}
-	holder.Style = yaml.FlowStyle
-	out, err := Encode(holder)
-	return strings.TrimSuffix(strings.TrimPrefix(string(out), "{"), "}\n") + ",\n", err
-}
-
-// indented returns the lines as the file needs them. A prefix replaces the first
-// line's indentation.
-func (s *splicer) indented(lines string, indent int, prefix string) string {
+// result returns the patched text. Of patches that overlap, it moves the start of the later.
+func (s *splicer) result() string {
 	var out strings.Builder
-	blanks, newline := strings.Repeat(" ", indent), s.newline()
-	for line := range strings.Lines(lines) {
-		out.WriteString(cmp.Or(prefix, blanks) + strings.TrimSuffix(line, "\n") + newline)
-		prefix = ""
+	size := len(s.source)
+	for _, p := range s.patches {
+		size += len(p.text)
+	}
+	out.Grow(size)
+	done := 0
+	for i := range s.patches {
+		p := &s.patches[i]
+		p.start, p.end = max(p.start, done), max(p.end, done)
+		out.WriteString(s.source[done:p.start])
+		out.WriteString(p.text)
+		done = p.end
+	}
+	out.WriteString(s.source[done:])
+	if s.file.lacksFinalNewline() && !s.endsInText {
+		return strings.TrimSuffix(out.String(), s.newline)
 	}
 	return out.String()
 }
 
-// indent returns the column, from 0, of the keys or dashes of n.
-func (s *splicer) indent(n *yaml.Node) int {
-	if IsMapping(n) {
-		return n.Content[0].Column - 1
+// keepLastText keeps the value of a block scalar that ends a file with no final line
+// break. Once a line follows it, its header has to say that it has none.
+func (s *splicer) keepLastText(last *yaml.Node) {
+	if last.Style&blockScalar == 0 || s.nextLine(s.end(last)) < len(s.marks) || strings.HasSuffix(last.Value, "\n") {
+		return
 	}
-	return leadingBlanks(s.line(n.Content[0].Line))
+	_, header := s.properties(last)
+	followed := slices.ContainsFunc(s.patches, func(p patch) bool { return p.start == len(s.marks) })
+	rewritten := slices.ContainsFunc(s.patches, func(p patch) bool { return p.start < len(s.marks) && p.end > header })
+	indicators := s.marks[header+1 : header+strings.IndexAny(s.marks[header:], " \t\r\n#")]
+	if followed && !rewritten && !strings.Contains(indicators, "-") {
+		s.patch(header+1, header+1+len(indicators), strings.ReplaceAll(indicators, "+", "")+"-")
+	}
 }
 
-// prefix returns the dashes of outer lists that stand before an entry on its line.
-func (s *splicer) prefix(n *yaml.Node, i int) string {
-	line := s.line(head(n, i).Line)
-	if before := line[:min(s.indent(n), len(line))]; strings.Contains(before, "-") {
-		return before
+// firstDocument fills a file that has only comments and empty documents.
+func (s *splicer) firstDocument(root *yaml.Node) {
+	s.unusual = true
+	if len(s.file.holeStarts) > 0 {
+		s.refuseHole(s.file.holeStarts[0])
 	}
-	return ""
+	start := s.lineStart(s.lineEnd(0))
+	switch null := s.file.firstNull; {
+	case s.nextToken(start) == len(s.marks) && !strings.Contains(s.marks, "#"):
+		s.patch(start, len(s.marks), s.rootLines(root, len(s.marks)))
+		s.endsInText = true
+	case null == nil:
+		s.patch(len(s.marks), len(s.marks), s.rootLines(root, len(s.marks)))
+	case isAbsent(null):
+		// The parser puts an absent root at the marker that ends its document.
+		at := len(s.marks)
+		if marker := s.file.offset(null); marker < s.file.content.Len() {
+			at = s.lineStart(marker)
+		}
+		s.patch(at, at, s.rootLines(root, at))
+	default:
+		s.replaceRoot(null, root)
+	}
 }
 
-// isCertain reports whether the edit is the most common one, whose result need not
-// be parsed again: simple text goes into one top-level field. Such fields start in
-// the first column, and affect each other only through an anchor, or a scalar whose
-// last lines look like comments or blank lines. FuzzSet holds it to the parser.
-func (s *splicer) isCertain(doc *change) bool {
-	if len(s.patches) != 1 || len(s.Roots) != 1 || len(doc.children) != 1 || s.anchors || len(s.Holes) > 0 ||
-		s.hasOddBreaks() || strings.Contains(s.content.String(), "\t") {
-		return false
+func (s *splicer) document(old *yaml.Node, f fate) {
+	style := flowStyle{json: s.file.JSON, colon: ": ", comma: ", ", unit: "  "}
+	switch {
+	case s.canEnter(old, f.value):
+		s.enter(old, f, s.outermost(old), style)
+	case s.file.JSON, isFlow(old) && entries(old) > 0:
+		s.unusual = true
+		s.replaceInFlow(span{s.file.offset(old), s.end(old)}, old, s.flowText(f.value, style, spread{lines: style.json}))
+	default:
+		s.replaceRoot(old, f.value)
 	}
-	root, field := s.Roots[0], doc.children[0]
-	at := entries(root)
-	if field.at != nil {
-		at = field.at[0]
+}
+
+// outermost returns the nesting of a document's fields, all of which may be under one condition.
+func (s *splicer) outermost(root *yaml.Node) nesting {
+	least := s.nestingAt(s.file.offset(root))
+	if least.depth == 0 || isFlow(root) {
+		return least
 	}
-	if !IsMapping(root) || at == 0 || !field.replaces || field.result != nil && !isSimple(field.result) {
-		return false
-	}
-	for i := at - 1; i < min(at+2, entries(root)); i++ {
-		if head(root, i).Column != 1 {
-			return false
+	for i := range entries(root) {
+		if own := s.nestingAt(s.extent(root, i).start); own.depth < least.depth {
+			least = own
 		}
 	}
-	_, above := entry(root, at-1)
-	for len(above.Content) > 0 {
-		above = above.Content[len(above.Content)-1]
+	return least
+}
+
+func (s *splicer) replaceRoot(old, want *yaml.Node) {
+	s.unusual = true
+	start, end := s.file.offset(old), s.nextLine(s.end(old))
+	s.checkGap(end, -1, old)
+	text := s.commentLines(s.drop(span{start, end}, old), "") + s.rootLines(want, end)
+	before := s.marks[:start]
+	switch {
+	case !s.startsLine(start):
+		text = s.newline + text
+	case StartsAsJSON(text) && strings.Trim(before, bom+" \t\r\n") == "" && strings.TrimSpace(s.marks[end:]) != "":
+		// Kubernetes would take the file for JSON, which it is not.
+		text = "---" + s.newline + text
 	}
-	return above.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && !strings.Contains(above.Value, "#")
+	s.patch(s.backOverBlanks(start), end, text)
 }
 
-// isSimple reports whether a tree is new, and its scalars have only the characters
-// of labels.
-func isSimple(n *yaml.Node) bool {
-	const characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
-	return n.Line == 0 && strings.Trim(n.Value, characters) == "" && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !isSimple(child) })
+// canEnter reports whether old can become want by changes to single entries.
+func (s *splicer) canEnter(old, want *yaml.Node) bool {
+	return entries(old) > 0 && entries(want) > 0 && old.ShortTag() == want.ShortTag() && old.Kind == want.Kind && (!isFlow(old) || s.hasBrackets(old))
 }
 
-// head returns the first node of an entry.
-func head(n *yaml.Node, i int) *yaml.Node { return cmp.Or(entry(n, i)) }
-
-func isFlow(n *yaml.Node) bool { return n.Style&yaml.FlowStyle != 0 }
-
-// isJSONLike tells JSON from KYAML, whose keys have no quotes.
-func isJSONLike(n *yaml.Node) bool {
-	return isFlow(n) && entries(n) > 0 && n.Content[0].Style == yaml.DoubleQuotedStyle
+// enter patches the entries of a collection. New ones must stand at the nesting base,
+// or they would depend on a condition that the collection does not.
+func (s *splicer) enter(old *yaml.Node, f fate, base nesting, style flowStyle) {
+	if old.Anchor != "" && s.anchored == nil {
+		s.anchored = old
+	}
+	c := collection{node: old, base: base}
+	if f.change != nil && !f.change.replaces {
+		c.fates = f.change.fates
+	} else {
+		c.fates, c.aligned = align(old, f.value), true
+	}
+	if slices.ContainsFunc(c.fates, func(f fate) bool { return f.action == movedIn }) {
+		s.unusual = true
+		if hole, found := s.file.firstHole(span{s.file.offset(old), s.end(old)}); found {
+			s.refuseHole(hole)
+		}
+	}
+	if isFlow(old) {
+		s.spliceFlow(c, style)
+	} else {
+		s.spliceBlock(c, style)
+	}
 }
 
-func isDocumentMarker(line string) bool {
-	return (strings.HasPrefix(line, "---") || strings.HasPrefix(line, "...")) && (len(line) == 3 || line[3] <= ' ')
+// collection is a mapping or a sequence of the file, with what is to become of it.
+type collection struct {
+	node  *yaml.Node
+	fates []fate
+	base  nesting
+	// aligned says that the caller gave the collection whole, and not entry by entry.
+	aligned bool
 }
 
-// isOutside reports whether a line at the end of a field is blank, a comment that is
-// not indented under the field, or a placeholder that belongs to an outer mapping.
-func (s *splicer) isOutside(number, indent int) bool {
-	line := s.line(number)
-	n := leadingBlanks(line)
-	return n == len(line) || line[n] == '#' && n <= indent || len(s.Holes) > 0 && n < indent && placeholder.In(line)
+// drop returns the comments in a range that is to go, which the caller must write again.
+func (s *splicer) drop(in span, nodes ...*yaml.Node) []span {
+	if s.file.anchors && s.anchored == nil {
+		s.anchored = firstAnchor(nodes)
+	}
+	comments := s.comments(in, nodes...)
+	for _, c := range comments {
+		if s.file.isHole(c.start) {
+			s.refuseHole(c.start)
+		}
+	}
+	// The text that goes may hold a statement whose other half stays.
+	if s.nestingAt(in.start) != s.nestingAt(in.end) && len(comments) == 0 {
+		s.refuse(in.start, "a template's condition or loop starts or ends in a value that has to change", "give the statement a line of its own")
+	}
+	return comments
 }
 
-func leadingBlanks(line string) int { return len(line) - len(strings.TrimLeft(line, " \t\r\n")) }
+func firstAnchor(nodes []*yaml.Node) *yaml.Node {
+	for _, n := range nodes {
+		if n == nil {
+			continue
+		}
+		if n.Anchor != "" {
+			return n
+		}
+		if inner := firstAnchor(n.Content); inner != nil {
+			return inner
+		}
+	}
+	return nil
+}
+
+// commentLines returns each comment on a line of its own.
+func (s *splicer) commentLines(comments []span, indent string) string {
+	var lines strings.Builder
+	for _, c := range comments {
+		lines.WriteString(indent + s.source[c.start:c.end] + s.newline)
+	}
+	return lines.String()
+}

@@ -163,14 +163,43 @@ func resolve(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-// equal compares what two trees mean, whatever their layout.
+// equal compares what two trees mean, whatever their layout and the order of their keys.
 func equal(a, b *yaml.Node) bool {
 	if a == nil || b == nil || a == b {
 		return a == b
 	}
 	a, b = resolve(a), resolve(b)
-	if a.Kind != b.Kind || a.ShortTag() != b.ShortTag() || Text(a) != Text(b) || IsString(a) != IsString(b) {
+	switch {
+	case a.Kind != b.Kind:
 		return false
+	case a.Kind == yaml.ScalarNode && a.Value == b.Value && a.Tag == b.Tag && a.Style == b.Style:
+		return true
+	case a.ShortTag() != b.ShortTag():
+		return false
+	case a.Kind == yaml.ScalarNode:
+		return Text(a) == Text(b) && IsString(a) == IsString(b)
+	case IsMapping(a) && !sameKeys(a, b):
+		return equalPairs(Pairs(a), Pairs(b))
 	}
 	return slices.EqualFunc(a.Content, b.Content, equal)
+}
+
+// sameKeys reports whether two mappings have keys with the same text in the same order.
+func sameKeys(a, b *yaml.Node) bool {
+	if len(a.Content) != len(b.Content) {
+		return false
+	}
+	for i := 0; i < len(a.Content); i += 2 {
+		if a.Content[i].Value != b.Content[i].Value {
+			return false
+		}
+	}
+	return true
+}
+
+func equalPairs(a, b []Pair) bool {
+	byKey := func(p, q Pair) int { return strings.Compare(p.Key.Value, q.Key.Value) }
+	slices.SortStableFunc(a, byKey)
+	slices.SortStableFunc(b, byKey)
+	return slices.EqualFunc(a, b, func(p, q Pair) bool { return equal(p.Key, q.Key) && equal(p.Value, q.Value) })
 }

@@ -1,0 +1,309 @@
+package document
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodemark/nodemark/internal/placeholder"
+)
+
+// flowStyle is how the text in brackets around a place is written.
+type flowStyle struct {
+	// json says that all keys and strings have double quotes.
+	json bool
+	// colon and comma are those marks with their blanks.
+	colon, comma string
+	// unit is one level of indentation.
+	unit string
+}
+
+// spread says whether a new value gets a line for each of its entries, and how far the
+// line on which it starts is indented.
+type spread struct {
+	lines  bool
+	indent string
+}
+
+// flowEntry is an entry in brackets.
+type flowEntry struct {
+	extent
+	// comma is the offset of the comma after it, or -1.
+	comma int
+}
+
+// after returns the end of the entry, with its comma if that is on the same line.
+func (s *splicer) after(e flowEntry) int {
+	if e.comma == s.skipBlanks(e.end) {
+		return e.comma + 1
+	}
+	return e.end
+}
+
+func (s *splicer) flowEntry(n *yaml.Node, i int) flowEntry {
+	e := flowEntry{extent: s.extent(n, i), comma: -1}
+	if next := s.nextToken(e.end); s.at(next) == ',' {
+		e.comma = next
+	}
+	return e
+}
+
+// styleOf returns the style that a flow collection shows, and else that of the one around it.
+func (s *splicer) styleOf(n *yaml.Node, style flowStyle) flowStyle {
+	first := s.flowEntry(n, 0)
+	style.json = style.json || looksLikeJSON(n)
+	if style.json && !first.bare && !s.endsLine(first.head) {
+		style.colon, style.comma = ":", ","
+		if isBlank(s.at(first.head)) {
+			style.colon, style.comma = ": ", ", "
+		}
+	}
+	if entries(n) > 1 && !s.endsLine(first.comma+1) {
+		style.comma = ","
+		if isBlank(s.at(first.comma + 1)) {
+			style.comma = ", "
+		}
+	}
+	if s.startsLine(first.start) {
+		style.unit = strings.TrimPrefix(s.indentation(first.start), s.indentation(s.file.offset(n)))
+	}
+	return style
+}
+
+// looksLikeJSON reports whether the keys of a mapping, or of the first in a list, have
+// double quotes. A placeholder among them may stand for more fields.
+func looksLikeJSON(n *yaml.Node) bool {
+	if IsSequence(n) {
+		return len(n.Content) > 0 && looksLikeJSON(n.Content[0])
+	}
+	found := false
+	for i := range entries(n) {
+		key, _ := entry(n, i)
+		if key.Style != yaml.DoubleQuotedStyle && !placeholder.In(key.Value) {
+			return false
+		}
+		found = found || key.Style == yaml.DoubleQuotedStyle
+	}
+	return found
+}
+
+// spreadBeside returns the spread of a value that stands in or beside an entry. JSON follows
+// a neighbouring item, and else has a line for each entry where its parent has.
+func (s *splicer) spreadBeside(e flowEntry, style flowStyle) spread {
+	switch {
+	case !style.json:
+	case e.key == nil && entries(e.value) > 0:
+		if !s.isOneLine(e.start, e.end) {
+			return spread{true, s.indentation(e.end)}
+		}
+	case s.startsLine(e.start):
+		return spread{true, s.indentation(e.start)}
+	}
+	return spread{}
+}
+
+// spliceFlow patches the entries of a collection in brackets.
+func (s *splicer) spliceFlow(c collection, outer flowStyle) {
+	s.unusual = s.unusual || !s.file.JSON
+	style := s.styleOf(c.node, outer)
+	last := s.flowEntry(c.node, entries(c.node)-1)
+	var staying []fate
+	arriving := map[int][]fate{} // by the index in staying of the entry before them
+	leaves := make([]bool, entries(c.node))
+	for _, f := range c.fates {
+		switch {
+		case f.stays():
+			staying = append(staying, f)
+		case f.arrives():
+			arriving[len(staying)-1] = append(arriving[len(staying)-1], f)
+		default:
+			leaves[f.old] = true
+		}
+	}
+	if len(staying) == 0 {
+		// The first new entry takes the place of the first old one.
+		e := s.flowEntry(c.node, 0)
+		s.checkNesting(c, e)
+		s.replaceInFlow(e.span, e.value, s.flowEntries(c.node, arriving[-1][:1], e, style)[0])
+		staying, leaves[0] = []fate{{action: kept}}, false
+		arriving = map[int][]fate{0: arriving[-1][1:]}
+	}
+	if before := arriving[-1]; len(before) > 0 {
+		s.insertBefore(c, s.flowEntry(c.node, staying[0].old), before, style)
+	}
+	for i, f := range staying {
+		// The last entry has a comma only if the last one had before.
+		closes := i == len(staying)-1 && last.comma < 0
+		if f.action == kept && len(arriving[i]) == 0 && !closes {
+			continue
+		}
+		e := s.flowEntry(c.node, f.old)
+		if f.action == changed {
+			s.changeInFlow(e, f, style)
+		}
+		if hole, found := s.file.firstHole(span{e.end, last.end}); found && closes {
+			s.refuseHole(hole)
+		}
+		s.insertAfter(c, e, arriving[i], closes, style)
+	}
+	s.removeFromFlow(c.node, leaves, staying[len(staying)-1].old)
+}
+
+func (s *splicer) checkNesting(c collection, e flowEntry) {
+	if s.nestingAt(e.end) != c.base {
+		s.refuseCondition(e.start)
+	}
+}
+
+// flowEntries returns the texts of entries that arrive beside another.
+func (s *splicer) flowEntries(parent *yaml.Node, fates []fate, beside flowEntry, style flowStyle) []string {
+	texts, room := make([]string, len(fates)), s.spreadBeside(beside, style)
+	for i, f := range fates {
+		if f.action == movedIn {
+			e := s.extent(parent, f.old)
+			texts[i] = s.source[e.start:e.end]
+			continue
+		}
+		if f.key != nil {
+			texts[i] = s.flowText(f.key, style, spread{}) + style.colon
+		}
+		texts[i] += s.flowText(restyled(f.value, f.like), style, room)
+	}
+	return texts
+}
+
+// separator returns what stands between an entry and a new one beside it.
+func (s *splicer) separator(e flowEntry, style flowStyle) string {
+	if s.startsLine(e.start) && (e.comma < 0 || s.endsLine(s.after(e))) {
+		return "," + s.newline + s.indentation(e.start)
+	}
+	return style.comma
+}
+
+func (s *splicer) insertBefore(c collection, e flowEntry, fates []fate, style flowStyle) {
+	if s.nestingAt(e.start) != c.base {
+		s.refuseCondition(e.start)
+	}
+	separator := s.separator(e, style)
+	text := strings.Join(s.flowEntries(c.node, fates, e, style), separator)
+	if separator == style.comma {
+		s.patch(e.start, e.start, text+separator)
+		return
+	}
+	_, opener := s.properties(c.node)
+	at := s.above(e.start, max(opener, s.floorInFlow(c.node, e)))
+	s.patch(at, at, s.indentation(e.start)+text+","+s.newline)
+}
+
+// floorInFlow returns the end of the entry before e, or 0.
+func (s *splicer) floorInFlow(n *yaml.Node, e flowEntry) int {
+	return s.floor(n, slices.Index(n.Content, e.value)*entries(n)/len(n.Content))
+}
+
+// insertAfter puts entries after e, and sees to the commas. If closes is set, the last of
+// them all must have none.
+func (s *splicer) insertAfter(c collection, e flowEntry, fates []fate, closes bool, style flowStyle) {
+	separator := s.separator(e, style)
+	text := strings.Join(s.flowEntries(c.node, fates, e, style), separator)
+	if len(fates) > 0 {
+		s.checkNesting(c, e)
+	}
+	if len(fates) > 0 && separator != style.comma && s.endsLine(s.after(e)) && e.comma < s.after(e) {
+		// The comment at the end of the entry's line stays with it.
+		if e.comma < 0 {
+			s.patch(e.end, e.end, s.afterValue(e)+",")
+		}
+		if !closes {
+			text += ","
+		}
+		at := s.nextLine(e.end)
+		s.patch(at, at, s.indentation(e.start)+text+s.newline)
+		return
+	}
+	if len(fates) > 0 {
+		s.patch(e.end, e.end, s.afterValue(e)+separator+text)
+	}
+	if closes && e.comma >= 0 {
+		s.patch(e.comma, e.comma+1, "")
+	}
+}
+
+// afterValue returns the blank without which a comma would make a word of a key and its colon.
+func (s *splicer) afterValue(e flowEntry) string {
+	if e.key != nil && !e.bare && e.head == e.end {
+		return " "
+	}
+	return ""
+}
+
+// removeFromFlow takes out the entries that leave, each with the comma after it.
+func (s *splicer) removeFromFlow(n *yaml.Node, leaves []bool, lastStaying int) {
+	for i := 0; i < len(leaves); i++ {
+		if !leaves[i] {
+			continue
+		}
+		// Neighbours on one line go together.
+		e := s.flowEntry(n, i)
+		gone, nodes := e.span, []*yaml.Node{e.key, e.value}
+		for i+1 < len(leaves) && leaves[i+1] && e.comma < s.after(e) && !s.endsLine(s.after(e)) {
+			i++
+			e = s.flowEntry(n, i)
+			nodes = append(nodes, e.key, e.value)
+		}
+		gone.end = s.after(e)
+		if e.comma >= gone.end {
+			s.patch(e.comma, e.comma+1, "")
+		}
+		switch starts, ends := s.startsLine(gone.start), s.endsLine(gone.end); {
+		case starts && ends:
+			lines := span{s.lineStart(gone.start), s.nextLine(gone.end)}
+			s.patch(lines.start, lines.end, s.commentLines(s.drop(lines, nodes...), s.indentation(gone.start)))
+			continue
+		case !ends && i < lastStaying:
+			gone.end = s.skipBlanks(gone.end)
+		case !starts:
+			gone.start = s.backOverBlanks(gone.start)
+		}
+		s.patch(gone.start, gone.end, s.commentsInFlow(s.drop(gone, nodes...)))
+	}
+}
+
+// commentsInFlow returns comments as text that can stand between any two words in brackets.
+func (s *splicer) commentsInFlow(comments []span) string {
+	var text strings.Builder
+	for _, c := range comments {
+		text.WriteString(" " + s.source[c.start:c.end] + s.newline + s.indentation(c.start))
+	}
+	return text.String()
+}
+
+func (s *splicer) changeInFlow(e flowEntry, f fate, style flowStyle) {
+	if s.canEnter(e.value, f.value) {
+		s.enter(e.value, f, s.nestingAt(e.head), style)
+		return
+	}
+	text := s.flowText(s.inQuotesOf(e.value, restyled(f.value, f.like)), style, s.spreadBeside(e, style))
+	switch {
+	case e.key != nil && e.bare:
+		s.patch(e.end, e.end, style.colon+text)
+	case e.head == e.end:
+		if hole, found := s.file.firstHole(span{e.end, s.nextToken(e.end)}); found {
+			s.refuseHole(hole)
+		}
+		s.patch(e.end, e.end, " "+text)
+	default:
+		s.replaceInFlow(span{s.file.offset(e.value), e.end}, e.value, text)
+	}
+}
+
+// replaceInFlow puts a text in the place of a range that ends with the node old.
+func (s *splicer) replaceInFlow(in span, old *yaml.Node, text string) {
+	comments := s.drop(span{min(s.file.offset(old), in.end), in.end}, old)
+	if len(comments) > 0 && strings.ContainsAny(text[:1], "[{") {
+		text = text[:1] + s.commentsInFlow(comments) + text[1:]
+	} else {
+		text = s.commentsInFlow(comments) + text
+	}
+	s.patch(in.start, in.end, text)
+}

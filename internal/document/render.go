@@ -1,0 +1,239 @@
+package document
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodemark/nodemark/internal/placeholder"
+)
+
+// longestSimpleKey is the length above which a key is written after a question mark.
+const longestSimpleKey = 128
+
+// blockWriter writes new nodes in block style, as [Encode] would. It expands aliases and
+// merge keys, and writes no anchors or comments, so its text means the same anywhere.
+type blockWriter struct {
+	strings.Builder
+	*splicer
+	// next is the offset of the line that follows the text, or -1 if that is not known.
+	next int
+	// literal says whether block scalars may be written, and inText that the last line is in one.
+	literal, inText bool
+}
+
+// blockWriter returns a writer for entries with that indentation, which go before the line at next.
+func (s *splicer) blockWriter(next, indent int) *blockWriter {
+	w := &blockWriter{splicer: s, next: next, literal: next >= 0}
+	// A block scalar would take the lines below for its own if they are indented further.
+	for line := next; w.literal && line < len(s.marks); line = s.nextLine(line) {
+		first := s.skipBlanks(line)
+		w.literal = first-line <= indent
+		if !isBreak(s.at(first)) {
+			break
+		}
+	}
+	return w
+}
+
+func (w *blockWriter) finish() string {
+	if w.inText && w.next == len(w.marks) {
+		w.endsInText = true
+	}
+	return w.String()
+}
+
+// rootLines returns a whole document, which goes before the line at next.
+func (s *splicer) rootLines(root *yaml.Node, next int) string {
+	if isOneValue(root) {
+		return s.flowText(root, plainFlow, spread{}) + s.newline
+	}
+	w := s.blockWriter(next, 0)
+	w.entries(root, "")
+	return w.finish()
+}
+
+// entries writes the lines of a collection, less the indentation of the first.
+func (w *blockWriter) entries(n *yaml.Node, indent string) {
+	for i, pair := range pairsOrItems(n) {
+		if i > 0 {
+			w.WriteString(indent)
+		}
+		w.entry(pair.Key, pair.Value, indent, " ")
+	}
+}
+
+// entry writes a pair, or an item if the key is nil. gap is the blanks after an item's dash.
+func (w *blockWriter) entry(key, value *yaml.Node, indent, gap string) {
+	if key == nil {
+		w.WriteString("-")
+		w.value(value, indent, gap)
+		return
+	}
+	name := w.word(key, false)
+	if len(key.Value) > longestSimpleKey || len(name) > 4*longestSimpleKey {
+		w.unusual = true
+		name = "? " + name + w.newline + indent
+	}
+	w.WriteString(name + ":")
+	w.value(value, indent, "")
+}
+
+// value writes what follows a colon, or what follows a dash if gap is not empty.
+func (w *blockWriter) value(n *yaml.Node, indent, gap string) {
+	w.inText = false
+	blank := gap
+	if gap == "" {
+		blank = " "
+	}
+	switch {
+	case isEmpty(n) && IsNull(n):
+		w.unusual = true
+		w.WriteString(w.newline)
+	case n.Kind == yaml.ScalarNode && w.literal && wantsLiteral(n):
+		w.text(n, indent, blank)
+	case isOneValue(n):
+		w.WriteString(blank + w.word(n, false) + w.newline)
+	case gap == "":
+		w.WriteString(w.newline + indent + "  ")
+		w.entries(n, indent+"  ")
+	default:
+		w.WriteString(gap)
+		w.entries(n, indent+" "+gap)
+	}
+}
+
+// text writes a literal block scalar.
+func (w *blockWriter) text(n *yaml.Node, indent, blank string) {
+	w.unusual = true
+	words, hasBreak := strings.CutSuffix(n.Value, "\n")
+	w.WriteString(blank + "|")
+	if isSpace(words[0]) {
+		w.WriteString("2")
+	}
+	if !hasBreak {
+		w.WriteString("-")
+	}
+	w.WriteString(w.newline)
+	for line := range strings.SplitSeq(words, "\n") {
+		if line != "" {
+			w.WriteString(indent + "  " + line)
+		}
+		w.WriteString(w.newline)
+	}
+	w.inText = hasBreak
+}
+
+// wantsLiteral reports whether a scalar is best written as a block, and can be.
+func wantsLiteral(n *yaml.Node) bool {
+	if n.Style&blockScalar == 0 && (n.Style != 0 || !strings.Contains(n.Value, "\n")) {
+		return false
+	}
+	words := strings.TrimSuffix(n.Value, "\n")
+	return n.ShortTag() == stringTag && words != "" && !isSpace(words[len(words)-1]) && isPrintable(words)
+}
+
+var plainFlow = flowStyle{colon: ": ", comma: ", "}
+
+// word returns a node on one line.
+func (s *splicer) word(n *yaml.Node, inFlow bool) string {
+	if n.Kind == yaml.ScalarNode {
+		return s.scalar(n, inFlow)
+	}
+	return s.flowText(n, plainFlow, spread{})
+}
+
+// flowText returns a node as it is written between brackets.
+func (s *splicer) flowText(n *yaml.Node, style flowStyle, room spread) string {
+	var out strings.Builder
+	s.writeFlow(&out, n, style, room)
+	return out.String()
+}
+
+func (s *splicer) writeFlow(out *strings.Builder, n *yaml.Node, style flowStyle, room spread) {
+	switch {
+	case n.Kind == yaml.ScalarNode && style.json:
+		out.WriteString(s.jsonScalar(n))
+		return
+	case n.Kind == yaml.ScalarNode:
+		out.WriteString(s.scalar(n, true))
+		return
+	}
+	opener, closer := "[", "]"
+	if IsMapping(n) {
+		opener, closer = "{", "}"
+	}
+	inner, separator := room, style.comma
+	all := pairsOrItems(n)
+	if room.lines && len(all) > 0 {
+		inner.indent += style.unit
+		opener += s.newline + inner.indent
+		separator = "," + s.newline + inner.indent
+		closer = s.newline + room.indent + closer
+	}
+	out.WriteString(opener)
+	for i, pair := range all {
+		if i > 0 {
+			out.WriteString(separator)
+		}
+		if pair.Key != nil {
+			s.writeFlow(out, pair.Key, style, spread{})
+			out.WriteString(style.colon)
+		}
+		s.writeFlow(out, pair.Value, style, inner)
+	}
+	out.WriteString(closer)
+}
+
+// pairsOrItems returns the pairs of a mapping, or the items of a sequence with no keys.
+func pairsOrItems(n *yaml.Node) []Pair {
+	all := Pairs(n)
+	for _, item := range Items(n) {
+		all = append(all, Pair{Value: item})
+	}
+	return all
+}
+
+// restyled returns a new node with the quotes and brackets of like, which may be nil.
+func restyled(n, like *yaml.Node) *yaml.Node {
+	if like == nil || n.Kind != like.Kind || n.Line > 0 {
+		return n
+	}
+	out := *n
+	if n.Kind == yaml.ScalarNode {
+		if like.Style&quoted != 0 && n.Tag == stringTag && n.Style&blockScalar == 0 && !placeholder.In(n.Value) {
+			out.Style = like.Style & quoted
+		}
+		return &out
+	}
+	out.Style, out.Content = n.Style|like.Style&yaml.FlowStyle, nil
+	models := pairsOrItems(like)
+	for _, pair := range pairsOrItems(n) {
+		var model Pair
+		for _, each := range models[:min(len(models), mostModels)] {
+			if model.Value == nil || each.Key != nil && each.Key.Value == pair.Key.Value {
+				model = each
+			}
+		}
+		if pair.Key != nil {
+			out.Content = append(out.Content, restyled(pair.Key, model.Key))
+		}
+		out.Content = append(out.Content, restyled(pair.Value, model.Value))
+	}
+	return &out
+}
+
+// mostModels is the number of a neighbour's fields that are searched for a key.
+const mostModels = 8
+
+// inQuotesOf returns want with the quotes of the value that it replaces, if a placeholder
+// goes from one to the other. What is filled in may depend on them.
+func (s *splicer) inQuotesOf(old, want *yaml.Node) *yaml.Node {
+	if old.Style&quoted == 0 || want.Tag != stringTag || s.file.dialect&Templated == 0 || strings.Contains(want.Value, "\n") ||
+		!placeholder.In(old.Value) || !placeholder.In(want.Value) {
+		return want
+	}
+	out := *want
+	out.Style = old.Style & quoted
+	return &out
+}
