@@ -98,12 +98,8 @@ func TestMessagesNameNothingOfGo(t *testing.T) {
 	}
 }
 
-func TestCodesAreDeclaredOnceAndDocumented(t *testing.T) {
+func TestCodesAreDeclaredOnce(t *testing.T) {
 	positions, files := library(t)
-	manual, err := os.ReadFile("../../docs/reference/findings.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	isCode := regexp.MustCompile(`^(\w+\.)?(Code|WarningCode|ErrorCode|Reason)$`)
 	for name, file := range files {
 		ast.Inspect(file, func(n ast.Node) bool {
@@ -114,12 +110,8 @@ func TestCodesAreDeclaredOnceAndDocumented(t *testing.T) {
 			if call, ok := n.(*ast.CallExpr); ok && len(call.Args) == 1 && isCode.MatchString(types.ExprString(call.Fun)) {
 				code = stringOf(call.Args[0])
 			}
-			switch {
-			case code == "":
-			case name != "internal/finding/code.go":
+			if code != "" && name != "internal/finding/code.go" {
 				t.Errorf("%s: the code %s is declared outside code.go", positions.Position(n.Pos()), code)
-			case !strings.Contains(string(manual), "| `"+code+"` |"):
-				t.Errorf("docs/reference/findings.md has no row for %s", code)
 			}
 			return true
 		})

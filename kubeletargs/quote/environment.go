@@ -6,11 +6,19 @@ import "github.com/nodemark/nodemark/internal/systemd"
 // line end, after which $name in ExecStart= expands to args. The text is always
 // one line. The unit must say $name: ${name} is a single argument.
 //
-// It refuses what [JoinEnvironmentFile] refuses.
+// It refuses what [JoinEnvironmentFile] refuses, except that a specifier such as %H in
+// a label or taint stays as it is, so that systemd fills it in.
 func JoinEnvironment(name string, args []string) (string, error) {
-	return joinVariable(name, args, func(value string) string {
+	return joinVariable(name, args, fillInEnvironment, func(value string) string {
 		return "Environment=" + enclose(name+"="+value, unitDoubleQuoted, unitSingleQuoted)
 	})
+}
+
+func fillInEnvironment(r reference) (string, error) {
+	if r.isSpecifier() {
+		return r.spelling, nil
+	}
+	return "", errVariableUnfilled
 }
 
 // SplitEnvironment returns what $name in ExecStart= expands to after the

@@ -2,6 +2,9 @@ package quote
 
 import "github.com/nodemark/nodemark/internal/systemd"
 
+const errFileSpecifier reason = "systemd fills in no specifier such as %H in an EnvironmentFile, so the kubelet would get it as text; " +
+	"fill it in first, or put the flag in Environment= or ExecStart="
+
 const errFileContinuedCRLF reason = "systemd does not continue a line of an EnvironmentFile that ends in CRLF; end lines with LF alone"
 
 // JoinEnvironmentFile returns the assignment name="…" of a systemd
@@ -12,11 +15,19 @@ const errFileContinuedCRLF reason = "systemd does not continue a line of an Envi
 // newline, for which the format has no escape: it stays inside its quotes.
 //
 // A Unicode noncharacter such as U+FFFE is an error, and so is a variable of
-// 128 KiB or more, which Linux does not pass to a program.
+// 128 KiB or more, which Linux does not pass to a program. So is a variable, a
+// command or a specifier in a label or taint, since systemd fills in none of them here.
 func JoinEnvironmentFile(name string, args []string) (string, error) {
-	return joinVariable(name, args, func(value string) string {
+	return joinVariable(name, args, fillInEnvironmentFile, func(value string) string {
 		return name + "=" + enclose(value, shellDoubleQuoted, shellSingleQuoted)
 	})
+}
+
+func fillInEnvironmentFile(r reference) (string, error) {
+	if r.isSpecifier() {
+		return "", errFileSpecifier
+	}
+	return "", errVariableUnfilled
 }
 
 // SplitEnvironmentFile returns what $name in ExecStart= expands to after

@@ -17,6 +17,12 @@ func ExampleJoinShell() {
 	// --node-labels=pool=a,tier=web '--provider-id=metal3://{{ ds.meta_data.uuid }}'
 }
 
+func ExampleJoinExecStart_placeholders() {
+	fmt.Println(quote.JoinExecStart([]string{"--node-labels=host=%H,zone=$ZONE", "--root-dir=/mnt/$data"}))
+	// Output:
+	// "--node-labels=host=%H,zone=${ZONE}" "--root-dir=/mnt/$$data" <nil>
+}
+
 func ExampleSplitShell() {
 	_, err := quote.SplitShell(`--v=2 --node-labels="zone=$ZONE"`)
 	fmt.Println(err)

@@ -10,7 +10,9 @@ import (
 const (
 	errExecVariable  reason = "the value of a variable is not known until run time; write the value, or $$ for a dollar sign"
 	errExecSemicolon reason = `a lone semicolon starts a second command; remove it, or write \;`
-	errExecTooLong   reason = "here the line outgrows the 1 MiB that systemd reads; move settings to the kubelet's configuration file"
+	errExecUnfilled  reason = "systemd fills in only ${NAME} and specifiers such as %H, and no command, default or expression; " +
+		"fill it in first, or set a variable in an EnvironmentFile and write ${NAME}"
+	errExecTooLong reason = "here the line outgrows the 1 MiB that systemd reads; move settings to the kubelet's configuration file"
 )
 
 // maxExecStart is systemd's longest line, less room for the key and for the
@@ -23,9 +25,22 @@ const maxExecStart = 1<<20 - len("ExecStart=") - 4096 - len(" ")
 // quotes, with $ and % doubled. The program must not have the prefix ":", under
 // which systemd leaves $$ as it is.
 //
+// In a label or taint, ${NAME} and a specifier such as %H stay as they are, and $NAME
+// becomes ${NAME}, so that systemd fills them in. A command or a default is an error.
+//
 // A list that does not fit in systemd's longest line, 1 MiB, is an error.
 func JoinExecStart(args []string) (string, error) {
-	return writer{word: execWord, findUnfit: findUnfit, limit: maxExecStart, tooLong: errExecTooLong}.join(args)
+	return writer{word: execWord, fill: fillInExecStart, findUnfit: findUnfit, limit: maxExecStart, tooLong: errExecTooLong}.join(args)
+}
+
+func fillInExecStart(r reference) (string, error) {
+	switch {
+	case r.isSpecifier(), r.isVariable() && r.hasBraces():
+		return r.spelling, nil
+	case r.isVariable():
+		return "${" + r.inside() + "}", nil // Inside a word, systemd takes $NAME for text.
+	}
+	return "", errExecUnfilled
 }
 
 func execWord(arg string) string {

@@ -9,6 +9,10 @@ import (
 type writer struct {
 	// word returns the text that the format reads as the one argument given.
 	word func(arg string) string
+	// expandingWord, if set, is word for an argument in which the format has to fill in
+	// a placeholder.
+	expandingWord func(arg string) string
+	fill          filler
 	// findUnfit finds what the format cannot hold in an argument.
 	findUnfit func(arg string) (int, error)
 	// outer, if set, is a second layer of quoting around the whole list.
@@ -23,37 +27,49 @@ type writer struct {
 // that the format cannot hold.
 func (w writer) join(args []string) (string, error) {
 	var (
-		list strings.Builder
-		errs []error
+		words, spellings []string
+		errs             []error
+		previous         string
 	)
+	size := -len(" ")
 	for i, arg := range args {
-		if err := w.check(arg); err != nil {
+		word, held, err := w.write(previous, arg)
+		previous = arg
+		if err != nil {
 			errs = append(errs, errorInArg(i, arg, err))
 			continue
 		}
-		before := list.Len()
-		if i > 0 {
-			list.WriteByte(' ')
-		}
-		list.WriteString(w.word(arg))
-		if w.tooLong != nil && before <= w.limit && w.limit < list.Len() {
+		words, spellings = append(words, word), append(spellings, held...)
+		before := size
+		size += len(" ") + len(restore(word, held))
+		if w.tooLong != nil && before <= w.limit && w.limit < size {
 			errs = append(errs, errorInArg(i, arg, w.tooLong))
 		}
 	}
 	if len(errs) > 0 {
 		return "", errors.Join(errs...)
 	}
-	return w.wrap(list.String()), nil
+	return restore(w.wrap(strings.Join(words, " ")), spellings), nil
 }
 
-func (w writer) check(arg string) error {
+// write returns the word for one argument, and the spelling of each standIn in it.
+func (w writer) write(previous, arg string) (word string, spellings []string, err error) {
 	if _, err := w.findUnfit(arg); err != nil {
-		return err
+		return "", nil, err
 	}
-	if placeholder.MatchString(arg) && !keepsPlaceholders(arg, w.wrap(w.word(arg))) {
-		return errPlaceholderEscaped
+	h, err := hold(previous, arg, w.fill)
+	if err != nil {
+		return "", nil, err
 	}
-	return nil
+	quote := w.word
+	if h.expands && w.expandingWord != nil {
+		quote = w.expandingWord
+	}
+	word = quote(h.arg)
+	if strings.Contains(h.arg, "{{") && !keepsPlaceholders(h.arg, w.wrap(word)) {
+		return "", nil, errPlaceholderEscaped
+	}
+	return word, h.spellings, nil
 }
 
 func (w writer) wrap(list string) string {

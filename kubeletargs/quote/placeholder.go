@@ -1,26 +1,52 @@
 package quote
 
 import (
-	"regexp"
+	"iter"
 	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/systemd"
 )
 
 const (
-	errPlaceholderEscaped reason = `this format would have to escape part of a {{ placeholder }}, which changes it; write it with one kind of quote and without \, $, %, backticks or control characters`
-	errPlaceholderCut     reason = "this placeholder would be cut at its blanks; put the whole argument in quotes"
+	errPlaceholderEscaped reason = `this format would have to escape part of a {{ placeholder }}, which changes it; ` +
+		`write it with one kind of quote and without \, $, %, backticks or control characters`
+	errPlaceholderCut reason = "this placeholder would be cut at its blanks; put the whole argument in quotes"
 )
 
-// placeholder is delimited by braces alone, which no format escapes, so quoting
-// can alter a placeholder but neither make nor unmake one.
-var placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}`)
+// otherSigns hides the signs with which a placeholder round a {{ }} could start.
+var otherSigns = strings.NewReplacer("$", "x", "%", "x", "#", "x")
+
+// expressions yields the start and end of each {{ }} in s, which is the one spelling that
+// is a placeholder in any argument. It is delimited by braces alone, which no format
+// escapes, so quoting can alter one but neither make nor unmake one.
+func expressions(s string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		if !strings.Contains(s, "{{") {
+			return
+		}
+		for p := range placeholder.All(otherSigns.Replace(s)) {
+			// An earlier {{ without an end may be text of another argument.
+			if open := strings.LastIndex(s[p.Start:p.End], "{{"); open >= 0 && !yield(p.Start+open, p.End) {
+				return
+			}
+		}
+	}
+}
+
+func expressionsOf(s string) []string {
+	var all []string
+	for start, end := range expressions(s) {
+		all = append(all, s[start:end])
+	}
+	return all
+}
 
 // keepsPlaceholders reports whether text, which spells arg, has the very
-// placeholders of arg.
+// expressions of arg.
 func keepsPlaceholders(arg, text string) bool {
-	return slices.Equal(placeholder.FindAllString(arg, -1), placeholder.FindAllString(text, -1))
+	return slices.Equal(expressionsOf(arg), expressionsOf(text))
 }
 
 // A quoting puts one kind of quote around s and escapes what that requires.
@@ -36,16 +62,16 @@ func (q quoting) keeps(s string) bool {
 func enclose(s string, usual, other quoting) string {
 	var b strings.Builder
 	done := 0
-	for _, span := range placeholder.FindAllStringIndex(s, -1) {
-		p := s[span[0]:span[1]]
+	for start, end := range expressions(s) {
+		p := s[start:end]
 		if usual.keeps(p) || !other.keeps(p) {
 			continue
 		}
-		if done < span[0] {
-			b.WriteString(usual(s[done:span[0]]))
+		if done < start {
+			b.WriteString(usual(s[done:start]))
 		}
 		b.WriteString(other(p))
-		done = span[1]
+		done = end
 	}
 	if done < len(s) || s == "" {
 		b.WriteString(usual(s[done:]))
@@ -59,7 +85,9 @@ func startsWithSpacedPlaceholder(s string) bool {
 	if !strings.HasPrefix(s, "{{") {
 		return false
 	}
-	// Looking no further than the next brace keeps a scan of s linear.
-	end := len("{{") + strings.IndexAny(s[len("{{"):], "{}") + len("}}")
-	return strings.ContainsAny(placeholder.FindString(s[:min(end, len(s))]), systemd.Blanks)
+	// Looking no further than the next {{ keeps a scan of s linear.
+	if next := strings.Index(s[1:], "{{"); next >= 0 {
+		s = s[:1+next]
+	}
+	return strings.ContainsAny(strings.Join(expressionsOf(s), ""), systemd.Blanks)
 }

@@ -1,9 +1,13 @@
 package quote
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 const (
 	errPowerShellStopParsing reason = "PowerShell never passes on --%, even in quotes; remove it"
+	errPowerShellUnfilled    reason = "PowerShell does not fill in a placeholder of this spelling; fill it in first, or write ${NAME}, ${env:NAME} or $(command)"
 	errPowerShellComment     reason = "this comment is never closed; end it with #>"
 )
 
@@ -19,12 +23,18 @@ const (
 	powerShellStopParsing = "--%"
 )
 
+// powerShellEnvironment matches text that starts with the whole name of an environment variable.
+var powerShellEnvironment = regexp.MustCompile(`^(?i:env):\w+(?:$|[,=./-])`)
+
 // JoinPowerShell returns args as the words that follow a native command, such
 // as kubelet.exe, in PowerShell. A word is bare if, after an optional --, it
 // starts with an ASCII letter and holds only such letters, digits and -_=/. Any
 // other is in single quotes, because PowerShell cuts or retypes some bare words
 // with a comma, a dot or a colon. The text is one line unless an argument holds
 // a newline, which stays inside its quotes.
+//
+// A word with a variable, $env:NAME or a $(command) in a label or taint is in double
+// quotes, so that PowerShell fills it in. A specifier or a default is an error there.
 //
 // The argument --% is an error: no quoting makes PowerShell pass it on.
 //
@@ -35,7 +45,23 @@ const (
 // ends in a backslash runs into the next, and a script that is not all ASCII
 // needs a byte order mark. Valid labels and taints meet none of this.
 func JoinPowerShell(args []string) (string, error) {
-	return writer{word: powerShellWord, findUnfit: findUnfitForPowerShell}.join(args)
+	return writer{word: powerShellWord, expandingWord: powerShellDoubleQuoted, fill: fillInPowerShell, findUnfit: findUnfitForPowerShell}.join(args)
+}
+
+func fillInPowerShell(r reference) (string, error) {
+	// Without braces, PowerShell reads on into a colon, as in $value:NoSchedule.
+	runsOn := !r.hasBraces() && strings.HasPrefix(r.after, ":")
+	switch {
+	case r.isCommand() && !r.isWhole():
+		return "", errQuoteInPlaceholder
+	case r.isCommand(), r.isVariable() && !runsOn:
+		return r.spelling, nil
+	case r.hasBraces() && powerShellEnvironment.MatchString(r.inside()), runsOn && powerShellEnvironment.MatchString(r.inside()+r.after):
+		return r.spelling, nil
+	case r.isVariable() && !strings.EqualFold(r.inside(), "env"):
+		return "${" + r.inside() + "}", nil
+	}
+	return "", errPowerShellUnfilled
 }
 
 func findUnfitForPowerShell(arg string) (int, error) {
@@ -60,7 +86,11 @@ func powerShellWord(arg string) string {
 		return "'" + b.String() + "'"
 	}
 	// Adjacent strings are separate arguments, so the whole word changes quotes.
-	return `"` + prefixEach(arg, powerShellDoubleQuotes+"$`", '`') + `"`
+	return powerShellDoubleQuoted(arg)
+}
+
+func powerShellDoubleQuoted(s string) string {
+	return `"` + prefixEach(s, powerShellDoubleQuotes+"$`", '`') + `"`
 }
 
 // SplitPowerShell returns the arguments that PowerShell 7.3 and later pass for

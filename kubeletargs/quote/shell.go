@@ -3,7 +3,9 @@ package quote
 import "strings"
 
 const (
-	errShellBrace          reason = "an unquoted brace may start a brace expansion or a placeholder; put the word in quotes"
+	errShellBrace     reason = "an unquoted brace may start a brace expansion or a placeholder; put the word in quotes"
+	errShellSpecifier reason = "a shell does not fill in a specifier such as %H, so the kubelet would get it as text; " +
+		"fill it in first, or write a variable or a command, such as $(hostname)"
 	errShellCarriageReturn reason = "a shell takes a carriage return for part of a word; end lines with LF alone, or put it in quotes"
 )
 
@@ -15,9 +17,25 @@ const shellEscapable = "\"\\$`"
 // shell. A word of ASCII letters, digits and -_./:=,+@ is bare, and any other
 // is in single quotes. The text is one line unless an argument holds a newline,
 // which stays inside its quotes.
+//
+// A word with a variable or a $(command) in a label or taint is in double quotes, so
+// that the shell fills it in. A specifier such as %H is an error there, except in the
+// word after --kubelet-extra-args, which the bootstrap.sh of EKS hands to systemd.
 func JoinShell(args []string) (string, error) {
-	return writer{word: shellWord, findUnfit: findUnfit}.join(args)
+	return writer{word: shellWord, expandingWord: shellExpandingWord, fill: fillInShell, findUnfit: findUnfit}.join(args)
 }
+
+func fillInShell(r reference) (string, error) {
+	switch {
+	case r.isSpecifier():
+		return "", errShellSpecifier
+	case !r.isWhole():
+		return "", errQuoteInPlaceholder
+	}
+	return r.spelling, nil
+}
+
+func shellExpandingWord(arg string) string { return enclose(arg, shellDoubleQuoted, shellSingleQuoted) }
 
 func shellWord(arg string) string {
 	if madeOf(arg, inert) {

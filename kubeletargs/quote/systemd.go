@@ -96,6 +96,8 @@ func unitQuoted(s string, mark rune) string {
 	b.WriteRune(mark)
 	for _, r := range s {
 		switch {
+		case string(r) == standIn:
+			b.WriteString(standIn)
 		case r == mark, r == '\\':
 			b.WriteString(`\` + string(r))
 		case r == '%':

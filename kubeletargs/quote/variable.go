@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	errVariableName    reason = "not a name for a variable; use ASCII letters, digits and underscores, and no digit first"
-	errVariableAbsent  reason = "the text does not assign it; check the name, and that the assignment has no prefix such as export"
+	errVariableName     reason = "not a name for a variable; use ASCII letters, digits and underscores, and no digit first"
+	errVariableAbsent   reason = "the text does not assign it; check the name, and that the assignment has no prefix such as export"
+	errVariableUnfilled reason = "systemd fills in no variable or command in the value of a variable, so the kubelet would get it as text; " +
+		"fill it in first, or put the flag in ExecStart= with ${NAME}"
 	errVariableTooLong reason = "here the variable outgrows the 128 KiB that Linux passes to a program; spread the arguments over several variables"
 )
 
@@ -22,12 +24,13 @@ func errorInVariable(name string, err error) error {
 
 // joinVariable returns, quoted by outer, the value for which $name in an
 // ExecStart= line expands to args.
-func joinVariable(name string, args []string, outer func(value string) string) (string, error) {
+func joinVariable(name string, args []string, fill filler, outer func(value string) string) (string, error) {
 	if !systemd.IsName(name) {
 		return "", errorInVariable(name, errVariableName)
 	}
 	return writer{
 		word:      variableWord,
+		fill:      fill,
 		findUnfit: findUnfitForSystemd,
 		outer:     outer,
 		limit:     max(0, maxVariable-len(name+"=")),
