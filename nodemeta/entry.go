@@ -116,7 +116,7 @@ func (e Entry) Forbid(detail string) error {
 func (e Entry) String() string {
 	switch {
 	case e.Key.Kind == Annotation:
-		return e.Key.String() + "=" + strconv.Quote(clip(e.Value))
+		return e.Key.String() + "=" + text.Printable(strconv.Quote(clip(e.Value)))
 	case e.Key.Kind != Taint:
 		return e.Key.String() + "=" + e.Value
 	case e.Startup:

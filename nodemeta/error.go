@@ -107,6 +107,12 @@ func Errors(err error) []*Error {
 	return []*Error{newError(finding.Fault(text.Place{}, err.Error(), ""))}
 }
 
+// Printable returns s as one line that does nothing in a terminal or a CI log: line
+// breaks, escape sequences, invisible characters and log commands are escaped. A line of
+// JSON keeps its value. Messages have been through it already. Use it for what you print
+// beside them, such as the name in a Source field.
+func Printable(s string) string { return text.Printable(s) }
+
 func newError(f finding.Finding) *Error {
 	e := &Error{Code: ErrorCode(f.Code), Source: f.Place.File, Line: f.Place.Line, Key: f.Key, Err: f.Field}
 	e.Cause, e.Remedy = f.Explain()

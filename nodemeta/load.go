@@ -24,20 +24,21 @@ import (
 // is any other file, unless it holds a source, even one with a typo: that is an
 // error, because it would be lost. A directory without a source file is an error
 // too, since an empty mount must not read as "remove everything".
+//
+// A pipe, a socket or a device in a directory is never opened, since that could
+// block. It is an error if it has the name of a source file, unless it is a link to
+// a device such as /dev/null, which masks the file. To tell where a link leads
+// without opening it, fsys must be an [fs.StatFS], as os.DirFS is.
 func Load(fsys fs.FS, name string) ([]Source, error) {
 	if fsys == nil {
 		return nil, errors.New("the file system is nil; pass one such as os.DirFS(dir)")
 	}
-	info, err := fs.Stat(fsys, name)
-	if err != nil {
-		return nil, unreadable(name, err)
-	}
-	if info.IsDir() {
-		return loadDir(fsys, name)
-	}
-	data, err := readFile(fsys, name)
+	data, isDir, err := readFile(fsys, name)
 	if err != nil {
 		return nil, err
+	}
+	if isDir {
+		return loadDir(fsys, name)
 	}
 	source, err := Decode(name, data)
 	if err != nil {
@@ -59,18 +60,22 @@ func loadDir(fsys fs.FS, dir string) ([]Source, error) {
 		if isSetAside(entry.Name()) || faults.Full() {
 			continue
 		}
-		// A link that leads nowhere has no info, and is reported when it is read.
-		if info, err := fs.Stat(fsys, name); err == nil && !info.Mode().IsRegular() {
+		if mode := modeOf(fsys, name, entry); !mode.IsRegular() {
+			isMask := entry.Type() == fs.ModeSymlink && mode&fs.ModeCharDevice != 0
+			if isSourceName(name) && !mode.IsDir() && !isMask {
+				faults.Add(finding.Fault(text.Place{File: name}, "this is a pipe, a socket or a device, and reading it could block", "make it a file, or move it away"))
+			}
 			continue
 		}
-		data, err := readFile(fsys, name)
+		data, _, err := readFile(fsys, name)
 		switch b := decode(name, data, (*builder).readSource); {
 		case !isSourceName(name):
 			if holdsSource(b, data) {
 				faults.Add(finding.Fault(b.at(0), "this holds a source, but only names that end in .yaml, .yml or .json are read", "rename it, or move it away"))
 			}
 		case err != nil:
-			if faults.Add(finding.Fault(b.at(0), err.Error(), "")); !faults.Full() {
+			faults.Add(finding.Fault(b.at(0), err.Error(), ""))
+			if !faults.Full() {
 				causes[len(faults.All())-1] = err
 			}
 		default:
@@ -91,6 +96,19 @@ func loadDir(fsys fs.FS, dir string) ([]Source, error) {
 	return sources, nil
 }
 
+// modeOf returns the type of a directory's entry, or of what it links to. A link that
+// leads nowhere counts as a file, so that it is reported when it is read.
+func modeOf(fsys fs.FS, name string, entry fs.DirEntry) fs.FileMode {
+	if entry.Type() != fs.ModeSymlink {
+		return entry.Type()
+	}
+	info, err := fs.Stat(fsys, name)
+	if err != nil {
+		return 0
+	}
+	return info.Mode()
+}
+
 // firstField finds the name of the field with which a file opens. What follows
 // the name must look like data and not like a sentence, though the colon may be missing.
 var firstField = regexp.MustCompile(`^\x{feff}?(?:[\s{]|---|#.*\n)*"?([\w-]+)"?(?:\r?\n[ \t]|\s*:[ \t]*(?:[\r\n#\[{]|\S*[=:]|true|false))`)
@@ -108,17 +126,21 @@ func holdsSource(b *builder, data []byte) bool {
 	return b.faults.Failed() && match != nil && syntax.Closest(string(match[1]), sourceFields) != ""
 }
 
-func readFile(fsys fs.FS, name string) ([]byte, error) {
+// readFile opens name only once, because a pipe gives its content only once.
+func readFile(fsys fs.FS, name string) (data []byte, isDir bool, err error) {
 	file, err := fsys.Open(name)
 	if err != nil {
-		return nil, unreadable(name, err)
+		return nil, false, unreadable(name, err)
 	}
-	// One byte past the limit is enough for Decode to refuse the file.
-	data, err := io.ReadAll(io.LimitReader(file, document.MaxSize+1))
+	info, err := file.Stat()
+	if err == nil && !info.IsDir() {
+		// One byte past the limit is enough for Decode to refuse the file.
+		data, err = io.ReadAll(io.LimitReader(file, document.MaxSize+1))
+	}
 	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, unreadable(name, err)
+		return nil, false, unreadable(name, err)
 	}
-	return data, nil
+	return data, info.IsDir(), nil
 }
 
 func unreadable(name string, err error) error {

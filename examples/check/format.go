@@ -7,13 +7,16 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nodemark/nodemark/kubeletargs/boot"
+	"github.com/nodemark/nodemark/nodemeta"
 )
 
 var formats = map[string]func(io.Writer, *boot.Report) error{"text": writeText, "json": writeJSON, "github": writeGitHub}
+
+// hints names the flag of this command that bears on a code. The library's messages name none.
+var hints = map[boot.Code]string{boot.Unresolved: " (-var fills in a placeholder)"}
 
 // allFindings returns the findings of the report and its Nodes by place, each once.
 func allFindings(report *boot.Report) []boot.Finding {
@@ -38,7 +41,7 @@ func taints(n boot.Node) []string {
 func writeText(w io.Writer, report *boot.Report) error {
 	var lines []string
 	for _, f := range allFindings(report) {
-		lines = append(lines, f.String())
+		lines = append(lines, f.String()+hints[f.Code])
 	}
 	for _, n := range report.Nodes {
 		if len(lines) > 0 {
@@ -59,12 +62,14 @@ func writeText(w io.Writer, report *boot.Report) error {
 	if len(lines) == 0 {
 		lines = append(lines, "No Node, and no mention of node labels or taints.")
 	}
+	return writeLines(w, lines)
+}
+
+// writeLines keeps a file's name, or any other text of the input, from starting a line
+// of its own, steering a terminal or acting in a CI log.
+func writeLines(w io.Writer, lines []string) error {
 	for _, line := range lines {
-		// A file's name could otherwise start a line of its own, or steer a terminal.
-		if strings.ContainsFunc(line, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-			line = strconv.Quote(line)
-		}
-		if _, err := fmt.Fprintln(w, line); err != nil {
+		if _, err := fmt.Fprintln(w, nodemeta.Printable(line)); err != nil {
 			return err
 		}
 	}
@@ -97,7 +102,7 @@ func writeJSON(w io.Writer, report *boot.Report) error {
 	convert := func(findings []boot.Finding) []jsonFinding {
 		out := make([]jsonFinding, len(findings))
 		for i, f := range findings {
-			out[i] = jsonFinding(f)
+			out[i] = jsonFinding{Code: f.Code, Severity: f.Severity, File: f.File, Line: f.Line, Message: f.Message}
 		}
 		return out
 	}
@@ -109,10 +114,14 @@ func writeJSON(w io.Writer, report *boot.Report) error {
 		out.Nodes[i] = jsonNode{n.File, n.Line, n.Launcher, n.Kubernetes.String(), n.Verdict, map[string]string{}, n.Spec.Annotations, taints(n), convert(n.Findings)}
 		maps.Copy(out.Nodes[i].Labels, n.Spec.Labels)
 	}
-	encoder := json.NewEncoder(w)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(out)
+	if err := encoder.Encode(out); err != nil {
+		return err
+	}
+	return writeLines(w, strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n"))
 }
 
 // writeGitHub writes workflow commands, which GitHub shows beside the lines of a pull request.
@@ -124,7 +133,8 @@ func writeGitHub(w io.Writer, report *boot.Report) error {
 		if f.Severity == boot.Note {
 			level = "notice"
 		}
-		if _, err := fmt.Fprintf(w, "::%s file=%s,line=%d,title=%s::%s\n", level, property.Replace(f.File), f.Line, f.Code, message.Replace(f.Message)); err != nil {
+		rest := fmt.Sprintf("file=%s,line=%d,title=%s::%s", property.Replace(f.File), f.Line, f.Code, message.Replace(f.Message+hints[f.Code]))
+		if _, err := fmt.Fprintf(w, "::%s %s\n", level, nodemeta.Printable(rest)); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/nodemark/nodemark/kubeletargs/boot"
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
@@ -57,13 +58,25 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = errors.Join(c.write(out, report), out.Flush())
 	}
 	if err != nil {
-		_, _ = fmt.Fprintln(stderr, err)
+		printError(stderr, err)
 		return exitCannotRun
 	}
 	if slices.ContainsFunc(allFindings(report), func(f boot.Finding) bool { return c.strict || f.Severity == boot.Error }) {
 		return exitFindings
 	}
 	return exitClean
+}
+
+// printError prints each of the joined errors on one line, whatever a file's name holds.
+func printError(w io.Writer, err error) {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		_, _ = fmt.Fprintln(w, nodemeta.Printable(err.Error()))
+		return
+	}
+	for _, each := range joined.Unwrap() {
+		printError(w, each)
+	}
 }
 
 // command is the command line.

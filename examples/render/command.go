@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -44,7 +45,7 @@ func (c *command) flags() *flag.FlagSet {
 	list(&c.args, "arg", "one `word` of the kubelet's existing arguments")
 	set.StringVar(&c.config, "config", "", "the kubelet's existing config `file`; it is read, not written")
 	set.StringVar(&c.kubernetes, "kubernetes", slices.MaxFunc(version.Known(), version.Minor.Compare).String(), "the kubelet's `version`")
-	set.BoolVar(&c.options.Defer, "defer", false, "set Defer: list what a kubelet cannot carry, instead of failing")
+	set.BoolVar(&c.options.Defer, "defer", false, "list what a kubelet cannot carry, instead of failing")
 	set.StringVar(&c.gate, "gate", "", "with -defer, a `taint` to register when anything is deferred")
 	set.BoolVar(&c.explain, "explain", false, "add a table of each entry, its source and its route")
 	set.StringVar(&c.format, "format", "text", "the output's `form`: "+formatNames)
@@ -93,7 +94,8 @@ func (c *command) sources() ([]nodemeta.Source, error) {
 	var sources []nodemeta.Source
 	var errs []error
 	add := func(err error, read ...nodemeta.Source) {
-		if errs = append(errs, err); err == nil {
+		errs = append(errs, err)
+		if err == nil {
 			sources = append(sources, read...)
 		}
 	}
@@ -107,17 +109,21 @@ func (c *command) sources() ([]nodemeta.Source, error) {
 		add(err, read...)
 	}
 	labels, err := nodemeta.ParseLabels(c.labels...)
-	add(prefixLines("-label: ", err), nodemeta.Source{Name: "-label", Spec: nodemeta.Spec{Labels: labels}})
+	add(blame("-label", err), nodemeta.Source{Name: "-label", Spec: nodemeta.Spec{Labels: labels}})
 	taints, err := nodemeta.ParseTaints(c.taints...)
-	add(prefixLines("-taint: ", err), nodemeta.Source{Name: "-taint", Spec: nodemeta.Spec{Taints: taints}})
+	add(blame("-taint", err), nodemeta.Source{Name: "-taint", Spec: nodemeta.Spec{Taints: taints}})
 	return sources, errors.Join(errs...)
 }
 
-func prefixLines(prefix string, err error) error {
-	if err == nil {
-		return nil
+// blame names the flag as the source of each fault in err that has none.
+func blame(flagName string, err error) error {
+	var errs []error
+	for _, fault := range nodemeta.Errors(err) {
+		named := *fault
+		named.Source = cmp.Or(named.Source, flagName)
+		errs = append(errs, &named)
 	}
-	return errors.New(prefix + strings.ReplaceAll(err.Error(), "\n", "\n"+prefix))
+	return errors.Join(errs...)
 }
 
 // hostFS opens paths as the user typed them, which os.DirFS would refuse, so
@@ -126,13 +132,24 @@ type hostFS struct{}
 
 func (hostFS) Open(name string) (fs.File, error) { return os.Open(name) }
 
-// readFile reads just past the library's limit, so that a huge file is refused
-// and not loaded.
+// Stat tells where a link leads without opening it, which would block on a pipe.
+func (hostFS) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+
+// maxFile is the size of the largest file that any reader of the library takes.
+const maxFile = 16 << 20
+
+// readFile returns the whole file or an error, and never a part of it.
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(file, 4<<20+1))
-	return data, errors.Join(err, file.Close())
+	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	if len(data) > maxFile {
+		return nil, &nodemeta.Error{Code: nodemeta.Limit, Source: path, Cause: "larger than the limit of 16 MiB", Remedy: "shorten it"}
+	}
+	return data, nil
 }

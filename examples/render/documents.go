@@ -130,7 +130,7 @@ func nodeConfig(args []string, config []byte) ([]byte, error) {
 		// nodeadm passes flags through systemd, which strips shell-like quotes.
 		quoted, err := quote.JoinShell([]string{word})
 		if err != nil {
-			return nil, fmt.Errorf("-arg: %w", err)
+			return nil, blame("-arg", err)
 		}
 		doc.Spec.Kubelet.Flags = append(doc.Spec.Kubelet.Flags, quoted)
 	}

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"strconv"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,21 +30,19 @@ func explain(j *job, m *nodemeta.Merged, out *output) (string, error) {
 		booted[e.Key] = e
 	}
 
-	var table strings.Builder
-	// A Builder never fails, so neither does w.
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	rows := [][4]string{{"ENTRY", "SOURCE", "OVERRODE", "GOES BY"}}
 	row := func(e nodemeta.Entry, route string) {
 		var overrode []string
 		for _, earlier := range e.Overrode {
 			overrode = append(overrode, strconv.Quote(earlier.Value)+" of "+earlier.Origin())
 		}
-		_, _ = fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", e, e.Origin(), cmp.Or(strings.Join(overrode, ", "), "-"), route)
+		rows = append(rows, [4]string{e.String(), e.Origin(), cmp.Or(strings.Join(overrode, ", "), "-"), route})
 	}
-	_, _ = fmt.Fprintln(w, "ENTRY\tSOURCE\tOVERRODE\tGOES BY")
 	for _, e := range m.Entries() {
 		early, boots := booted[e.Key]
 		_, registered := out.registered[e.Key]
-		switch delete(booted, e.Key); {
+		delete(booted, e.Key)
+		switch {
 		case boots && early.Value == e.Value:
 			row(e, out.route(e.Key))
 		case boots && registered:
@@ -59,8 +57,26 @@ func explain(j *job, m *nodemeta.Merged, out *output) (string, error) {
 			row(e, out.route(e.Key)+" (until the sync removes it)")
 		}
 	}
-	err = w.Flush()
-	return table.String(), err
+	return printableLines(align(rows)), nil
+}
+
+// align pads the cells of each column to one width. A very wide cell does not widen its
+// column, or else the table would grow with the product of its rows and that cell.
+func align(rows [][4]string) string {
+	const widest = 120
+	var widths [3]int
+	for _, row := range rows {
+		for i := range widths {
+			if width := utf8.RuneCountInString(row[i]); width <= widest {
+				widths[i] = max(widths[i], width)
+			}
+		}
+	}
+	var table strings.Builder
+	for _, row := range rows {
+		fmt.Fprintf(&table, "%-*s  %-*s  %-*s  %s\n", widths[0], row[0], widths[1], row[1], widths[2], row[2], row[3])
+	}
+	return table.String()
 }
 
 // baseOf returns what the job keeps of its base, as a source.

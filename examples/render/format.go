@@ -106,7 +106,7 @@ func deferredText(s nodemeta.Spec) string {
 	for _, key := range slices.Sorted(maps.Keys(s.Annotations)) {
 		fmt.Fprintf(&text, "deferred: annotation %s=%q\n", key, s.Annotations[key])
 	}
-	return text.String()
+	return printableLines(text.String())
 }
 
 func asJSON(r *kubeletargs.Result) (string, error) {
@@ -120,5 +120,5 @@ func asJSON(r *kubeletargs.Result) (string, error) {
 		Deferred nodemeta.Spec      `json:"deferred"`
 		Warnings []nodemeta.Warning `json:"warnings"`
 	}{append([]string{}, r.Args...), string(r.Config), r.Deferred, append([]nodemeta.Warning{}, r.Warnings...)})
-	return text.String(), err
+	return printableLines(text.String()), err
 }

@@ -45,11 +45,7 @@ func (c *command) job() (*job, error) {
 	j.dropIn = c.dropIn || len(c.before) > 0 || strings.HasSuffix(filepath.Dir(c.edit), ".yaml.d")
 
 	var errs []error
-	check := func(flagName string, err error) {
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", flagName, err))
-		}
-	}
+	check := func(flagName string, err error) { errs = append(errs, blame(flagName, err)) }
 	read := func(flagName string, paths ...string) (files [][]byte) {
 		for _, path := range paths {
 			data, err := readFile(path)
@@ -85,8 +81,8 @@ func (c *command) job() (*job, error) {
 	} else if len(gates) == 1 {
 		j.options.Gate = gates[0]
 	}
-	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
 	}
 	return j, nil
 }

@@ -13,7 +13,6 @@ package main
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"os"
 
@@ -36,7 +35,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		_, err = io.WriteString(stdout, out)
 	}
 	if err != nil {
-		_, _ = fmt.Fprintln(stderr, err)
+		_, _ = io.WriteString(stderr, errorText(err))
 		return 1
 	}
 	return 0
@@ -59,9 +58,7 @@ func render(c *command) (out, notes string, err error) {
 
 	out = result.text
 	if job.name != "json" {
-		for _, w := range result.warnings {
-			notes += "warning: " + w.Message + "\n"
-		}
+		notes = warningText(result.warnings)
 	}
 	// Only text and json have a place for more than the kubelet's part.
 	if job.name != "json" && job.name != "text" {

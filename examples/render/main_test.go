@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/nodemark/nodemark/internal/testing/check"
+	"github.com/nodemark/nodemark/nodemeta"
 )
 
 func execute(t *testing.T, line string) (stdout, stderr string, code int) {
@@ -95,4 +96,10 @@ func TestHelp(t *testing.T) {
 	stdout, _, code := execute(t, "-h")
 	check.Equal(t, code, 0)
 	check.Contains(t, stdout, "Usage: render", "-labels-file")
+}
+
+func TestAFindingNamesItsFlag(t *testing.T) {
+	_, stderr, _ := execute(t, "-arg --register-with-taints=a:NoSchedule -arg --register-with-taints=b:NoSchedule")
+	check.Contains(t, stderr, " (see -keep-registered)\n")
+	check.Equal(t, errorText(&nodemeta.Error{Code: "Unregistrable", Source: "a.yaml", Cause: "no"}), "a.yaml: no (see -defer)\n")
 }

@@ -1,18 +1,20 @@
 package text
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
 // logCommands defuses the commands that GitHub Actions and Azure Pipelines obey
 // anywhere in a line of a log.
-var logCommands = strings.NewReplacer("##[", `##\x5b`, "##vso[", `##vso\x5b`)
+var logCommands = strings.NewReplacer("##[", `##\u005b`, "##vso[", `##vso\u005b`)
 
 // Printable returns s as one line that does nothing in a terminal or a CI log. Line
 // breaks, escape sequences, invisible characters and bytes that are not UTF-8 are
-// written as in a Go string. A second call changes nothing.
+// escaped. A line of JSON keeps its value, and a second call changes nothing.
 func Printable(s string) string {
 	if strings.ContainsFunc(s, isUnprintable) {
 		s = escapeUnprintable(s)
@@ -22,7 +24,7 @@ func Printable(s string) string {
 	}
 	// GitHub Actions also obeys a line that starts with two colons.
 	if strings.HasPrefix(strings.TrimLeft(s, " "), "::") {
-		s = strings.Replace(s, ":", `\x3a`, 1)
+		s = strings.Replace(s, ":", `\u003a`, 1)
 	}
 	return s
 }
@@ -33,11 +35,16 @@ func escapeUnprintable(s string) string {
 	var escaped strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		character := s[:size]
-		if isUnprintable(r) {
-			character = strings.Trim(strconv.Quote(character), `"`)
+		switch {
+		case r < ' ', r == utf8.RuneError: // JSON has no raw control character and no bad byte.
+			escaped.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
+		case strconv.IsPrint(r):
+			escaped.WriteRune(r)
+		default:
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(&escaped, `\u%04x`, unit)
+			}
 		}
-		escaped.WriteString(character)
 		s = s[size:]
 	}
 	return escaped.String()

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -14,8 +15,8 @@ func TestPlaceQuotesANameThatWouldAct(t *testing.T) {
 		"a\u202eb\u0085\r":  `"a\u202eb\u0085\r":7`,
 		"a\x9b":             `"a\x9b":7`,
 		" ::stop-commands:": `" ::stop-commands:":7`,
-		"a##[error]b":       `"a##\x5berror]b":7`,
-		"##vso[task.x]":     `"##vso\x5btask.x]":7`,
+		"a##[error]b":       `"a##\u005berror]b":7`,
+		"##vso[task.x]":     `"##vso\u005btask.x]":7`,
 		`"a"`:               `"\"a\"":7`,
 		":":                 `":":7`,
 	} {
@@ -26,7 +27,7 @@ func TestPlaceQuotesANameThatWouldAct(t *testing.T) {
 }
 
 func FuzzPrintable(f *testing.F) {
-	for _, seed := range []string{"plain", ":::a", "###[[", "a\xff\ufffd", "\t::a"} {
+	for _, seed := range []string{"plain", ":::a", "###[[", "a\xff\ufffd\x7f\U000e0001", "\t::a"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
@@ -34,6 +35,11 @@ func FuzzPrintable(f *testing.F) {
 		acts := strings.ContainsAny(got, "\n\r\x1b") || strings.Contains(got, "##[") || strings.HasPrefix(strings.TrimSpace(got), "::")
 		if acts || Printable(got) != got {
 			t.Errorf("%q becomes %q", s, got)
+		}
+		line, _ := json.Marshal(s)
+		var back string
+		if err := json.Unmarshal([]byte(Printable(string(line))), &back); err != nil || back != string([]rune(s)) {
+			t.Errorf("the JSON %s reads back as %q, %v", line, back, err)
 		}
 	})
 }
