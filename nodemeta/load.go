@@ -99,7 +99,7 @@ func loadDir(fsys fs.FS, dir string) ([]Source, error) {
 // modeOf returns the type of a directory's entry, or of what it links to. A link that
 // leads nowhere counts as a file, so that it is reported when it is read.
 func modeOf(fsys fs.FS, name string, entry fs.DirEntry) fs.FileMode {
-	if entry.Type() != fs.ModeSymlink {
+	if entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) == 0 { // Windows has links of the second type too.
 		return entry.Type()
 	}
 	info, err := fs.Stat(fsys, name)

@@ -2,7 +2,6 @@ package nodemeta
 
 import (
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
 
@@ -32,7 +31,9 @@ type sourceInfo struct {
 // Err returns an error if m is nil or zero, and not the result of a [Merge].
 func (m *Merged) Err() error {
 	if m == nil || !m.valid {
-		return errors.New("the Merged is nil or zero; pass what nodemeta.Merge returned, after checking its error")
+		return newError(finding.Finding{
+			Code: finding.InvalidOptions, Cause: "the merged sources are nil or zero", Remedy: "pass the result of a merge, after checking its error",
+		})
 	}
 	return nil
 }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"go/build"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -161,4 +163,11 @@ func BenchmarkTree(b *testing.B) {
 			check.Equal(b, run([]string{"."}, nil, io.Discard, io.Discard), exitFindings)
 		}
 	})
+}
+
+// A reader copies this command into a module that cannot import an internal package.
+func TestImportsArePublic(t *testing.T) {
+	command, err := build.ImportDir(".", 0)
+	check.NoError(t, err)
+	check.Equal(t, slices.DeleteFunc(command.Imports, func(path string) bool { return !strings.Contains(path, "/internal/") }), nil)
 }

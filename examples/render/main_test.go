@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"go/build"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,4 +104,11 @@ func TestAFindingNamesItsFlag(t *testing.T) {
 	_, stderr, _ := execute(t, "-arg --register-with-taints=a:NoSchedule -arg --register-with-taints=b:NoSchedule")
 	check.Contains(t, stderr, " (see -keep-registered)\n")
 	check.Equal(t, errorText(&nodemeta.Error{Code: "Unregistrable", Source: "a.yaml", Cause: "no"}), "a.yaml: no (see -defer)\n")
+}
+
+// A reader copies this command into a module that cannot import an internal package.
+func TestImportsArePublic(t *testing.T) {
+	command, err := build.ImportDir(".", 0)
+	check.NoError(t, err)
+	check.Equal(t, slices.DeleteFunc(command.Imports, func(path string) bool { return !strings.Contains(path, "/internal/") }), nil)
 }

@@ -27,11 +27,18 @@ const standIn = "\x00"
 // fills in specifiers.
 const eksFlag = "--kubelet-extra-args"
 
+// entryFlags are the names of the kubelet's two flags, and of those of k3s.
+const entryFlags = `(?:node[-_]labels?|node-taint|register[-_]with[-_]taints)`
+
 var (
-	// entryFlag finds the kubelet's two flags and those of k3s, also as the value of
-	// another flag, or in a word that holds several flags.
-	entryFlag = regexp.MustCompile(`(?:^|[\s="'])(--)?(?:node[-_]labels?|node-taint|register[-_]with[-_]taints)(=|\s+|$)`)
+	// loneFlag matches such a flag whose value is the next argument.
+	loneFlag = regexp.MustCompile(`^--` + entryFlags + `$`)
+	// listStart finds such a flag up to its value, also where it is the value of another
+	// flag, or one of several flags in a word.
+	listStart = regexp.MustCompile(`(?:^|[\s="'])(?:--` + entryFlags + `\s+|(?:--)?` + entryFlags + `=)`)
 	nextFlag  = regexp.MustCompile(`\s["']?-`)
+	// flagWord matches an argument that holds flags, and is no script for sh -c or the like.
+	flagWord = regexp.MustCompile(`^[\s"']*(?:(?:\w+=["']?)?-|` + entryFlags + `=)`)
 	// closedQuotes matches text that ends outside any quote or escape.
 	closedQuotes = regexp.MustCompile(`(?s)^(?:[^"'\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*$`)
 )
@@ -90,11 +97,11 @@ func hold(previous, arg string, fill filler) (held, error) {
 				continue // Quoting keeps these in any argument.
 			case isForTemplateEngine(p, spelling), r.isSpecifier() && previous == eksFlag:
 			default:
-				var err error
-				if spelling, err = fill(r); err != nil {
+				filled, err := fill(r)
+				if err != nil {
 					return held{}, err
 				}
-				h.expands = true
+				spelling, h.expands = filled, true
 			}
 			rest.WriteString(arg[done:start+p.Start] + standIn)
 			h.spellings = append(h.spellings, spelling)
@@ -108,15 +115,17 @@ func hold(previous, arg string, fill filler) (held, error) {
 // entryLists yields the start and end of each list of labels or taints in arg.
 func entryLists(previous, arg string) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
-		if flag := entryFlag.FindStringSubmatch(previous); flag != nil && flag[0] == previous && flag[1] != "" && flag[2] == "" {
+		if loneFlag.MatchString(previous) {
 			yield(0, len(arg))
+			return
+		}
+		if !flagWord.MatchString(arg) {
 			return
 		}
 		shape := placeholder.Mask(arg)
 		for done := 0; ; {
-			flag := entryFlag.FindStringIndex(shape[done:])
-			// A word that starts otherwise, such as a script for sh -c, is text.
-			if flag == nil || done == 0 && flag[0] > 0 && !strings.HasPrefix(strings.TrimLeft(shape, " \t\"'"), "-") {
+			flag := listStart.FindStringIndex(shape[done:])
+			if flag == nil {
 				return
 			}
 			start, end := done+flag[1], len(arg)

@@ -40,6 +40,7 @@ func TestPlaceholdersOfEntries(t *testing.T) {
 		for _, args := range [][]string{
 			{"--node-labels=" + list}, {"--register_with_taints=" + list}, {"--node-labels", list}, {"--node-taint", list},
 			{"--kubelet-arg=node-labels=" + list}, {"--kubelet-arg", "node-labels=" + list}, {"--v=2 --node-labels " + list + " --v=3"},
+			{"KUBELET_EXTRA_ARGS=--node-labels=" + list},
 		} {
 			for i, f := range formats {
 				want := strings.Replace(string(results[i]), kept, value, 1)
@@ -64,6 +65,7 @@ func TestTextBesideAPlaceholderStaysText(t *testing.T) {
 		{shell, []string{"--kubelet-extra-args", "--node-labels=a=%H"}, `--kubelet-extra-args '--node-labels=a=%H'`},
 		{shell, []string{"-c", "A=1; kubelet --node-labels=a=$A"}, `-c 'A=1; kubelet --node-labels=a=$A'`},
 		{shell, []string{"--node-labels=", "$A", "--no-node-labels=$A"}, `--node-labels= '$A' '--no-node-labels=$A'`},
+		{shell, []string{"--note=see node-labels in $A"}, `'--note=see node-labels in $A'`},
 		{execStart, []string{"--node-labels=a=${A},h=%H", "--b=${B}%H"}, `"--node-labels=a=${A},h=%H" "--b=$${B}%%H"`},
 		{environment, []string{"--node-labels=h=%H", "--b=%H"}, `Environment="A='--node-labels=h=%H' '--b=%%H'"`},
 		{environment, []string{"{{", `{{ b["c"] }}`}, `Environment="A='{{' '"'{{ b["c"] }}'"'"`},

@@ -1,6 +1,7 @@
 package quote
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -23,8 +24,9 @@ const (
 	powerShellStopParsing = "--%"
 )
 
-// powerShellEnvironment matches text that starts with the whole name of an environment variable.
-var powerShellEnvironment = regexp.MustCompile(`^(?i:env):\w+(?:$|[,=./-])`)
+// environmentName matches what follows $env where that names an environment variable,
+// and PowerShell reads no further.
+var environmentName = regexp.MustCompile(`^:\w+(?:$|[,=./-])`)
 
 // JoinPowerShell returns args as the words that follow a native command, such
 // as kubelet.exe, in PowerShell. A word is bare if, after an optional --, it
@@ -51,14 +53,17 @@ func JoinPowerShell(args []string) (string, error) {
 func fillInPowerShell(r reference) (string, error) {
 	// Without braces, PowerShell reads on into a colon, as in $value:NoSchedule.
 	runsOn := !r.hasBraces() && strings.HasPrefix(r.after, ":")
+	variable, isEnvironment := strings.CutPrefix(strings.ToLower(r.inside()), "env")
 	switch {
 	case r.isCommand() && !r.isWhole():
 		return "", errQuoteInPlaceholder
 	case r.isCommand(), r.isVariable() && !runsOn:
 		return r.spelling, nil
-	case r.hasBraces() && powerShellEnvironment.MatchString(r.inside()), runsOn && powerShellEnvironment.MatchString(r.inside()+r.after):
-		return r.spelling, nil
-	case r.isVariable() && !strings.EqualFold(r.inside(), "env"):
+	case isEnvironment && (variable == "" || variable[0] == ':'):
+		if environmentName.MatchString(cmp.Or(variable, r.after)) {
+			return r.spelling, nil
+		}
+	case r.isVariable():
 		return "${" + r.inside() + "}", nil
 	}
 	return "", errPowerShellUnfilled

@@ -219,7 +219,8 @@ func (p *planner) keep(e *nodemeta.Entry) {
 		p.claim(k)
 		if len(p.peers[k]) > 0 {
 			p.next.contested = append(p.next.contested, k)
-			p.warn(finding.ContestedKey, k, "is also claimed by "+join(p.peers[k])+", and if its value is changed again, it is left to them", "want it in one place only")
+			predicate := "is also claimed by " + join(p.peers[k]) + ", and if its value is changed again, it is left to them"
+			p.warn(finding.ContestedKey, k, predicate, "want it in one place only")
 		}
 	}
 }

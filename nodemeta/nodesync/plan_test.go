@@ -179,7 +179,9 @@ func TestPlanPrints(t *testing.T) {
 	check.Equal(t, p.Node().Labels["a"], "2")
 
 	check.Contains(t, syncAs(t, newNode(t, ""), "startupTaints: s:NoExecute", Options{Initialize: true}).String(), "may evict")
-	for reason, says := range map[Reason]string{Unclaimed: "force the sync", Unverified: "release its claims", NeedsPrivilege: "controller", NoRoom: "full", Unrecorded: "it is set"} {
+	for reason, says := range map[Reason]string{
+		Unclaimed: "force the sync", Unverified: "release its claims", NeedsPrivilege: "controller", NoRoom: "full", Unrecorded: "it is set",
+	} {
 		check.Contains(t, Conflict{Key: labelKey("a"), Reason: reason}.String(), "label a: ", says)
 	}
 	var none *Plan
