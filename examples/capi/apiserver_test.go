@@ -29,8 +29,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-
-	"github.com/nodemark/nodemark/examples/capi/api/v1alpha1"
 )
 
 const loopback = "127.0.0.1"
@@ -63,7 +61,7 @@ func startManagement() (*apiServer, error) {
 		return s, err
 	}
 	_, err = envtest.InstallCRDs(s.env.Config, envtest.CRDInstallOptions{
-		Paths:              []string{dir, "config/crd"},
+		Paths:              []string{dir},
 		CRDs:               []*apiextensionsv1.CustomResourceDefinition{bareCRD(hostKind), bareCRD(forbiddenKind)},
 		ErrorIfPathMissing: true,
 		MaxTime:            patience,
@@ -130,7 +128,7 @@ func startAPIServer(manifest string) (*apiServer, error) {
 		return nil, err
 	}
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, bootstrapv1.AddToScheme, v1alpha1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, bootstrapv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return s, err
 	}

@@ -4,13 +4,10 @@ go 1.26.0
 
 replace github.com/nodemark/nodemark => ../..
 
-replace github.com/nodemark/nodemark/examples/operator => ../operator
-
 require (
 	github.com/go-logr/logr v1.4.4
 	github.com/google/go-cmp v0.7.0
 	github.com/nodemark/nodemark v0.0.0-20261226112348-371fa51956b7
-	github.com/nodemark/nodemark/examples/operator v0.0.0-20261226112348-371fa51956b7
 	golang.org/x/sync v0.23.0
 	k8s.io/api v0.37.2
 	k8s.io/apiextensions-apiserver v0.37.2

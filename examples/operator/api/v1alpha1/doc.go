@@ -6,4 +6,3 @@
 package v1alpha1
 
 //go:generate go tool controller-gen object crd paths=. output:crd:dir=../../config/crd
-//go:generate cp ../../config/crd/nodemark.example.com_nodeprofiles.yaml ../../../capi/config/crd/

@@ -15,7 +15,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 		t.Fatalf("controller-gen: %v\n%s", err, out)
 	}
 	const crd = "config/crd/nodemark.example.com_nodeprofiles.yaml"
-	for _, path := range []string{"zz_generated.deepcopy.go", "../../" + crd, "../../../capi/" + crd} {
+	for _, path := range []string{"zz_generated.deepcopy.go", "../../" + crd} {
 		committed, err := os.ReadFile(path)
 		check.NoError(t, err)
 		fresh, err := os.ReadFile(filepath.Join(dir, filepath.Base(path)))
