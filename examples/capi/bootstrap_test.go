@@ -10,7 +10,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/nodemark/nodemark/examples/capi/bootstrap"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/version"
 )
@@ -46,13 +45,14 @@ startupTaints: ['cni:NoSchedule']`)
 		KubeletExtraArgs: []bootstrapv1.Arg{{Name: "node-labels", Value: new("base=1")}},
 		Taints:           &[]corev1.Taint{{Key: "base", Effect: corev1.TaintEffectPreferNoSchedule}},
 	}
-	rendered, err := bootstrap.Render(base, f.cluster, f.deployment)
+	rendered, err := bootstrap.Options{}.Render(base, f.cluster, f.deployment)
 	must(t, err)
 	// The API server holds both to Cluster API's schemas.
 	f.create(rendered.Template)
 	must(t, management.Update(t.Context(), rendered.MachineDeployment))
 
-	f.annotate(f.deployment, hierarchy.MachineDeploymentAnnotation, "{labels: [tier=new, node-role.kubernetes.io/web=], taints: ['gpu=new:NoSchedule']}")
+	f.annotate(f.deployment, defaultOwner.MachineDeploymentAnnotation(),
+		"{labels: [tier=new, node-role.kubernetes.io/web=], taints: ['gpu=new:NoSchedule']}")
 	m := f.newMember("a")
 	config := f.boot(m, rendered.Template)
 	f.join(m)

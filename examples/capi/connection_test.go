@@ -7,8 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 func TestRotationAndDeletionStopTheOldCache(t *testing.T) {
@@ -21,7 +19,7 @@ func TestRotationAndDeletionStopTheOldCache(t *testing.T) {
 	rotated := newProxy(t, f.namespace)
 	f.setKubeconfig(rotated.kubeconfig)
 	f.expectCount("watches with the old kubeconfig", &f.proxy.watches, 0)
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [v=2]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [v=2]")
 	f.expect(m, "v=2")
 	f.expectCount("writes with the new kubeconfig", &rotated.writes, 1)
 	f.expectCount("watches with the new kubeconfig", &rotated.watches, 1)
@@ -85,7 +83,7 @@ func TestRefusedWriteIsReportedAndRetried(t *testing.T) {
 
 	// The open watch lives on, so only a retry can bring the change.
 	f.proxy.down.Store(true)
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [v=2]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [v=2]")
 	f.expectEvent(m.machine, "SyncFailed", "patching Node/"+m.node.Name)
 	f.proxy.down.Store(false)
 	f.expect(m, "v=2")

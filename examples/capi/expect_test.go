@@ -13,8 +13,6 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 // patience only ends a test that hangs. No test asserts how long something takes.
@@ -44,17 +42,17 @@ func eventually(tb testing.TB, check func() (complaint string)) {
 func describe(node *corev1.Node) []string {
 	var entries []string
 	for key, value := range node.Labels {
-		if key != testLabel && !strings.HasPrefix(key, hierarchy.Owner) {
+		if key != testLabel && !strings.HasPrefix(key, defaultOwner.String()) {
 			entries = append(entries, key+"="+value)
 		}
 	}
 	for key, value := range node.Annotations {
-		if !strings.HasPrefix(key, hierarchy.Owner) && !strings.HasPrefix(key, "cluster.x-k8s.io/") && key != testLabel {
+		if !strings.HasPrefix(key, defaultOwner.String()) && !strings.HasPrefix(key, "cluster.x-k8s.io/") && key != testLabel {
 			entries = append(entries, "@"+key+"="+value)
 		}
 	}
 	for _, taint := range node.Spec.Taints {
-		if taint == hierarchy.Gate() {
+		if taint == defaultOwner.Gate() {
 			entries = append(entries, "gate")
 		} else if taint.Key != corev1.TaintNodeNotReady {
 			entries = append(entries, taint.ToString())

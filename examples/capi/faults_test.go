@@ -5,8 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 func TestInvalidSourceChangesNothing(t *testing.T) {
@@ -16,14 +14,14 @@ func TestInvalidSourceChangesNothing(t *testing.T) {
 	f.expect(a, "env=prod")
 	f.expect(b, "env=prod")
 
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels:\n  fine: x\n  bad: a/b\n  worse: a b")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels:\n  fine: x\n  bad: a/b\n  worse: a b")
 	f.expectEvent(f.cluster, "InvalidSource", "Cluster/prod:3: labels[bad]")
 	late := f.join(f.newMember("late"))
 	f.expectStill(late, "gate")
 	f.expectStill(a, "env=prod")
 	f.expectEvent(f.cluster, "InvalidSource", "Cluster/prod:4: labels[worse]")
 
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [fine=x]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [fine=x]")
 	for _, m := range []*member{a, b, late} {
 		f.expect(m, "fine=x")
 	}
@@ -31,7 +29,7 @@ func TestInvalidSourceChangesNothing(t *testing.T) {
 
 func TestGateAsWantedTaintIsInvalid(t *testing.T) {
 	t.Parallel()
-	gate := hierarchy.Gate()
+	gate := defaultOwner.Gate()
 	f := newFixture(t, "labels: [env=prod]", "taints: ['"+gate.ToString()+"']")
 	m := f.join(f.newMember("a"))
 	f.expectEvent(f.deployment, "InvalidSource", gate.Key)
@@ -86,12 +84,12 @@ func TestTwoMachinesForOneNode(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "{}", "{}")
 	old := f.newMember("old")
-	old.machine.Annotations[hierarchy.MachineAnnotation] = "labels: [of=old]"
+	old.machine.Annotations[defaultOwner.MachineAnnotation()] = "labels: [of=old]"
 	old.machine.Finalizers = []string{clusterv1.MachineFinalizer}
 	f.expect(f.join(old), "of=old")
 
 	next := f.newMember("next")
-	next.machine.Annotations[hierarchy.MachineAnnotation] = "labels: [of=next]"
+	next.machine.Annotations[defaultOwner.MachineAnnotation()] = "labels: [of=next]"
 	f.create(next.host, next.machine)
 	next.machine.Status.NodeRef.Name = old.node.Name
 	must(t, management.Status().Update(t.Context(), next.machine))

@@ -17,6 +17,9 @@ import (
 	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
+// defaultOwner is the owner of the program, which gets no --owner.
+const defaultOwner hierarchy.Domain = ""
+
 // fixture is one Cluster in a namespace of its own. Its methods do the work of
 // Cluster API's controllers and of kubelets, none of which run.
 type fixture struct {
@@ -45,7 +48,7 @@ func newFixture(tb testing.TB, clusterSource, deploymentSource string) *fixture 
 	f.proxy = newProxy(tb, f.namespace)
 
 	f.cluster = &clusterv1.Cluster{ObjectMeta: f.meta("prod"), Spec: clusterv1.ClusterSpec{Paused: new(false)}}
-	f.cluster.Annotations[hierarchy.ClusterAnnotation] = clusterSource
+	f.cluster.Annotations[defaultOwner.ClusterAnnotation()] = clusterSource
 	f.secret = &corev1.Secret{ObjectMeta: f.meta("prod-kubeconfig"), Data: map[string][]byte{"value": f.proxy.kubeconfig}}
 
 	template := clusterv1.MachineTemplateSpec{Spec: machineSpec("template", hostKind)}
@@ -54,7 +57,7 @@ func newFixture(tb testing.TB, clusterSource, deploymentSource string) *fixture 
 		ObjectMeta: f.meta("pool"),
 		Spec:       clusterv1.MachineDeploymentSpec{ClusterName: "prod", Selector: selector, Template: template},
 	}
-	f.deployment.Annotations[hierarchy.MachineDeploymentAnnotation] = deploymentSource
+	f.deployment.Annotations[defaultOwner.MachineDeploymentAnnotation()] = deploymentSource
 	f.create(f.cluster, f.secret, f.deployment)
 	tb.Cleanup(func() { must(tb, client.IgnoreNotFound(management.Delete(context.Background(), f.cluster))) })
 
@@ -63,7 +66,7 @@ func newFixture(tb testing.TB, clusterSource, deploymentSource string) *fixture 
 		Spec:       clusterv1.MachineSetSpec{ClusterName: "prod", Selector: selector, Template: template},
 	}
 	// Cluster API makes this copy. Here it is never renewed, so every test has a stale one.
-	f.set.Annotations[hierarchy.MachineDeploymentAnnotation] = deploymentSource
+	f.set.Annotations[defaultOwner.MachineDeploymentAnnotation()] = deploymentSource
 	f.set.Labels[clusterv1.MachineDeploymentNameLabel] = f.deployment.Name
 	f.set.OwnerReferences = ownedBy(f.deployment, "MachineDeployment")
 	f.create(f.set)
@@ -97,7 +100,7 @@ func (f *fixture) newMember(name string) *member {
 		host:    &unstructured.Unstructured{},
 		node: &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: f.namespace + "-" + name, Labels: map[string]string{testLabel: f.namespace}},
-			Spec:       corev1.NodeSpec{Taints: []corev1.Taint{hierarchy.Gate()}},
+			Spec:       corev1.NodeSpec{Taints: []corev1.Taint{defaultOwner.Gate()}},
 		},
 	}
 	m.machine.Labels[clusterv1.MachineSetNameLabel] = f.set.Name

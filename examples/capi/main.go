@@ -25,14 +25,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/nodemark/nodemark/examples/capi/controller"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 func main() {
 	var config controller.Config
 	var webhookAddress, certificates string
 	manager := ctrl.Options{LeaderElectionReleaseOnCancel: true}
-	flag.StringVar((*string)(&config.Owner), "owner", hierarchy.Owner, "your `domain`, which names the annotations, the gate and the conditions")
+	flag.StringVar((*string)(&config.Owner), "owner", config.Owner.String(),
+		"your `domain`, which names the annotations, the gate and the conditions")
 	flag.StringVar(&config.Namespace, "namespace", "", "the only namespace whose Clusters are synced (default: all)")
 	flag.BoolVar(&config.Force, "force", false, "overwrite and remove keys that a source names and that nobody claims")
 	flag.BoolVar(&config.AllLevels, "all-levels", false, "read ClusterClasses, control planes and MachinePools too")

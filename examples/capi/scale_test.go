@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodemark/nodemark/examples/capi/bootstrap"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 var machines = flag.Int("machines", 5000, "how many Machines BenchmarkConverge has")
@@ -59,8 +58,9 @@ func BenchmarkConverge(b *testing.B) {
 	for i, m := range members {
 		f.expect(m, "env=prod region=north tier=web node-role.kubernetes.io/web= @team=platform dedicated=web:NoSchedule "+hardware+"/rack="+rack(i))
 		must(b, management.Get(b.Context(), client.ObjectKeyFromObject(m.machine), m.machine))
-		if !meta.IsStatusConditionTrue(m.machine.Status.Conditions, hierarchy.Domain("").ReadyCondition()) || len(m.machine.Status.Conditions) != 12 {
-			b.Fatalf("Machine/%s has the conditions %v", m.machine.Name, m.machine.Status.Conditions)
+		conditions := m.machine.Status.Conditions
+		if !meta.IsStatusConditionTrue(conditions, defaultOwner.ReadyCondition()) || len(conditions) != 12 {
+			b.Fatalf("Machine/%s has the conditions %v", m.machine.Name, conditions)
 		}
 	}
 	machineWrites := shared.managementPatches(http.StatusOK)
@@ -87,7 +87,7 @@ func rack(i int) string { return strconv.Itoa(i / 40) }
 // populate joins members whose objects are about as large as real ones.
 func (f *fixture) populate(n int) []*member {
 	f.Helper()
-	rendered, err := bootstrap.Render(&bootstrapv1.KubeadmConfigTemplate{}, f.cluster, f.deployment)
+	rendered, err := bootstrap.Options{}.Render(&bootstrapv1.KubeadmConfigTemplate{}, f.cluster, f.deployment)
 	must(f, err)
 	var images []corev1.ContainerImage
 	for i := range 50 {

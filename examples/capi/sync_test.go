@@ -7,8 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 func TestAddOverrideAndRemove(t *testing.T) {
@@ -21,11 +19,11 @@ func TestAddOverrideAndRemove(t *testing.T) {
 	// So the gate went in the write that brought the rest.
 	f.expectCount("writes", &f.proxy.writes, 1)
 
-	f.annotate(f.set, hierarchy.MachineSetAnnotation, "labels: [tier=canary]")
+	f.annotate(f.set, defaultOwner.MachineSetAnnotation(), "labels: [tier=canary]")
 	f.expect(m, "foreign=1 env=prod tier=canary @team=a gpu=1:NoSchedule")
-	f.annotate(m.machine, hierarchy.MachineAnnotation, "{labels: [tier=debug], remove: {annotations: [team]}}")
+	f.annotate(m.machine, defaultOwner.MachineAnnotation(), "{labels: [tier=debug], remove: {annotations: [team]}}")
 	f.expect(m, "foreign=1 env=prod tier=debug gpu=1:NoSchedule")
-	f.annotate(f.deployment, hierarchy.MachineDeploymentAnnotation, "labels: [node-role.kubernetes.io/web=]")
+	f.annotate(f.deployment, defaultOwner.MachineDeploymentAnnotation(), "labels: [node-role.kubernetes.io/web=]")
 	f.expect(m, "foreign=1 env=prod tier=debug node-role.kubernetes.io/web=")
 	f.patch(f.cluster, `{"metadata":{"annotations":null}}`)
 	f.expect(m, "foreign=1 tier=debug node-role.kubernetes.io/web=")
@@ -38,11 +36,11 @@ func TestLock(t *testing.T) {
 	m := f.join(f.newMember("a"))
 	f.expect(m, "env=prod tier=web")
 
-	f.annotate(f.deployment, hierarchy.MachineDeploymentAnnotation, "labels: [env=dev]")
+	f.annotate(f.deployment, defaultOwner.MachineDeploymentAnnotation(), "labels: [env=dev]")
 	f.expectEvent(f.deployment, "InvalidSource", "MachineDeployment/pool:1: labels[env]", "Cluster/prod")
 	f.expectStill(m, "env=prod tier=web")
 
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [env=prod]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [env=prod]")
 	f.expect(m, "env=dev")
 }
 
@@ -70,7 +68,7 @@ func TestRestart(t *testing.T) {
 	f.expectCount("writes", &f.proxy.writes, 1)
 
 	shared.restart(t, func() {
-		f.annotate(f.deployment, hierarchy.MachineDeploymentAnnotation, "labels: [size=big]")
+		f.annotate(f.deployment, defaultOwner.MachineDeploymentAnnotation(), "labels: [size=big]")
 		f.editNode(m, func(n *corev1.Node) { n.Labels["env"] = "dev" })
 	})
 	f.expect(m, "env=prod size=big")
@@ -91,7 +89,7 @@ func TestInfrastructureLabels(t *testing.T) {
 	f.patch(m.host, `{"metadata":{"labels":{"hw.example.com/rack":null,"hw.example.com/disk":"ssd"}}}`)
 	f.expect(m, "hw.example.com/disk=ssd")
 
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "{labels: [hw.example.com/disk=nvme], locked: true}")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "{labels: [hw.example.com/disk=nvme], locked: true}")
 	f.expectEvent(m.host, "InvalidSource", "Host/a: labels[hw.example.com/disk]")
 	f.expectStill(m, "hw.example.com/disk=ssd")
 }
@@ -101,7 +99,7 @@ func TestControlPlaneMachine(t *testing.T) {
 	f := newFixture(t, "labels: [env=prod]", "labels: [tier=web]")
 	m := f.newMember("a")
 	m.machine.Labels = map[string]string{clusterv1.MachineControlPlaneLabel: ""}
-	m.machine.Annotations[hierarchy.MachineAnnotation] = "labels: [tier=control]"
+	m.machine.Annotations[defaultOwner.MachineAnnotation()] = "labels: [tier=control]"
 	m.machine.OwnerReferences = []metav1.OwnerReference{{
 		APIVersion: "controlplane.cluster.x-k8s.io/v1beta2", Kind: "KubeadmControlPlane", Name: "prod", UID: "1", Controller: new(true),
 	}}
@@ -116,13 +114,13 @@ func TestPause(t *testing.T) {
 	f.expect(m, "v=1")
 
 	f.patch(f.cluster, `{"spec":{"paused":true}}`)
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [v=2]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [v=2]")
 	f.expectStill(m, "v=1")
 	f.patch(f.cluster, `{"spec":{"paused":false}}`)
 	f.expect(m, "v=2")
 
 	f.annotate(m.machine, clusterv1.PausedAnnotation, "")
-	f.annotate(m.machine, hierarchy.MachineAnnotation, "labels: [v=3]")
+	f.annotate(m.machine, defaultOwner.MachineAnnotation(), "labels: [v=3]")
 	f.expectStill(m, "v=2")
 	f.patch(m.machine, `{"metadata":{"annotations":{"cluster.x-k8s.io/paused":null}}}`)
 	f.expect(m, "v=3")
@@ -142,7 +140,7 @@ func TestClusterAPIKeepsWhatItClaims(t *testing.T) {
 	f.expectEvent(m.machine, "Conflict", "Node/"+m.node.Name, "label node.cluster.x-k8s.io/pool", "Cluster API")
 	f.expectEvent(m.machine, "Conflict", "Node/"+m.node.Name, "label tier")
 
-	f.annotate(f.deployment, hierarchy.MachineDeploymentAnnotation, "{}")
+	f.annotate(f.deployment, defaultOwner.MachineDeploymentAnnotation(), "{}")
 	f.expect(m, theirs+"env=prod")
 }
 
@@ -173,7 +171,7 @@ func TestStaleCacheLosesNoTaint(t *testing.T) {
 	f.editNode(m, func(n *corev1.Node) {
 		n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: "quarantine", Effect: corev1.TaintEffectNoExecute})
 	})
-	f.annotate(f.deployment, hierarchy.MachineDeploymentAnnotation, "taints: ['gpu:NoSchedule']")
+	f.annotate(f.deployment, defaultOwner.MachineDeploymentAnnotation(), "taints: ['gpu:NoSchedule']")
 	eventually(t, func() string {
 		if f.proxy.conflicts.Load() == before {
 			return "the stale write was not refused"

@@ -13,17 +13,18 @@ import (
 	"github.com/nodemark/nodemark/nodemeta/autoscaler"
 )
 
-func ExampleRender() {
+func ExampleOptions_Render() {
+	const owner hierarchy.Domain = "nodes.example.org"
 	cluster := &clusterv1.Cluster{}
-	cluster.Annotations = map[string]string{hierarchy.ClusterAnnotation: "labels: {env: prod}"}
+	cluster.Annotations = map[string]string{owner.ClusterAnnotation(): "labels: {env: prod}"}
 	deployment := &clusterv1.MachineDeployment{}
 	deployment.Spec.Template.Spec.Version = "v1.34.3"
-	deployment.Annotations = map[string]string{hierarchy.MachineDeploymentAnnotation: `
+	deployment.Annotations = map[string]string{owner.MachineDeploymentAnnotation(): `
 labels: {node-role.kubernetes.io/gpu: ""}
 taints: ["gpu=a100:NoSchedule"]
 `}
 
-	result, err := bootstrap.Render(&bootstrapv1.KubeadmConfigTemplate{}, cluster, deployment)
+	result, err := bootstrap.Options{Owner: owner}.Render(&bootstrapv1.KubeadmConfigTemplate{}, cluster, deployment)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -37,7 +38,7 @@ taints: ["gpu=a100:NoSchedule"]
 	// Output:
 	// metadata:
 	//   annotations:
-	//     nodemark.example.com/registered: '{"labels":{"env":"prod"},"taints":[{"key":"gpu","value":"a100","effect":"NoSchedule"}]}'
+	//     nodes.example.org/registered: '{"labels":{"env":"prod"},"taints":[{"key":"gpu","value":"a100","effect":"NoSchedule"}]}'
 	// spec:
 	//   joinConfiguration:
 	//     nodeRegistration:
@@ -49,7 +50,7 @@ taints: ["gpu=a100:NoSchedule"]
 	//         key: gpu
 	//         value: a100
 	//       - effect: NoSchedule
-	//         key: startup-taint.cluster-autoscaler.kubernetes.io/nodemark.example.com
+	//         key: startup-taint.cluster-autoscaler.kubernetes.io/nodes.example.org
 	// env=prod,node-role.kubernetes.io/gpu=
 	// gpu=a100:NoSchedule
 }

@@ -105,7 +105,7 @@ func (j *job) register(name string, annotations *map[string]string) error {
 		return err
 	}
 	text, err := rendering.Registered(j.want, j.deferred)
-	result := map[string]string{j.Owner.Annotation(hierarchy.RegisteredAnnotation): text}
+	result := map[string]string{j.Owner.RegisteredAnnotation(): text}
 	maps.Copy(result, *annotations)
 	*annotations = result
 	return err

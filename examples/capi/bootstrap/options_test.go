@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodemark/nodemark/examples/capi/bootstrap"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 var ours = bootstrap.Options{Owner: "p.example", ReadinessGate: true}
@@ -99,14 +98,15 @@ func TestWhatTheKubeletDoesNotGetIsNotRegistered(t *testing.T) {
 		many = append(many, fmt.Sprintf("team.example.com/label-%02d=some-ordinary-value", i))
 	}
 	cluster := &clusterv1.Cluster{}
-	cluster.Annotations = map[string]string{hierarchy.ClusterAnnotation: "{syncOnly: true, labels: [late=1]}"}
+	cluster.Annotations = map[string]string{defaultOwner.ClusterAnnotation(): "{syncOnly: true, labels: [late=1]}"}
 	pool := deployment("v1.34.3", "labels: ["+strings.Join(many, ", ")+"]")
 	got, err := bootstrap.Options{DeferOverflow: true}.Render(&bootstrapv1.KubeadmConfigTemplate{}, cluster, pool)
 	if err != nil {
 		t.Fatal(err)
 	}
 	template := got.Template.Spec.Template
-	argument, noted := *template.Spec.JoinConfiguration.NodeRegistration.KubeletExtraArgs[0].Value, template.ObjectMeta.Annotations[hierarchy.RegisteredAnnotation]
+	argument := *template.Spec.JoinConfiguration.NodeRegistration.KubeletExtraArgs[0].Value
+	noted := template.ObjectMeta.Annotations[defaultOwner.RegisteredAnnotation()]
 	if n := strings.Count(argument, "="); len(argument) > 1024 || n < 20 || n != strings.Count(noted, "label-") || strings.Contains(argument+noted, "late") {
 		t.Errorf("the kubelet gets %s, and the annotation is %s", argument, noted)
 	}

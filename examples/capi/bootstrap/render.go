@@ -45,14 +45,9 @@ type Result struct {
 	Warnings          []nodemeta.Warning
 }
 
-// Render is [Options.Render] with the zero Options.
-func Render(base *bootstrapv1.KubeadmConfigTemplate, cluster *clusterv1.Cluster, deployment *clusterv1.MachineDeployment) (*Result, error) {
-	return Options{}.Render(base, cluster, deployment)
-}
-
 // Render adds what the Cluster and the MachineDeployment want to a base template.
 func (o Options) Render(base *bootstrapv1.KubeadmConfigTemplate, cluster *clusterv1.Cluster, deployment *clusterv1.MachineDeployment) (*Result, error) {
-	chain := hierarchy.Chain{Levels: hierarchy.Levels{Cluster: cluster, MachineDeployment: deployment}}
+	chain := hierarchy.Chain{Cluster: cluster, MachineDeployment: deployment}
 	j, err := o.begin(chain, "MachineDeployment/"+deployment.Name+": spec.template.spec.version", deployment.Spec.Template.Spec.Version)
 	if err != nil {
 		return nil, err
@@ -85,7 +80,7 @@ type PoolResult struct {
 // KubeadmConfig. The controller must have its further levels on, or else it does
 // not see the pool's Nodes, and they stay gated.
 func (o Options) RenderMachinePool(base *bootstrapv1.KubeadmConfig, cluster *clusterv1.Cluster, pool *clusterv1.MachinePool) (*PoolResult, error) {
-	chain := hierarchy.Chain{Levels: hierarchy.Levels{Cluster: cluster}, MachinePool: pool}
+	chain := hierarchy.Chain{Cluster: cluster, MachinePool: pool}
 	j, err := o.begin(chain, "MachinePool/"+pool.Name+": spec.template.spec.version", pool.Spec.Template.Spec.Version)
 	if err != nil {
 		return nil, err
@@ -106,7 +101,7 @@ func (o Options) RenderMachinePool(base *bootstrapv1.KubeadmConfig, cluster *clu
 // Cluster API find its Node must be able to run on it.
 func (o Options) RenderControlPlane(base *controlplanev1.KubeadmControlPlane, cluster *clusterv1.Cluster) (*controlplanev1.KubeadmControlPlane, []nodemeta.Warning, error) {
 	name := "KubeadmControlPlane/" + base.Name
-	j, err := o.begin(hierarchy.Chain{Levels: hierarchy.Levels{Cluster: cluster}, ControlPlane: base}, name+": spec.version", base.Spec.Version)
+	j, err := o.begin(hierarchy.Chain{Cluster: cluster, ControlPlane: base}, name+": spec.version", base.Spec.Version)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,10 +15,13 @@ import (
 	"github.com/nodemark/nodemark/nodemeta/autoscaler"
 )
 
+// defaultOwner is the owner of the zero Options.
+const defaultOwner hierarchy.Domain = ""
+
 func deployment(version, source string) *clusterv1.MachineDeployment {
 	d := &clusterv1.MachineDeployment{}
 	d.Name, d.Spec.Template.Spec.Version = "pool", version
-	d.Annotations = map[string]string{hierarchy.MachineDeploymentAnnotation: source}
+	d.Annotations = map[string]string{defaultOwner.MachineDeploymentAnnotation(): source}
 	return d
 }
 
@@ -36,15 +39,16 @@ func TestBaseIsKeptAndHintedButNotAdopted(t *testing.T) {
 	pool := deployment("v1.34.3", "{labels: {tier: web}, startupTaints: ['cni:NoSchedule']}")
 	baseBefore, poolBefore := base.DeepCopy(), pool.DeepCopy()
 
-	result, err := bootstrap.Render(base, &clusterv1.Cluster{}, pool)
+	result, err := bootstrap.Options{}.Render(base, &clusterv1.Cluster{}, pool)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := base.DeepCopy()
-	want.Spec.Template.ObjectMeta.Annotations = map[string]string{hierarchy.RegisteredAnnotation: `{"labels":{"tier":"web"}}`}
+	want.Spec.Template.ObjectMeta.Annotations = map[string]string{defaultOwner.RegisteredAnnotation(): `{"labels":{"tier":"web"}}`}
 	options := &want.Spec.Template.Spec.JoinConfiguration.NodeRegistration
 	options.KubeletExtraArgs[1].Value = new("own=1,tier=web,uuid={{ ds.meta_data.uuid }}")
-	options.Taints = &[]corev1.Taint{{Key: "cni", Effect: corev1.TaintEffectNoSchedule}, clusterv1.NodeUninitializedTaint, own, hierarchy.Gate()}
+	startup := corev1.Taint{Key: "cni", Effect: corev1.TaintEffectNoSchedule}
+	options.Taints = &[]corev1.Taint{startup, clusterv1.NodeUninitializedTaint, own, defaultOwner.Gate()}
 	if diff := cmp.Diff(want, result.Template); diff != "" {
 		t.Errorf("template (-want +got):\n%s", diff)
 	}
@@ -67,8 +71,8 @@ func TestHintsKeepTheUsersAndFollowTheSources(t *testing.T) {
 		{"labels: [tier=db]", "kubernetes.io/arch=arm64,tier=db", "spot=yes:NoSchedule"},
 		{"{}", "kubernetes.io/arch=arm64,tier=guess", "spot=yes:NoSchedule"},
 	} {
-		pool.Annotations[hierarchy.MachineDeploymentAnnotation] = step.source
-		result, err := bootstrap.Render(&bootstrapv1.KubeadmConfigTemplate{}, &clusterv1.Cluster{}, pool)
+		pool.Annotations[defaultOwner.MachineDeploymentAnnotation()] = step.source
+		result, err := bootstrap.Options{}.Render(&bootstrapv1.KubeadmConfigTemplate{}, &clusterv1.Cluster{}, pool)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,7 +88,7 @@ func TestHintsKeepTheUsersAndFollowTheSources(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	plain, rendered := &bootstrapv1.KubeadmConfigTemplate{}, &bootstrapv1.KubeadmConfigTemplate{}
-	rendered.Spec.Template.ObjectMeta.Annotations = map[string]string{hierarchy.RegisteredAnnotation: "{}"}
+	rendered.Spec.Template.ObjectMeta.Annotations = map[string]string{defaultOwner.RegisteredAnnotation(): "{}"}
 	var many strings.Builder
 	for i := range 100 {
 		fmt.Fprintf(&many, "example.com/label-%d: x, ", i)
@@ -99,7 +103,8 @@ func TestRefusals(t *testing.T) {
 		{"MachineDeployment/pool:1: labels[tier]", plain, deployment("v1.34.3", "labels: {tier: a/b}")},
 		{"node-labels", plain, deployment("v1.34.3", "labels: {"+many.String()+"}")},
 	} {
-		if _, err := bootstrap.Render(tc.base, &clusterv1.Cluster{}, tc.pool); err == nil || !strings.Contains(err.Error(), tc.want) {
+		_, err := bootstrap.Options{}.Render(tc.base, &clusterv1.Cluster{}, tc.pool)
+		if err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want an error with %q", err, tc.want)
 		}
 	}

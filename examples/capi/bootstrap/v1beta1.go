@@ -31,7 +31,7 @@ func (o Options) RenderV1Beta1(base *bootstrapv1beta1.KubeadmConfigTemplate, clu
 	// The sources are in the metadata, which is the same in both versions.
 	group := &clusterv1.MachineDeployment{ObjectMeta: deployment.ObjectMeta}
 	group.Spec.Template.Annotations = deployment.Spec.Template.Annotations
-	chain := hierarchy.Chain{Levels: hierarchy.Levels{Cluster: newCluster(cluster), MachineDeployment: group}}
+	chain := hierarchy.Chain{Cluster: newCluster(cluster), MachineDeployment: group}
 	j, err := o.begin(chain, "MachineDeployment/"+deployment.Name+": spec.template.spec.version", ptr.Deref(deployment.Spec.Template.Spec.Version, ""))
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (o Options) RenderControlPlaneV1Beta1(base *controlplanev1beta1.KubeadmCont
 	name := "KubeadmControlPlane/" + base.Name
 	group := &controlplanev1.KubeadmControlPlane{ObjectMeta: base.ObjectMeta}
 	group.Spec.MachineTemplate.ObjectMeta.Annotations = base.Spec.MachineTemplate.ObjectMeta.Annotations
-	j, err := o.begin(hierarchy.Chain{Levels: hierarchy.Levels{Cluster: newCluster(cluster)}, ControlPlane: group}, name+": spec.version", base.Spec.Version)
+	j, err := o.begin(hierarchy.Chain{Cluster: newCluster(cluster), ControlPlane: group}, name+": spec.version", base.Spec.Version)
 	if err != nil {
 		return nil, nil, err
 	}

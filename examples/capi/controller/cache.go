@@ -15,9 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Cache is [Config.Cache] for [Setup].
-func (o Options) Cache() cache.Options { return Config{Options: o}.Cache() }
-
 // Cache returns options for the manager's cache that keep only what these
 // reconcilers read. They drop most of a Machine's status, so a manager whose other
 // reconcilers read Machines should keep its own options.

@@ -9,8 +9,8 @@ import (
 )
 
 // The result goes into the manager's options, as in the command's main.go.
-func ExampleOptions_Cache() {
-	options := controller.Options{}.Cache()
+func ExampleConfig_Cache() {
+	options := controller.Config{}.Cache()
 	fmt.Println("resync every", *options.SyncPeriod)
 	for kind, limits := range options.ByObject {
 		if _, ok := kind.(*corev1.Secret); ok {

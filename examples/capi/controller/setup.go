@@ -19,26 +19,11 @@ import (
 	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
-// Options holds the settings that [Setup] and [Config] share. The zero value works.
-type Options struct {
-	// InfrastructurePrefixes selects the labels of a Machine's infrastructure
-	// object that go to the Node, by the part before their slash. With none,
-	// infrastructure objects are not read.
-	InfrastructurePrefixes []string
-	// SecretSuffix follows the Cluster's name in the name of its kubeconfig
-	// Secret. The default, "-kubeconfig", is Cluster API's own Secret.
-	SecretSuffix string
-	// SyncPeriod is how often everything is checked again without a cause, from
-	// the caches. It renews the Events of lasting faults. The default is 10 minutes.
-	SyncPeriod time.Duration
-}
-
 // Config configures the controller. The zero value works, and needs only the rights
 // of config/rbac/management.yaml. AllLevels, Conditions and Hints each need a rule
 // of config/rbac/options.yaml as well.
 type Config struct {
-	Options
-	// Owner is the provider's own domain. The default is [hierarchy.Owner].
+	// Owner is the provider's own domain. The default is nodemark.example.com.
 	Owner hierarchy.Domain
 	// Namespace limits the controller to the Clusters of one namespace.
 	Namespace string
@@ -53,15 +38,20 @@ type Config struct {
 	// Hints keeps the Cluster Autoscaler's annotations on MachineDeployments and
 	// MachinePools in step with the sources.
 	Hints bool
+	// InfrastructurePrefixes selects the labels of a Machine's infrastructure
+	// object that go to the Node, by the part before their slash. With none,
+	// infrastructure objects are not read.
+	InfrastructurePrefixes []string
+	// SecretSuffix follows the Cluster's name in the name of its kubeconfig
+	// Secret. The default, "-kubeconfig", is Cluster API's own Secret.
+	SecretSuffix string
+	// SyncPeriod is how often everything is checked again without a cause, from
+	// the caches. It renews the Events of lasting faults. The default is 10 minutes.
+	SyncPeriod time.Duration
 	// Webhook adds the validating webhook to the manager's webhook server, at [WebhookPath].
 	Webhook bool
 
 	_ struct{}
-}
-
-// Setup is [Config.Setup] with the default owner and none of the further options.
-func Setup(ctx context.Context, mgr manager.Manager, o Options) error {
-	return Config{Options: o}.Setup(ctx, mgr)
 }
 
 // Setup adds the reconcilers to a manager, whose scheme must have the core types
@@ -130,9 +120,9 @@ func (c Config) readsKind(mgr manager.Manager, kind string) (bool, error) {
 // covers reports whether a namespace is ours. A provider's cache may hold others.
 func (c Config) covers(namespace string) bool { return c.Namespace == "" || c.Namespace == namespace }
 
-func (o Options) syncPeriod() time.Duration { return cmp.Or(o.SyncPeriod, 10*time.Minute) }
+func (c Config) syncPeriod() time.Duration { return cmp.Or(c.SyncPeriod, 10*time.Minute) }
 
-func (o Options) secretSuffix() string { return cmp.Or(o.SecretSuffix, "-kubeconfig") }
+func (c Config) secretSuffix() string { return cmp.Or(c.SecretSuffix, "-kubeconfig") }
 
 // backoff retries at least once a minute, because a gate may be waiting.
 func backoff() workqueue.TypedRateLimiter[reconcile.Request] {

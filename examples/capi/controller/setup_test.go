@@ -10,8 +10,8 @@ import (
 
 func TestBadOptions(t *testing.T) {
 	for want, config := range map[string]Config{
-		"is negative":                    {Options: Options{SyncPeriod: -time.Second}},
-		"is not a label's prefix":        {Options: Options{InfrastructurePrefixes: []string{"example.com/*"}}},
+		"is negative":                    {SyncPeriod: -time.Second},
+		"is not a label's prefix":        {InfrastructurePrefixes: []string{"example.com/*"}},
 		"is not the name of a namespace": {Namespace: "a,b"},
 		"is not a DNS name":              {Owner: "example.org/nodes"},
 		"at most 63 characters":          {Owner: hierarchy.Domain(strings.Repeat("a.", 32) + "org")},

@@ -50,7 +50,7 @@ func (m *management) readTemplate(ctx context.Context, namespace string, ref clu
 		return template{}, fmt.Errorf("reading %s: %w", name, err)
 	}
 	var t template
-	if text, ok := obj.GetAnnotations()[m.Owner.Annotation(hierarchy.RegisteredAnnotation)]; ok {
+	if text, ok := obj.GetAnnotations()[m.Owner.RegisteredAnnotation()]; ok {
 		source, err := nodemeta.Decode(name, []byte(text))
 		if err != nil {
 			return t, err

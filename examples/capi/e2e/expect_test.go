@@ -12,8 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 // describe lists a Node's entries as "label=value", "@annotation=value",
@@ -33,7 +31,7 @@ func describe(node *corev1.Node) string {
 	}
 	for _, taint := range node.Spec.Taints {
 		switch {
-		case strings.HasPrefix(taint.Key, strings.TrimSuffix(hierarchy.Gate().Key, hierarchy.Owner)):
+		case strings.HasPrefix(taint.Key, strings.TrimSuffix(defaultOwner.Gate().Key, defaultOwner.String())):
 			entries = append(entries, "gate")
 		case !strings.HasPrefix(taint.Key, "node.kubernetes.io/") && !strings.HasPrefix(taint.Key, "node.cluster.x-k8s.io/"):
 			entries = append(entries, taint.ToString())

@@ -31,6 +31,9 @@ import (
 
 const release = "v1.34.3"
 
+// defaultOwner is the owner of the program, which gets no --owner.
+const defaultOwner hierarchy.Domain = ""
+
 var minor = version.MustParse(release)
 
 // fixture is one Cluster, named prod, in a namespace of its own.
@@ -63,7 +66,7 @@ func (w *world) newNamespace(t *testing.T) *fixture {
 func (w *world) newCluster(t *testing.T, source string) *fixture {
 	t.Helper()
 	f := w.newNamespace(t)
-	f.cluster.Annotations[hierarchy.ClusterAnnotation] = source
+	f.cluster.Annotations[defaultOwner.ClusterAnnotation()] = source
 	f.cluster.Spec.InfrastructureRef = labRef("LabCluster", "prod")
 	first := &clusterv1.Machine{ObjectMeta: f.meta("first"), Spec: clusterv1.MachineSpec{
 		ClusterName: "prod", Bootstrap: clusterv1.Bootstrap{DataSecretName: new("none")}, InfrastructureRef: labRef("LabMachine", "first"),
@@ -129,7 +132,7 @@ func (f *fixture) addWorkers(w workers) *clusterv1.MachineDeployment {
 	deployment := &clusterv1.MachineDeployment{ObjectMeta: f.meta("pool"), Spec: clusterv1.MachineDeploymentSpec{
 		ClusterName: "prod", Replicas: &w.replicas, Template: machineTemplate("KubeadmConfigTemplate", "LabMachineTemplate"),
 	}}
-	deployment.Annotations[f.owner.Annotation(hierarchy.MachineDeploymentAnnotation)] = w.source
+	deployment.Annotations[f.owner.MachineDeploymentAnnotation()] = w.source
 	base := &bootstrapv1.KubeadmConfigTemplate{ObjectMeta: f.meta("pool")}
 	if w.base != "" {
 		base.Spec.Template.Spec.JoinConfiguration.NodeRegistration = *decode[bootstrapv1.NodeRegistrationOptions](f.T, w.base)[0]

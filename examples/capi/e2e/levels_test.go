@@ -13,7 +13,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/nodemark/nodemark/examples/capi/bootstrap"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 	"github.com/nodemark/nodemark/nodemeta/autoscaler"
 )
 
@@ -59,8 +58,9 @@ func (w *world) testControlPlane(t *testing.T) {
 	f.expectNodes(f.available(1), "env=prod worker=yes image=standard node-role.kubernetes.io/gpu= gpu=a100:NoSchedule")
 
 	plane := &controlplanev1.KubeadmControlPlane{ObjectMeta: f.meta("prod-control-plane")}
-	f.expectRefusal(f.tryPatch(plane, annotation(hierarchy.ControlPlaneAnnotation, "label: [a=b]")), "KubeadmControlPlane/prod-control-plane:1")
-	f.annotate(plane, hierarchy.ControlPlaneAnnotation, "labels: [size=big]")
+	f.expectRefusal(f.tryPatch(plane, annotation(defaultOwner.ControlPlaneAnnotation(), "label: [a=b]")),
+		"KubeadmControlPlane/prod-control-plane:1")
+	f.annotate(plane, defaultOwner.ControlPlaneAnnotation(), "labels: [size=big]")
 	f.expectNodes(first, "env=prod size=big"+asControlPlane)
 	// The first machine differs from later ones, and that must not make it outdated.
 	f.expectCondition(first[0], clusterv1.MachineUpToDateCondition, "True")
@@ -71,7 +71,7 @@ func (w *world) testMachinePool(t *testing.T) {
 	pool := &clusterv1.MachinePool{ObjectMeta: f.meta("pool"), Spec: clusterv1.MachinePoolSpec{
 		ClusterName: "prod", Replicas: new(int32(2)), Template: machineTemplate("KubeadmConfig", "LabMachinePool"),
 	}}
-	pool.Annotations[hierarchy.MachinePoolAnnotation] = "labels: [tier=batch, node-role.kubernetes.io/batch=]"
+	pool.Annotations[defaultOwner.MachinePoolAnnotation()] = "labels: [tier=batch, node-role.kubernetes.io/batch=]"
 	result, err := bootstrap.Options{}.RenderMachinePool(&bootstrapv1.KubeadmConfig{ObjectMeta: f.meta("pool")}, f.cluster, pool)
 	must(t, err)
 	pool = result.MachinePool
@@ -82,8 +82,8 @@ func (w *world) testMachinePool(t *testing.T) {
 		f.expectRegistered(node, "env=prod tier=batch gate")
 		f.expectNode(node, "env=prod tier=batch node-role.kubernetes.io/batch=")
 	}
-	f.annotate(pool, hierarchy.MachinePoolAnnotation, "labels: [tier=spot]")
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [env=dev]")
+	f.annotate(pool, defaultOwner.MachinePoolAnnotation(), "labels: [tier=spot]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [env=dev]")
 	for _, node := range nodes {
 		f.expectNode(node, "env=dev tier=spot")
 	}
@@ -99,8 +99,8 @@ func (w *world) testMachinePool(t *testing.T) {
 	}
 	f.patch(f.labObject("LabMachinePool", "pool", "{}"), `{"status": {"infrastructureMachineKind": "LabMachine"}}`)
 	m := f.machines(clusterv1.MachinePoolNameLabel, 2)[0]
-	f.annotate(m, hierarchy.MachineAnnotation, "labels: [own=1]")
-	f.annotate(pool, hierarchy.MachinePoolAnnotation, "labels: [tier=last]")
+	f.annotate(m, defaultOwner.MachineAnnotation(), "labels: [own=1]")
+	f.annotate(pool, defaultOwner.MachinePoolAnnotation(), "labels: [tier=last]")
 	f.expectNode(nodeName(m), "env=dev tier=last own=1")
 	f.expectCondition(m, ready, "True")
 }
@@ -116,10 +116,10 @@ func (w *world) testTopology(t *testing.T) {
 	f.expectNodes(plane, "class=standard env=prod tier=control zone=a"+asControlPlane)
 
 	class := &clusterv1.ClusterClass{ObjectMeta: f.meta("standard")}
-	f.annotate(class, hierarchy.ClusterClassAnnotation, "labels: [class=revised]")
+	f.annotate(class, defaultOwner.ClusterClassAnnotation(), "labels: [class=revised]")
 	entry := func(source string) string {
 		return fmt.Sprintf(`{"spec": {"topology": {"workers": {"machineDeployments": [{"name": "web", "class": "worker", "replicas": 1, %s]}}}}`,
-			annotation(hierarchy.MachineDeploymentAnnotation, source)[1:])
+			annotation(defaultOwner.MachineDeploymentAnnotation(), source)[1:])
 	}
 	f.expectRefusal(f.tryPatch(f.cluster, entry("labels: [tier=a/b]")), "Cluster/prod/machineDeployments/web:1")
 	f.patch(f.cluster, entry("remove: {labels: [size]}"))
@@ -129,5 +129,5 @@ func (w *world) testTopology(t *testing.T) {
 	// A typo that got in is reported on the Cluster, and Cluster API may still copy it down.
 	f.patch(f.cluster, entry("labels: [tier=a/b]"), pastWebhook)
 	f.expectEvent(f.cluster, "InvalidSource", "Cluster/prod/machineDeployments/web:1")
-	f.expectAnnotation(machines[0], hierarchy.MachineDeploymentAnnotation, "labels: [tier=a/b]")
+	f.expectAnnotation(machines[0], defaultOwner.MachineDeploymentAnnotation(), "labels: [tier=a/b]")
 }

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/nodemark/nodemark/examples/capi/controller"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 // testProvider runs the controller in a manager of a provider's, with a whole cache,
@@ -27,7 +26,7 @@ func (w *world) testProvider(t *testing.T) {
 	go func() { stopped <- mgr.Start(ctx) }()
 	defer func() { stop(); must(t, <-stopped) }()
 
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [by=program]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [by=program]")
 	f.addWorkers(workers{replicas: 1, source: "labels: [node-role.kubernetes.io/web=provider]", machine: "labels: {node-role.kubernetes.io/web: image}"})
 	m := f.available(1)[0]
 	f.expectNode(nodeName(m), "by=program node-role.kubernetes.io/web=provider")

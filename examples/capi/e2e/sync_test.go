@@ -11,11 +11,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 	"github.com/nodemark/nodemark/nodemeta/autoscaler"
 )
 
-var ready, inSync = hierarchy.Domain("").ReadyCondition(), hierarchy.Domain("").InSyncCondition()
+var ready, inSync = defaultOwner.ReadyCondition(), defaultOwner.InSyncCondition()
 
 func (w *world) testEditInPlace(t *testing.T) {
 	f := w.newCluster(t, "labels: [env=prod]")
@@ -26,8 +25,8 @@ func (w *world) testEditInPlace(t *testing.T) {
 	f.expectAnnotation(pool, autoscaler.ClusterAPILabels, "env=prod,node-role.kubernetes.io/web=,tier=web")
 
 	f.annotate(pool, autoscaler.ClusterAPILabels, "mine=1,"+pool.Annotations[autoscaler.ClusterAPILabels])
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "{labels: [tier=db], annotations: [team=a]}")
-	f.annotate(f.cluster, hierarchy.WorkersAnnotation, "labels: [worker=yes]")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(), "{labels: [tier=db], annotations: [team=a]}")
+	f.annotate(f.cluster, defaultOwner.WorkersAnnotation(), "labels: [worker=yes]")
 	f.expectNodes(machines, "env=prod tier=db worker=yes @team=a")
 	f.expectNode(f.namespace+"-first", "env=prod")
 	f.expectAnnotation(pool, autoscaler.ClusterAPILabels, "mine=1,env=prod,tier=db,worker=yes")
@@ -36,7 +35,8 @@ func (w *world) testEditInPlace(t *testing.T) {
 	// Once Cluster API has copied the edit down, it has decided against a rollout.
 	var sets clusterv1.MachineSetList
 	must(t, f.management.List(t.Context(), &sets, client.InNamespace(f.namespace)))
-	f.expectAnnotation(&sets.Items[0], hierarchy.MachineDeploymentAnnotation, pool.Annotations[hierarchy.MachineDeploymentAnnotation])
+	f.expectAnnotation(&sets.Items[0], defaultOwner.MachineDeploymentAnnotation(),
+		pool.Annotations[defaultOwner.MachineDeploymentAnnotation()])
 	for _, m := range f.available(2) {
 		if !slices.ContainsFunc(machines, func(old *clusterv1.Machine) bool { return old.UID == m.UID }) || len(sets.Items) != 1 {
 			t.Errorf("there was a rollout: Machine/%s, and %d MachineSets", m.Name, len(sets.Items))
@@ -51,7 +51,7 @@ func (w *world) testRolloutStopsAtBadSource(t *testing.T) {
 	pool := f.addWorkers(workers{replicas: 2, source: "labels: [tier=web]"})
 	old := f.available(2)
 
-	typo := annotation(hierarchy.MachineDeploymentAnnotation, "labels: [tier=web]\ntaints: ['gpu:NoSchedul']")
+	typo := annotation(defaultOwner.MachineDeploymentAnnotation(), "labels: [tier=web]\ntaints: ['gpu:NoSchedul']")
 	f.expectRefusal(f.tryPatch(pool, typo), "MachineDeployment/pool:2", "NoSchedul")
 	f.patch(pool, typo, pastWebhook)
 	// Cluster API copies the typo to a new MachineSet, which the webhook must let pass.
@@ -63,7 +63,7 @@ func (w *world) testRolloutStopsAtBadSource(t *testing.T) {
 		f.expectCondition(m, ready, "True Completed")
 	}
 
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "labels: [tier=web]\ntaints: ['gpu:NoSchedule']")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(), "labels: [tier=web]\ntaints: ['gpu:NoSchedule']")
 	for _, m := range old {
 		eventually(t, func() error {
 			if err := f.management.Get(t.Context(), client.ObjectKeyFromObject(m), m); err == nil {
@@ -114,7 +114,8 @@ func (w *world) testNoFlapping(t *testing.T) {
 	// Cluster API syncs labels with these prefixes itself.
 	f.patch(pool, `{"spec": {"template": {"metadata": {"labels": {"node.cluster.x-k8s.io/pool": "theirs", "node-role.kubernetes.io/web": ""}}}}}`)
 	f.expectNode(nodeName(m), "tier=web node.cluster.x-k8s.io/pool=theirs node-role.kubernetes.io/web=")
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "labels: [tier=web, node.cluster.x-k8s.io/pool=ours, node-role.kubernetes.io/web=, node.cluster.x-k8s.io/mine=1]")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(),
+		"labels: [tier=web, node.cluster.x-k8s.io/pool=ours, node-role.kubernetes.io/web=, node.cluster.x-k8s.io/mine=1]")
 	const want = "tier=web node.cluster.x-k8s.io/pool=theirs node-role.kubernetes.io/web= node.cluster.x-k8s.io/mine=1"
 	f.expectNode(nodeName(m), want)
 	f.expectCondition(m, inSync, "False Conflict", "node.cluster.x-k8s.io/pool", "Cluster API")
@@ -125,7 +126,7 @@ func (w *world) testNoFlapping(t *testing.T) {
 		f.patch(m, `{"metadata": {"labels": {"node.cluster.x-k8s.io/round": "`+strconv.Itoa(i)+`"}}}`)
 		f.expectNode(nodeName(m), want+" node.cluster.x-k8s.io/round="+strconv.Itoa(i))
 	}
-	f.annotate(m, hierarchy.MachineAnnotation, "labels: [last=1]")
+	f.annotate(m, defaultOwner.MachineAnnotation(), "labels: [last=1]")
 	f.expectNode(nodeName(m), want+" node.cluster.x-k8s.io/round=4 last=1")
 	f.expectWrites(before + 1)
 	f.expectCondition(m, clusterv1.AvailableCondition, "True")
@@ -138,12 +139,12 @@ func (w *world) testRestartInMidSync(t *testing.T) {
 	f.expectWrites(5)
 
 	f.allowance.Store(2)
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "{labels: [v=2], taints: ['new:NoSchedule']}")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(), "{labels: [v=2], taints: ['new:NoSchedule']}")
 	f.expectWrites(7)
 	w.kill(t)
 	// With the webhook down, a source still gets in.
-	f.annotate(machines[0], hierarchy.MachineAnnotation, "labels: [a=b/c]")
-	f.annotate(machines[0], hierarchy.MachineAnnotation, "{}")
+	f.annotate(machines[0], defaultOwner.MachineAnnotation(), "labels: [a=b/c]")
+	f.annotate(machines[0], defaultOwner.MachineAnnotation(), "{}")
 	f.allowance.Store(1 << 30)
 	w.program.start(t)
 
@@ -165,7 +166,7 @@ func (w *world) testUnreachable(t *testing.T) {
 
 	// The open watch lives on, and a write fails.
 	f.down.Store(true)
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [v=2]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [v=2]")
 	f.expectCondition(old, inSync, "False SyncFailed")
 
 	f.patch(pool, `{"spec": {"replicas": 2}}`)
@@ -195,12 +196,13 @@ func (w *world) testBaseTemplateLabels(t *testing.T) {
 	machines := f.available(1)
 	f.expectNodes(machines, "tier=base kept=1 old=1 gpu=base:NoSchedule")
 
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "{labels: [tier=web], taints: ['gpu=a:NoSchedule'], remove: {labels: [old]}}")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(),
+		"{labels: [tier=web], taints: ['gpu=a:NoSchedule'], remove: {labels: [old]}}")
 	f.expectNodes(machines, "tier=web kept=1 gpu=a:NoSchedule")
 	f.expectCondition(machines[0], inSync, "True")
 	f.expectAnnotation(pool, autoscaler.ClusterAPILabels, "kept=1,tier=web")
 
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "remove: {labels: [old]}")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(), "remove: {labels: [old]}")
 	f.expectNodes(machines, "tier=base kept=1 gpu=base:NoSchedule")
 	f.expectAnnotation(pool, autoscaler.ClusterAPILabels, "kept=1,tier=base")
 }
@@ -215,7 +217,8 @@ func (w *world) testPauseAndStaleTemplate(t *testing.T) {
 		}
 		return nil
 	})
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "{labels: [node-role.kubernetes.io/web=], startupTaints: ['csi:NoSchedule']}")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(),
+		"{labels: [node-role.kubernetes.io/web=], startupTaints: ['csi:NoSchedule']}")
 	f.expectEvent(pool, "StaleTemplate", "KubeadmConfigTemplate/pool lacks the startup taint csi:NoSchedule")
 	f.expectEvent(pool, "StaleTemplate", "has the startup taint cni:NoSchedule")
 
@@ -232,8 +235,8 @@ func (w *world) testPauseAndStaleTemplate(t *testing.T) {
 	f.expectNodes(f.available(1), "cni:NoSchedule node-role.kubernetes.io/web=")
 
 	// A source on the template, where it looks like one of Cluster API's copies.
-	misplaced := fmt.Sprintf(`{"spec": {"template": %s}}`, annotation(hierarchy.MachineDeploymentAnnotation, "labels: [lost=1]"))
-	f.expectRefusal(f.tryPatch(pool, misplaced), "MachineDeployment/pool/template", hierarchy.MachineAnnotation)
+	misplaced := fmt.Sprintf(`{"spec": {"template": %s}}`, annotation(defaultOwner.MachineDeploymentAnnotation(), "labels: [lost=1]"))
+	f.expectRefusal(f.tryPatch(pool, misplaced), "MachineDeployment/pool/template", defaultOwner.MachineAnnotation())
 	f.patch(pool, misplaced, pastWebhook)
 	f.expectEvent(pool, "DoubtfulSource", "is not read")
 }

@@ -6,8 +6,6 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 func (f *fixture) expectRefusal(err error, parts ...string) {
@@ -24,26 +22,26 @@ func (w *world) testWebhook(t *testing.T) {
 
 	const bad = "labels:\n  fine: x\n  bad: a/b"
 	other := &clusterv1.Cluster{ObjectMeta: f.meta("other"), Spec: f.cluster.Spec}
-	other.Annotations[hierarchy.ClusterAnnotation] = bad
+	other.Annotations[defaultOwner.ClusterAnnotation()] = bad
 	f.expectRefusal(f.management.Create(t.Context(), other), "Cluster/other:3: labels[bad]")
-	f.expectRefusal(f.tryPatch(m, annotation(hierarchy.MachineAnnotation, bad)), "Machine/"+m.Name+":3")
-	f.expectRefusal(f.tryPatch(f.cluster, annotation(hierarchy.Owner+"/clutser", "{}")), hierarchy.ClusterAnnotation)
+	f.expectRefusal(f.tryPatch(m, annotation(defaultOwner.MachineAnnotation(), bad)), "Machine/"+m.Name+":3")
+	f.expectRefusal(f.tryPatch(f.cluster, annotation("nodemark.example.com/clutser", "{}")), defaultOwner.ClusterAnnotation())
 
 	// Only the match conditions bring an object without annotations of its own to the webhook.
 	class := decode[clusterv1.ClusterClass](t, readFile(t, f.files+"/testdata/class.yaml"))[0]
 	class.ObjectMeta, class.Spec.ControlPlane.Metadata = f.meta("bad"), clusterv1.ObjectMeta{}
-	class.Spec.Workers.MachineDeployments[0].Metadata.Annotations[hierarchy.MachineDeploymentAnnotation] = bad
+	class.Spec.Workers.MachineDeployments[0].Metadata.Annotations[defaultOwner.MachineDeploymentAnnotation()] = bad
 	f.expectRefusal(f.management.Create(t.Context(), class), "ClusterClass/bad/machineDeployments/worker:3")
 
 	// What is stored blocks no other update, no copy and no deletion.
-	template := fmt.Sprintf(`{"spec": {"template": %s}}`, annotation(hierarchy.MachineAnnotation, bad))
+	template := fmt.Sprintf(`{"spec": {"template": %s}}`, annotation(defaultOwner.MachineAnnotation(), bad))
 	f.expectRefusal(f.tryPatch(pool, template), "MachineDeployment/pool/template:3")
 	f.patch(pool, template, pastWebhook)
 	f.patch(pool, `{"spec": {"replicas": 2}}`)
 	for _, m := range f.workers(2) {
-		f.expectAnnotation(m, hierarchy.MachineAnnotation, bad)
+		f.expectAnnotation(m, defaultOwner.MachineAnnotation(), bad)
 	}
-	f.annotate(pool, hierarchy.MachineDeploymentAnnotation, "labels: [fine=x]")
+	f.annotate(pool, defaultOwner.MachineDeploymentAnnotation(), "labels: [fine=x]")
 	must(t, f.management.Delete(t.Context(), pool))
 	f.workers(0)
 

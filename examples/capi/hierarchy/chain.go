@@ -21,14 +21,25 @@ const UnreadSource nodemeta.WarningCode = "UnreadSource"
 // ClusterClass, the Cluster, the group's entry in the ClusterClass, the group (or
 // its entry in the Cluster's topology), the MachineSet, the infrastructure object
 // and the Machine.
+//
+// A nil level is one that does not apply, as a control plane has no MachineSet.
+// Never leave out a level that could not be read: its entries would be removed
+// from the Node.
 type Chain struct {
-	Levels
 	Owner        Domain
 	ClusterClass *clusterv1.ClusterClass
+	Cluster      *clusterv1.Cluster
 	// ControlPlane is the object in the Cluster's controlPlaneRef, with its kind
 	// set. It may be of any provider, since only its metadata is read.
-	ControlPlane client.Object
-	MachinePool  *clusterv1.MachinePool
+	ControlPlane      client.Object
+	MachinePool       *clusterv1.MachinePool
+	MachineDeployment *clusterv1.MachineDeployment
+	MachineSet        *clusterv1.MachineSet
+	// Infrastructure is the Machine's infrastructure object, with its kind set.
+	// Only its labels under InfrastructurePrefixes count.
+	Infrastructure         client.Object
+	InfrastructurePrefixes []string
+	Machine                *clusterv1.Machine
 
 	_ struct{}
 }
@@ -115,12 +126,12 @@ func (c Chain) Unread() []nodemeta.Warning {
 	} else if ownedByTopology(group.object) {
 		return nil
 	}
-	key := c.Owner.Annotation(group.key)
+	key := c.Owner.annotation(group.key)
 	own, hasOwn := group.annotations[key]
 	warn := func(source string) []nodemeta.Warning {
 		return []nodemeta.Warning{{Code: UnreadSource, Source: source, Message: fmt.Sprintf(
 			"%s: %s is not read on a Machine or a machine template; put it in the metadata of the %s itself, or rename it to %s",
-			source, key, group.kind, c.Owner.Annotation(MachineAnnotation))}}
+			source, key, group.kind, c.Owner.annotation(machineKey))}}
 	}
 	unlike := func(annotations map[string]string) bool {
 		text, found := annotations[key]
@@ -148,10 +159,10 @@ func (c Chain) levels() (levels []level, err error) {
 		}
 	}
 	if c.ClusterClass != nil {
-		shared(sharedLevels("ClusterClass", c.ClusterClass, ClusterClassAnnotation))
+		shared(sharedLevels("ClusterClass", c.ClusterClass, clusterClassKey))
 	}
 	if c.Cluster != nil {
-		shared(sharedLevels("Cluster", c.Cluster, ClusterAnnotation))
+		shared(sharedLevels("Cluster", c.Cluster, clusterKey))
 	}
 	group, grouped := c.group()
 	if grouped {

@@ -64,12 +64,8 @@ spec:
 		return fmt.Sprintf("metadata: {labels: {%s: '', %s: %s, %s: %[3]s}, annotations: {%[5]s}}", clusterv1.ClusterTopologyOwnedLabel,
 			clusterv1.ClusterTopologyMachineDeploymentNameLabel, name, clusterv1.ClusterTopologyMachinePoolNameLabel, annotations)
 	}
-	deployment := func(text string) hierarchy.Levels {
-		return hierarchy.Levels{Cluster: cluster, MachineDeployment: object[clusterv1.MachineDeployment](t, text)}
-	}
-	machine := func(text string) hierarchy.Levels {
-		return hierarchy.Levels{Cluster: cluster, Machine: object[clusterv1.Machine](t, text)}
-	}
+	deployment := func(text string) *clusterv1.MachineDeployment { return object[clusterv1.MachineDeployment](t, text) }
+	machine := func(text string) *clusterv1.Machine { return object[clusterv1.Machine](t, text) }
 	plane := func(text string) client.Object { return object[controlplanev1.KubeadmControlPlane](t, text) }
 	const stale = `@machine-deployment: "labels: [stale=1]"`
 	for _, tc := range []struct {
@@ -77,24 +73,51 @@ spec:
 		chain hierarchy.Chain
 		want  string
 	}{
-		{"the class's entry, once", hierarchy.Chain{ClusterClass: class, Levels: deployment(generated("plain", stale))}, "b=cluster,c=entry,d=entry,v=cluster,w=class []"},
-		{"the topology over the class", hierarchy.Chain{ClusterClass: class, Levels: deployment(generated("own", stale))}, "b=cluster,c=entry,d=topology,v=cluster,w=class []"},
-		{"the copy if classes are not read", hierarchy.Chain{Levels: deployment(generated("own", stale))}, "b=cluster,c=cluster,stale=1,v=cluster []"},
-		{"a group beside the topology", hierarchy.Chain{ClusterClass: class, Levels: deployment(notes(stale))}, "a=class,b=cluster,c=cluster,stale=1,v=cluster,w=class []"},
-		{"a group that has left the topology", hierarchy.Chain{ClusterClass: class, Levels: deployment(generated("gone", stale))}, "has no such entry"},
-		{"a pool", hierarchy.Chain{ClusterClass: class, Levels: machine(notes("@machine-pool: x")), MachinePool: object[clusterv1.MachinePool](t, generated("own", ""))}, "a=class,b=cluster,c=pool,v=cluster,w=class []"},
-		{"a control plane", hierarchy.Chain{ClusterClass: class, Levels: machine(notes("@control-plane: x, @registered: x")), ControlPlane: plane(generated("x", ""))}, "a=class,b=cluster,c=entry,d=topology []"},
-		{"a control plane's Machine is no worker", hierarchy.Chain{Levels: machine("metadata: {labels: {cluster.x-k8s.io/control-plane: ''}}")}, "b=cluster,c=cluster []"},
-		{"the copy of a level that is not read", hierarchy.Chain{Levels: machine(notes("@control-plane: x"))}, "Machine/x: metadata.annotations[nodes.example.org/control-plane]"},
-		{"a source on the template", hierarchy.Chain{Levels: deployment("spec: {template: {" + notes(stale) + "}}")}, "[MachineDeployment/x: nodes.example.org/machine-deployment is not read"},
-		{"a source on a control plane's template", hierarchy.Chain{Levels: machine(notes("@control-plane: x")), ControlPlane: plane(notes("@control-plane: '{}'"))}, "[KubeadmControlPlane/x: nodes.example.org/control-plane is not read"},
-		{"a source on a Machine without a group", hierarchy.Chain{Levels: machine(notes(stale))}, "[Machine/x: nodes.example.org/machine-deployment is not read"},
+		{"the class's entry, once",
+			hierarchy.Chain{ClusterClass: class, MachineDeployment: deployment(generated("plain", stale))},
+			"b=cluster,c=entry,d=entry,v=cluster,w=class []"},
+		{"the topology over the class",
+			hierarchy.Chain{ClusterClass: class, MachineDeployment: deployment(generated("own", stale))},
+			"b=cluster,c=entry,d=topology,v=cluster,w=class []"},
+		{"the copy if classes are not read",
+			hierarchy.Chain{MachineDeployment: deployment(generated("own", stale))},
+			"b=cluster,c=cluster,stale=1,v=cluster []"},
+		{"a group beside the topology",
+			hierarchy.Chain{ClusterClass: class, MachineDeployment: deployment(notes(stale))},
+			"a=class,b=cluster,c=cluster,stale=1,v=cluster,w=class []"},
+		{"a group that has left the topology",
+			hierarchy.Chain{ClusterClass: class, MachineDeployment: deployment(generated("gone", stale))},
+			"has no such entry"},
+		{"a pool",
+			hierarchy.Chain{ClusterClass: class, Machine: machine(notes("@machine-pool: x")),
+				MachinePool: object[clusterv1.MachinePool](t, generated("own", ""))},
+			"a=class,b=cluster,c=pool,v=cluster,w=class []"},
+		{"a control plane",
+			hierarchy.Chain{ClusterClass: class, Machine: machine(notes("@control-plane: x, @registered: x")),
+				ControlPlane: plane(generated("x", ""))},
+			"a=class,b=cluster,c=entry,d=topology []"},
+		{"a control plane's Machine is no worker",
+			hierarchy.Chain{Machine: machine("metadata: {labels: {cluster.x-k8s.io/control-plane: ''}}")},
+			"b=cluster,c=cluster []"},
+		{"the copy of a level that is not read",
+			hierarchy.Chain{Machine: machine(notes("@control-plane: x"))},
+			"Machine/x: metadata.annotations[nodes.example.org/control-plane]"},
+		{"a source on the template",
+			hierarchy.Chain{MachineDeployment: deployment("spec: {template: {" + notes(stale) + "}}")},
+			"[MachineDeployment/x: nodes.example.org/machine-deployment is not read"},
+		{"a source on a control plane's template",
+			hierarchy.Chain{Machine: machine(notes("@control-plane: x")), ControlPlane: plane(notes("@control-plane: '{}'"))},
+			"[KubeadmControlPlane/x: nodes.example.org/control-plane is not read"},
+		{"a source on a Machine without a group",
+			hierarchy.Chain{Machine: machine(notes(stale))},
+			"[Machine/x: nodes.example.org/machine-deployment is not read"},
 	} {
+		tc.chain.Cluster = cluster
 		if got := outcome(tc.chain); !strings.Contains(got, tc.want) || strings.HasSuffix(tc.want, "[]") && got != tc.want {
 			t.Errorf("%s: got %s, want %s", tc.name, got, tc.want)
 		}
 	}
-	chain := hierarchy.Chain{Owner: owner, ClusterClass: class, Levels: deployment(generated("own", ""))}
+	chain := hierarchy.Chain{Owner: owner, ClusterClass: class, Cluster: cluster, MachineDeployment: deployment(generated("own", ""))}
 	if chain.Object("ClusterClass/x/machineDeployments/web") != class || chain.Object("Cluster/x/machineDeployments/own") != cluster {
 		t.Error("an entry's name does not lead to the object that holds it")
 	}

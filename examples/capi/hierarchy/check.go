@@ -48,29 +48,32 @@ func placesIn(owner Domain, obj client.Object) []level {
 		return places
 	}
 	withTemplate := func(own level, copies ...string) []level {
-		template := level{kind: "machine template", name: own.name + "/template", object: obj, annotations: templateOf(obj), key: MachineAnnotation, copies: copies}
+		template := level{
+			kind: "machine template", name: own.name + "/template", object: obj,
+			annotations: templateOf(obj), key: machineKey, copies: copies,
+		}
 		// A template may repeat its group's source, as it does under a ClusterClass.
-		if key := owner.Annotation(own.key); own.rendered && template.annotations[key] == own.annotations[key] {
+		if key := owner.annotation(own.key); own.rendered && template.annotations[key] == own.annotations[key] {
 			template.copies = append(template.copies, own.key)
 		}
 		return []level{own, template}
 	}
 	switch obj := obj.(type) {
 	case *clusterv1.ClusterClass:
-		return shared("ClusterClass", ClusterClassAnnotation, classEntries(obj))
+		return shared("ClusterClass", clusterClassKey, classEntries(obj))
 	case *clusterv1.Cluster:
-		return shared("Cluster", ClusterAnnotation, topologyEntries(obj))
+		return shared("Cluster", clusterKey, topologyEntries(obj))
 	case *clusterv1.MachinePool:
 		return withTemplate(poolLevel(obj))
 	case *clusterv1.MachineDeployment:
 		return withTemplate(deploymentLevel(obj))
 	case *clusterv1.MachineSet:
-		return withTemplate(setLevel(obj), MachineDeploymentAnnotation)
+		return withTemplate(setLevel(obj), machineDeploymentKey)
 	case *clusterv1.Machine:
 		l := machineLevel(obj)
-		l.copies = append(l.copies, ControlPlaneAnnotation, MachinePoolAnnotation)
+		l.copies = append(l.copies, controlPlaneKey, machinePoolKey)
 		return []level{l}
 	default:
-		return withTemplate(controlPlaneLevel(obj), RegisteredAnnotation)
+		return withTemplate(controlPlaneLevel(obj), registeredKey)
 	}
 }

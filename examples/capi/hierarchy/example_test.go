@@ -9,13 +9,14 @@ import (
 	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
-func ExampleLevels_Merge() {
+func ExampleChain_Merge() {
+	const owner hierarchy.Domain = "nodes.example.org"
 	cluster, machine := &clusterv1.Cluster{}, &clusterv1.Machine{}
 	cluster.Name, machine.Name = "prod", "db-1"
-	cluster.Annotations = map[string]string{hierarchy.ClusterAnnotation: "labels: {env: prod, tier: web}"}
-	machine.Annotations = map[string]string{hierarchy.MachineAnnotation: "labels: {tier: db}"}
+	cluster.Annotations = map[string]string{owner.ClusterAnnotation(): "labels: {env: prod, tier: web}"}
+	machine.Annotations = map[string]string{owner.MachineAnnotation(): "labels: {tier: db}"}
 
-	want, err := hierarchy.Levels{Cluster: cluster, Machine: machine}.Merge()
+	want, err := hierarchy.Chain{Owner: owner, Cluster: cluster, Machine: machine}.Merge()
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -29,7 +30,7 @@ func ExampleLevels_Merge() {
 
 func ExampleDomain() {
 	const owner hierarchy.Domain = "nodes.example.org"
-	fmt.Println(owner.Annotation(hierarchy.MachinePoolAnnotation))
+	fmt.Println(owner.MachinePoolAnnotation())
 	fmt.Println(owner.Gate().Key)
 	fmt.Println(owner.ReadyCondition())
 	// Output:

@@ -13,10 +13,13 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-func allLevels() hierarchy.Levels {
+// defaultOwner is the owner of a Chain that names none.
+const defaultOwner hierarchy.Domain = ""
+
+func allLevels() hierarchy.Chain {
 	// One name for all, as is common, so that only the kind tells them apart.
 	meta := func() metav1.ObjectMeta { return metav1.ObjectMeta{Name: "x", Annotations: map[string]string{}} }
-	return hierarchy.Levels{
+	return hierarchy.Chain{
 		Cluster:                &clusterv1.Cluster{ObjectMeta: meta()},
 		MachineDeployment:      &clusterv1.MachineDeployment{ObjectMeta: meta()},
 		MachineSet:             &clusterv1.MachineSet{ObjectMeta: meta()},
@@ -26,7 +29,7 @@ func allLevels() hierarchy.Levels {
 	}
 }
 
-func assertLabels(t *testing.T, l hierarchy.Levels, want map[string]string) {
+func assertLabels(t *testing.T, l hierarchy.Chain, want map[string]string) {
 	t.Helper()
 	merged, err := l.Merge()
 	if err != nil {
@@ -39,38 +42,40 @@ func assertLabels(t *testing.T, l hierarchy.Levels, want map[string]string) {
 
 func TestPrecedence(t *testing.T) {
 	l := allLevels()
-	l.Cluster.Annotations[hierarchy.ClusterAnnotation] = "labels: [hw/a=cluster, hw/b=cluster]"
-	l.MachineDeployment.Annotations[hierarchy.MachineDeploymentAnnotation] = "labels: [hw/b=deployment, hw/c=deployment]"
-	l.MachineSet.Annotations[hierarchy.MachineSetAnnotation] = "labels: [hw/c=set, hw/d=set]"
+	l.Cluster.Annotations[defaultOwner.ClusterAnnotation()] = "labels: [hw/a=cluster, hw/b=cluster]"
+	l.MachineDeployment.Annotations[defaultOwner.MachineDeploymentAnnotation()] = "labels: [hw/b=deployment, hw/c=deployment]"
+	l.MachineSet.Annotations[defaultOwner.MachineSetAnnotation()] = "labels: [hw/c=set, hw/d=set]"
 	l.Infrastructure.SetLabels(map[string]string{"hw/d": "host", "hw/e": "host", "other/f": "host"})
-	l.Machine.Annotations[hierarchy.MachineAnnotation] = "labels: [hw/e=machine]"
+	l.Machine.Annotations[defaultOwner.MachineAnnotation()] = "labels: [hw/e=machine]"
 	assertLabels(t, l, map[string]string{"hw/a": "cluster", "hw/b": "deployment", "hw/c": "set", "hw/d": "host", "hw/e": "machine"})
 }
 
 func TestStaleCopiesHaveNoSay(t *testing.T) {
 	l := allLevels()
-	l.Cluster.Annotations[hierarchy.ClusterAnnotation] = "{labels: [env=prod], locked: true}"
-	l.MachineDeployment.Annotations[hierarchy.MachineDeploymentAnnotation] = "labels: [tier=new]"
+	l.Cluster.Annotations[defaultOwner.ClusterAnnotation()] = "{labels: [env=prod], locked: true}"
+	l.MachineDeployment.Annotations[defaultOwner.MachineDeploymentAnnotation()] = "labels: [tier=new]"
 	const stale = "{labels: [tier=old, dropped=1], remove: {labels: [env]}}"
-	l.MachineSet.Annotations[hierarchy.MachineDeploymentAnnotation] = stale
-	l.Machine.Annotations[hierarchy.MachineDeploymentAnnotation] = stale
+	l.MachineSet.Annotations[defaultOwner.MachineDeploymentAnnotation()] = stale
+	l.Machine.Annotations[defaultOwner.MachineDeploymentAnnotation()] = stale
 	assertLabels(t, l, map[string]string{"env": "prod", "tier": "new"})
 }
 
 func TestFaultsLeadToTheirObject(t *testing.T) {
 	l := allLevels()
-	l.Cluster.Annotations[hierarchy.ClusterAnnotation] = "{labels: [env=prod], locked: true}"
+	l.Cluster.Annotations[defaultOwner.ClusterAnnotation()] = "{labels: [env=prod], locked: true}"
 	for _, tc := range []struct {
 		name             string
 		object           client.Object
 		key, text, field string
 	}{
-		{"bad value", l.MachineSet, hierarchy.MachineSetAnnotation, "labels: [a=b/c]", "labels[a]"},
-		{"broken lock", l.Machine, hierarchy.MachineAnnotation, "labels: [env=dev]", "labels[env]"},
-		{"lock below the Cluster", l.MachineDeployment, hierarchy.MachineDeploymentAnnotation, "locked: true", "locked"},
-		{"startup taint that no kubelet gets", l.Machine, hierarchy.MachineAnnotation, "startupTaints: ['a:NoSchedule']", "startupTaints"},
-		{"key of another kind", l.MachineDeployment, hierarchy.MachineAnnotation, "{}", "metadata.annotations[nodemark.example.com/machine]"},
-		{"mistyped key", l.Cluster, hierarchy.Owner + "/clutser", "{}", "metadata.annotations[nodemark.example.com/clutser]"},
+		{"bad value", l.MachineSet, defaultOwner.MachineSetAnnotation(), "labels: [a=b/c]", "labels[a]"},
+		{"broken lock", l.Machine, defaultOwner.MachineAnnotation(), "labels: [env=dev]", "labels[env]"},
+		{"lock below the Cluster", l.MachineDeployment, defaultOwner.MachineDeploymentAnnotation(), "locked: true", "locked"},
+		{"startup taint that no kubelet gets", l.Machine, defaultOwner.MachineAnnotation(),
+			"startupTaints: ['a:NoSchedule']", "startupTaints"},
+		{"key of another kind", l.MachineDeployment, defaultOwner.MachineAnnotation(),
+			"{}", "metadata.annotations[nodemark.example.com/machine]"},
+		{"mistyped key", l.Cluster, "nodemark.example.com/clutser", "{}", "metadata.annotations[nodemark.example.com/clutser]"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			tc.object.GetAnnotations()[tc.key] = tc.text
@@ -85,7 +90,7 @@ func TestFaultsLeadToTheirObject(t *testing.T) {
 }
 
 func TestClusterIsRequired(t *testing.T) {
-	if merged, err := (hierarchy.Levels{Machine: &clusterv1.Machine{}}).Merge(); err == nil {
+	if merged, err := (hierarchy.Chain{Machine: &clusterv1.Machine{}}).Merge(); err == nil {
 		t.Errorf("got %v, want an error", merged.Spec())
 	}
 }

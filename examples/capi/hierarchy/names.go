@@ -3,48 +3,40 @@ package hierarchy
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// Owner is the default [Domain].
-const Owner = "nodemark.example.com"
+// defaultOwner is the name of the empty [Domain].
+const defaultOwner = "nodemark.example.com"
 
-// The annotations that hold a source document, as read by nodemeta.Decode.
-// [Domain.Annotation] gives their keys for another owner.
-//
-// Each level has a key of its own because Cluster API copies annotations
-// downwards. Under a shared key the copy would outrank its original: it would
-// repeat removals and, while stale, bring back old values.
+// The names of our annotations, which follow the owner and a slash in their keys.
 const (
-	ClusterClassAnnotation = Owner + "/cluster-class"
-	ClusterAnnotation      = Owner + "/cluster"
-	// WorkersAnnotation is on a Cluster or a ClusterClass, and does not reach the control plane.
-	WorkersAnnotation           = Owner + "/workers"
-	ControlPlaneAnnotation      = Owner + "/control-plane"
-	MachinePoolAnnotation       = Owner + "/machine-pool"
-	MachineDeploymentAnnotation = Owner + "/machine-deployment"
-	MachineSetAnnotation        = Owner + "/machine-set"
-	MachineAnnotation           = Owner + "/machine"
+	clusterClassKey      = "cluster-class"
+	clusterKey           = "cluster"
+	workersKey           = "workers"
+	controlPlaneKey      = "control-plane"
+	machinePoolKey       = "machine-pool"
+	machineDeploymentKey = "machine-deployment"
+	machineSetKey        = "machine-set"
+	machineKey           = "machine"
+	registeredKey        = "registered"
 )
-
-// RegisteredAnnotation is on a Machine's bootstrap config. It holds a source document
-// with the entries that the kubelet was given on behalf of the sources.
-const RegisteredAnnotation = Owner + "/registered"
-
-// Gate returns the gate of the default owner. See [Domain.Gate].
-func Gate() corev1.Taint { return Domain(Owner).Gate() }
 
 // Domain is a provider's own DNS name. It is the owner of what the controller puts
 // on Nodes, and it is part of every annotation, taint and condition that the
 // controller reads or writes. Choose it before the first deployment, and never
-// change it. The empty Domain stands for [Owner].
+// change it. The empty Domain stands for nodemark.example.com.
+//
+// Each annotation holds a source document, as read by nodemeta.Decode. Each level
+// has a key of its own because Cluster API copies annotations downwards. Under a
+// shared key the copy would outrank its original: it would repeat removals and,
+// while stale, bring back old values.
 type Domain string
 
 // String returns the owner's name.
-func (d Domain) String() string { return cmp.Or(string(d), Owner) }
+func (d Domain) String() string { return cmp.Or(string(d), defaultOwner) }
 
 // Validate returns an error unless d is a DNS subdomain that is short enough to be
 // the name of the gate.
@@ -55,8 +47,36 @@ func (d Domain) Validate() error {
 	return nil
 }
 
-// Annotation returns this owner's form of a key such as [ClusterAnnotation].
-func (d Domain) Annotation(key string) string { return d.String() + strings.TrimPrefix(key, Owner) }
+// ClusterClassAnnotation returns the key of a ClusterClass's source for every Node.
+func (d Domain) ClusterClassAnnotation() string { return d.annotation(clusterClassKey) }
+
+// ClusterAnnotation returns the key of a Cluster's source for every Node.
+func (d Domain) ClusterAnnotation() string { return d.annotation(clusterKey) }
+
+// WorkersAnnotation returns the key of the source on a Cluster or a ClusterClass
+// that does not reach the control plane.
+func (d Domain) WorkersAnnotation() string { return d.annotation(workersKey) }
+
+// ControlPlaneAnnotation returns the key of a control plane's source.
+func (d Domain) ControlPlaneAnnotation() string { return d.annotation(controlPlaneKey) }
+
+// MachinePoolAnnotation returns the key of a MachinePool's source.
+func (d Domain) MachinePoolAnnotation() string { return d.annotation(machinePoolKey) }
+
+// MachineDeploymentAnnotation returns the key of a MachineDeployment's source.
+func (d Domain) MachineDeploymentAnnotation() string { return d.annotation(machineDeploymentKey) }
+
+// MachineSetAnnotation returns the key of a MachineSet's source.
+func (d Domain) MachineSetAnnotation() string { return d.annotation(machineSetKey) }
+
+// MachineAnnotation returns the key of a Machine's source.
+func (d Domain) MachineAnnotation() string { return d.annotation(machineKey) }
+
+// RegisteredAnnotation returns the key of the source on a Machine's bootstrap config
+// that has the entries which the kubelet was given on behalf of the other sources.
+func (d Domain) RegisteredAnnotation() string { return d.annotation(registeredKey) }
+
+func (d Domain) annotation(name string) string { return d.String() + "/" + name }
 
 // Gate returns the taint that keeps pods off a Node until its metadata is
 // complete. Its prefix tells the Cluster Autoscaler that the Node is still

@@ -16,7 +16,7 @@ import (
 )
 
 // level is one place that may hold a source, and the rules for that source. Its
-// keys are those of the default owner.
+// keys lack the owner and the slash.
 type level struct {
 	kind, name  string
 	object      client.Object
@@ -41,9 +41,9 @@ func objectLevel(kind string, obj client.Object, key string) level {
 // sharedLevels returns the two levels of a Cluster or a ClusterClass.
 func sharedLevels(kind string, obj client.Object, key string) (all, workers level) {
 	all = objectLevel(kind, obj, key)
-	all.copies, all.mayLock, all.rendered = []string{WorkersAnnotation}, true, true
+	all.copies, all.mayLock, all.rendered = []string{workersKey}, true, true
 	workers = all
-	workers.name, workers.key = all.name+"/workers", WorkersAnnotation
+	workers.name, workers.key = all.name+"/workers", workersKey
 	return all, workers
 }
 
@@ -54,27 +54,27 @@ func groupLevel(kind string, obj client.Object, key string) level {
 }
 
 func controlPlaneLevel(obj client.Object) level {
-	return groupLevel(kindOf(obj), obj, ControlPlaneAnnotation)
+	return groupLevel(kindOf(obj), obj, controlPlaneKey)
 }
 
 func poolLevel(p *clusterv1.MachinePool) level {
-	return groupLevel("MachinePool", p, MachinePoolAnnotation)
+	return groupLevel("MachinePool", p, machinePoolKey)
 }
 
 func deploymentLevel(d *clusterv1.MachineDeployment) level {
-	return groupLevel("MachineDeployment", d, MachineDeploymentAnnotation)
+	return groupLevel("MachineDeployment", d, machineDeploymentKey)
 }
 
 func setLevel(s *clusterv1.MachineSet) level {
-	l := objectLevel("MachineSet", s, MachineSetAnnotation)
-	l.copies = []string{MachineDeploymentAnnotation}
+	l := objectLevel("MachineSet", s, machineSetKey)
+	l.copies = []string{machineDeploymentKey}
 	return l
 }
 
 func machineLevel(m *clusterv1.Machine) level {
-	l := objectLevel("Machine", m, MachineAnnotation)
+	l := objectLevel("Machine", m, machineKey)
 	// A control plane gives its Machines the same annotations as their bootstrap configs.
-	l.copies = []string{MachineDeploymentAnnotation, RegisteredAnnotation}
+	l.copies = []string{machineDeploymentKey, registeredKey}
 	return l
 }
 
@@ -107,7 +107,7 @@ func (l level) source(owner Domain) (nodemeta.Source, error) {
 		return s, nil
 	}
 	errs := l.misplaced(owner)
-	if text, ok := l.annotations[owner.Annotation(l.key)]; ok && !l.copied {
+	if text, ok := l.annotations[owner.annotation(l.key)]; ok && !l.copied {
 		var err error
 		s, err = nodemeta.Decode(l.name, []byte(text))
 		errs = append(errs, err)
@@ -124,16 +124,16 @@ func (l level) source(owner Domain) (nodemeta.Source, error) {
 // misplaced refuses annotations of ours that nothing would read, since a typing
 // error in the key would otherwise remove the level's entries.
 func (l level) misplaced(owner Domain) []error {
-	if l.key == WorkersAnnotation {
+	if l.key == workersKey {
 		return nil // The object's other level has looked.
 	}
 	known := append([]string{l.key}, l.copies...)
 	var errs []error
 	for _, key := range slices.Sorted(maps.Keys(l.annotations)) {
 		name, ours := strings.CutPrefix(key, owner.String()+"/")
-		if ours && !slices.Contains(known, Owner+"/"+name) {
+		if ours && !slices.Contains(known, name) {
 			errs = append(errs, l.forbid(field.NewPath("metadata", "annotations").Key(key),
-				fmt.Sprintf("a %s has its source in %s; rename or delete this one", l.kind, owner.Annotation(l.key))))
+				fmt.Sprintf("a %s has its source in %s; rename or delete this one", l.kind, owner.annotation(l.key))))
 		}
 	}
 	return errs

@@ -23,32 +23,32 @@ func newEntry(of level, path, key string, meta clusterv1.ObjectMeta, group, clas
 
 func classEntries(class *clusterv1.ClusterClass) []entry {
 	of := objectLevel("ClusterClass", class, "")
-	entries := []entry{newEntry(of, "controlPlane", ControlPlaneAnnotation, class.Spec.ControlPlane.Metadata, "", "")}
+	entries := []entry{newEntry(of, "controlPlane", controlPlaneKey, class.Spec.ControlPlane.Metadata, "", "")}
 	for _, d := range class.Spec.Workers.MachineDeployments {
-		entries = append(entries, newEntry(of, "machineDeployments/"+d.Class, MachineDeploymentAnnotation, d.Metadata, "", d.Class))
+		entries = append(entries, newEntry(of, "machineDeployments/"+d.Class, machineDeploymentKey, d.Metadata, "", d.Class))
 	}
 	for _, p := range class.Spec.Workers.MachinePools {
-		entries = append(entries, newEntry(of, "machinePools/"+p.Class, MachinePoolAnnotation, p.Metadata, "", p.Class))
+		entries = append(entries, newEntry(of, "machinePools/"+p.Class, machinePoolKey, p.Metadata, "", p.Class))
 	}
 	return entries
 }
 
 func topologyEntries(cluster *clusterv1.Cluster) []entry {
 	of, topology := objectLevel("Cluster", cluster, ""), &cluster.Spec.Topology
-	entries := []entry{newEntry(of, "controlPlane", ControlPlaneAnnotation, topology.ControlPlane.Metadata, "", "")}
+	entries := []entry{newEntry(of, "controlPlane", controlPlaneKey, topology.ControlPlane.Metadata, "", "")}
 	for _, d := range topology.Workers.MachineDeployments {
-		entries = append(entries, newEntry(of, "machineDeployments/"+d.Name, MachineDeploymentAnnotation, d.Metadata, d.Name, d.Class))
+		entries = append(entries, newEntry(of, "machineDeployments/"+d.Name, machineDeploymentKey, d.Metadata, d.Name, d.Class))
 	}
 	for _, p := range topology.Workers.MachinePools {
-		entries = append(entries, newEntry(of, "machinePools/"+p.Name, MachinePoolAnnotation, p.Metadata, p.Name, p.Class))
+		entries = append(entries, newEntry(of, "machinePools/"+p.Name, machinePoolKey, p.Metadata, p.Name, p.Class))
 	}
 	return entries
 }
 
 // nameLabels has the label in which a group names its entry in the topology.
 var nameLabels = map[string]string{
-	MachineDeploymentAnnotation: clusterv1.ClusterTopologyMachineDeploymentNameLabel,
-	MachinePoolAnnotation:       clusterv1.ClusterTopologyMachinePoolNameLabel,
+	machineDeploymentKey: clusterv1.ClusterTopologyMachineDeploymentNameLabel,
+	machinePoolKey:       clusterv1.ClusterTopologyMachinePoolNameLabel,
 }
 
 // entriesOf returns those entries of a group that hold a source: first the one in
@@ -58,7 +58,7 @@ func (c Chain) entriesOf(group level) ([]level, error) {
 		return nil, nil
 	}
 	hasSource := func(e entry) bool {
-		_, ok := e.annotations[c.Owner.Annotation(group.key)]
+		_, ok := e.annotations[c.Owner.annotation(group.key)]
 		return e.key == group.key && ok
 	}
 	inClass, inTopology := classEntries(c.ClusterClass), topologyEntries(c.Cluster)

@@ -14,7 +14,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -27,7 +26,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	var r renderer
 	flags := flag.NewFlagSet("capi-render", flag.ContinueOnError)
 	flags.SetOutput(stderr)
-	flags.StringVar((*string)(&r.owner), "owner", hierarchy.Owner, "the controller's `domain`")
+	flags.StringVar((*string)(&r.owner), "owner", r.owner.String(), "the controller's `domain`")
 	flags.BoolVar(&r.readinessGate, "readiness-gate", true, "add the ready condition to readinessGates, for a controller with --conditions")
 	flags.Func("kubernetes", "the `version` for a ClusterClass, and for a group whose own is a placeholder", func(s string) (err error) {
 		r.fallback, err = version.Parse(s)

@@ -130,7 +130,7 @@ func classGroups(o *object, class *clusterv1.ClusterClass) []group {
 	if o.isV1beta1() {
 		ref = "ref"
 	}
-	shared := group{holder: o, chain: hierarchy.Chain{ClusterClass: class, Levels: hierarchy.Levels{Cluster: &clusterv1.Cluster{}}}}
+	shared := group{holder: o, chain: hierarchy.Chain{ClusterClass: class, Cluster: &clusterv1.Cluster{}}}
 	plane := shared
 	plane.chain.ControlPlane = &controlplanev1.KubeadmControlPlane{ObjectMeta: standIn(class, "controlPlane", class.Spec.ControlPlane.Metadata)}
 	plane.template, plane.gates = document.Get(o.root, "spec", "controlPlane", ref), []string{"spec", "controlPlane", "readinessGates"}

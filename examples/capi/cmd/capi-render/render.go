@@ -141,7 +141,8 @@ func (r *renderer) renderTemplate(template *object, g group, want *nodemeta.Merg
 		r.warnf(template, "%s", w.Message)
 	}
 	template.text = string(edited)
-	if annotations[r.owner.Annotation(hierarchy.RegisteredAnnotation)], err = rendering.Registered(want, result.Deferred); err == nil {
+	annotations[r.owner.RegisteredAnnotation()], err = rendering.Registered(want, result.Deferred)
+	if err == nil {
 		err = template.annotate(annotations, path...)
 	}
 	if err == nil && shared && template.text != current {

@@ -41,7 +41,7 @@ func Registered(want *nodemeta.Merged, deferred nodemeta.Spec) (string, error) {
 // RefuseRendered returns an error if a template, which has these annotations, is
 // the result of a rendering. Its entries could not be told from the base's.
 func RefuseRendered(owner hierarchy.Domain, name string, annotations map[string]string) error {
-	if _, ok := annotations[owner.Annotation(hierarchy.RegisteredAnnotation)]; ok {
+	if _, ok := annotations[owner.RegisteredAnnotation()]; ok {
 		return fmt.Errorf("%s is already rendered, and would keep entries that the sources have dropped; pass the original", name)
 	}
 	return nil
