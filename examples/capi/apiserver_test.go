@@ -35,7 +35,8 @@ const loopback = "127.0.0.1"
 
 var (
 	hostKind = schema.GroupVersionKind{Group: "infrastructure.cluster.x-k8s.io", Version: "v1", Kind: "Host"}
-	// The RBAC manifest does not cover this group.
+	// The RBAC manifest does not cover these groups.
+	planeKind     = schema.GroupVersionKind{Group: "hosted.example.com", Version: "v1", Kind: "Plane"}
 	forbiddenKind = schema.GroupVersionKind{Group: "forbidden.example.com", Version: "v1", Kind: "Host"}
 )
 
@@ -62,7 +63,7 @@ func startManagement() (*apiServer, error) {
 	}
 	_, err = envtest.InstallCRDs(s.env.Config, envtest.CRDInstallOptions{
 		Paths:              []string{dir},
-		CRDs:               []*apiextensionsv1.CustomResourceDefinition{bareCRD(hostKind), bareCRD(forbiddenKind)},
+		CRDs:               []*apiextensionsv1.CustomResourceDefinition{bareCRD(hostKind), bareCRD(forbiddenKind), bareCRD(planeKind)},
 		ErrorIfPathMissing: true,
 		MaxTime:            patience,
 	})

@@ -65,7 +65,7 @@ func TestNamespaceForceAndMissingCRDs(t *testing.T) {
 	shared.restart(t, func() {
 		other = outside.join(outside.newMember("a"))
 		inside.join(m)
-	}, "--all-levels", "--force", "--namespace="+inside.namespace)
+	}, "--force", "--namespace="+inside.namespace)
 	defer shared.restart(t, func() {})
 
 	inside.expect(m, "env=prod")

@@ -4,7 +4,11 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 func TestInvalidSourceChangesNothing(t *testing.T) {
@@ -58,7 +62,7 @@ func TestMissingLevelChangesNothing(t *testing.T) {
 			must(f, management.Delete(f.Context(), f.deployment))
 			f.create(&clusterv1.MachineDeployment{ObjectMeta: f.meta("pool"), Spec: f.deployment.Spec})
 		}},
-		{"host forbidden", "is forbidden", func(f *fixture, m *member) {
+		{"host forbidden", "get hosts.forbidden.example.com, list hosts.forbidden.example.com, watch hosts.forbidden.example.com", func(f *fixture, m *member) {
 			f.patch(m.machine, `{"spec":{"infrastructureRef":{"apiGroup":"`+forbiddenKind.Group+`"}}}`)
 		}},
 		{"host of an unknown kind", "Unknown/a", func(f *fixture, m *member) { f.patch(m.machine, `{"spec":{"infrastructureRef":{"kind":"Unknown"}}}`) }},
@@ -80,6 +84,41 @@ func TestMissingLevelChangesNothing(t *testing.T) {
 	}
 }
 
+// The kind of a control plane is not known at the start, so its rights cannot be checked then.
+func TestMissingRightToAControlPlaneIsNamed(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "labels: [env=prod]", "{}")
+	role := &rbacv1.ClusterRole{
+		ObjectMeta: metav1.ObjectMeta{Name: f.namespace},
+		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{planeKind.Group}, Resources: []string{"planes"}, Verbs: []string{"get", "list"}}},
+	}
+	plane := &unstructured.Unstructured{}
+	plane.SetGroupVersionKind(planeKind)
+	plane.SetNamespace(f.namespace)
+	plane.SetName("prod")
+	plane.SetAnnotations(map[string]string{defaultOwner.ControlPlaneAnnotation(): "labels: [of=plane]"})
+	f.create(plane, role, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: role.Name},
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: "nodemark-system", Name: "nodemark"}},
+	})
+	f.patch(f.cluster, `{"spec":{"controlPlaneRef":{"apiGroup":"`+planeKind.Group+`","kind":"Plane","name":"prod"}}}`)
+	const missing = "management cluster: watch planes.hosted.example.com; add them to its role"
+	f.expectEvent(f.cluster, "UnreadableSource", "Plane/prod", missing)
+
+	m := f.newMember("a")
+	m.machine.Labels = map[string]string{clusterv1.MachineControlPlaneLabel: ""}
+	m.machine.OwnerReferences = nil
+	f.join(m)
+	f.expectEvent(m.machine, "UnreadableSource", "Plane/prod", missing)
+	f.expectStill(m, "gate")
+
+	// The right takes effect without a restart.
+	role.Rules[0].Verbs = append(role.Rules[0].Verbs, "watch")
+	must(t, management.Update(t.Context(), role))
+	f.expect(m, "env=prod of=plane")
+}
+
 func TestTwoMachinesForOneNode(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "{}", "{}")
@@ -91,8 +130,9 @@ func TestTwoMachinesForOneNode(t *testing.T) {
 	next := f.newMember("next")
 	next.machine.Annotations[defaultOwner.MachineAnnotation()] = "labels: [of=next]"
 	f.create(next.host, next.machine)
+	created := next.machine.DeepCopy()
 	next.machine.Status.NodeRef.Name = old.node.Name
-	must(t, management.Status().Update(t.Context(), next.machine))
+	must(t, management.Status().Patch(t.Context(), next.machine, client.MergeFrom(created)))
 	f.expectEvent(next.machine, "SyncFailed", "Machine/old", "Machine/next")
 	f.expectStill(old, "of=old")
 

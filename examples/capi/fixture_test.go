@@ -130,8 +130,10 @@ func (m *member) create(ctx context.Context) error {
 	if err := workload.Create(ctx, m.node); err != nil {
 		return err
 	}
+	// A patch, because the controller may have written its conditions by now.
+	created := m.machine.DeepCopy()
 	m.machine.Status = status
-	return management.Status().Update(ctx, m.machine)
+	return management.Status().Patch(ctx, m.machine, client.MergeFrom(created))
 }
 
 func (f *fixture) create(objects ...client.Object) {

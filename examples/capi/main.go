@@ -35,9 +35,6 @@ func main() {
 		"your `domain`, which names the annotations, the gate and the conditions")
 	flag.StringVar(&config.Namespace, "namespace", "", "the only namespace whose Clusters are synced (default: all)")
 	flag.BoolVar(&config.Force, "force", false, "overwrite and remove keys that a source names and that nobody claims")
-	flag.BoolVar(&config.AllLevels, "all-levels", false, "read ClusterClasses, control planes and MachinePools too")
-	flag.BoolVar(&config.Conditions, "conditions", false, "write conditions to Machines")
-	flag.BoolVar(&config.Hints, "autoscaler-hints", false, "keep the Cluster Autoscaler's labels and taints annotations current")
 	flag.Func("infrastructure-label-prefixes", "comma list of the `prefixes` of infrastructure objects' labels that go to Nodes", func(list string) error {
 		config.InfrastructurePrefixes = append(config.InfrastructurePrefixes, strings.Split(list, ",")...)
 		return nil

@@ -30,9 +30,6 @@ func BenchmarkConverge(b *testing.B) {
 	if b.N != 1 {
 		b.Fatal("a cluster converges once; pass -benchtime=1x")
 	}
-	// The options of the Deployment that add work.
-	options := []string{"--all-levels", "--conditions", "--autoscaler-hints"}
-	must(b, management.apply("config/rbac/options.yaml"))
 	var f *fixture
 	var members []*member
 	shared.restart(b, func() {
@@ -41,7 +38,7 @@ func BenchmarkConverge(b *testing.B) {
 			"{labels: [tier=web, node-role.kubernetes.io/web=], taints: ['dedicated=web:NoSchedule']}")
 		members = f.populate(*machines)
 		b.ResetTimer()
-	}, options...)
+	})
 	n := int64(len(members))
 
 	writes := func() int64 { return f.proxy.writes.Load() + int64(shared.managementPatches(http.StatusOK)) }
@@ -72,7 +69,7 @@ func BenchmarkConverge(b *testing.B) {
 	// A cold start looks at each Node once or twice, so four looks include a timed resync.
 	patches := f.proxy.patches.Load()
 	var start time.Time
-	shared.restart(b, func() { start = time.Now() }, append(options, "--sync-period=10s")...)
+	shared.restart(b, func() { start = time.Now() }, "--sync-period=10s")
 	f.awaitReconciles(len(members))
 	b.ReportMetric(time.Since(start).Seconds(), "restart-s")
 	f.awaitReconciles(4 * len(members))

@@ -26,8 +26,8 @@ type Options struct {
 	// Owner must be the controller's.
 	Owner hierarchy.Domain
 	// ReadinessGate adds the owner's ready condition to the readinessGates of a
-	// MachineDeployment or a control plane. It needs a controller that writes
-	// conditions, or else no Machine becomes ready.
+	// MachineDeployment or a control plane. No Machine then becomes ready
+	// without the controller.
 	ReadinessGate bool
 	// DeferOverflow leaves to the controller the labels that do not fit in Cluster
 	// API's 1,024 characters. Without it, they are an error.
@@ -77,8 +77,7 @@ type PoolResult struct {
 }
 
 // RenderMachinePool adds what the Cluster and the MachinePool want to the pool's
-// KubeadmConfig. The controller must have its further levels on, or else it does
-// not see the pool's Nodes, and they stay gated.
+// KubeadmConfig.
 func (o Options) RenderMachinePool(base *bootstrapv1.KubeadmConfig, cluster *clusterv1.Cluster, pool *clusterv1.MachinePool) (*PoolResult, error) {
 	chain := hierarchy.Chain{Cluster: cluster, MachinePool: pool}
 	j, err := o.begin(chain, "MachinePool/"+pool.Name+": spec.template.spec.version", pool.Spec.Template.Spec.Version)

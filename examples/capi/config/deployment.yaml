@@ -29,9 +29,6 @@ spec:
         - name: controller
           image: nodemark-capi
           args:
-            - --all-levels
-            - --conditions
-            - --autoscaler-hints
             - --webhook-bind-address=:9443
             - --webhook-cert-dir=/etc/nodemark/webhook
             - --metrics-bind-address=:8080

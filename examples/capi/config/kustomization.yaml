@@ -1,10 +1,9 @@
-# The controller with every option on, for a management cluster that has Cluster API
+# The controller and its webhook, for a management cluster that has Cluster API
 # and the cert-manager that clusterctl installs with it.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - rbac/management.yaml
-  - rbac/options.yaml
   - deployment.yaml
   - webhook.yaml
   - certificate.yaml

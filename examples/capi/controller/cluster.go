@@ -111,7 +111,7 @@ func (r *clusterReconciler) connect(cluster *clusterv1.Cluster, kubeconfig []byt
 func (r *clusterReconciler) cutOff(ctx context.Context, cluster *clusterv1.Cluster, known client.Reader, reason string, err error) {
 	r.events.Fail(ctx, cluster, reason, err)
 	var machines clusterv1.MachineList
-	if r.conditions == nil || r.find(ctx, &machines, cluster.Namespace, byCluster, cluster.Name) != nil {
+	if r.find(ctx, &machines, cluster.Namespace, byCluster, cluster.Name) != nil {
 		return
 	}
 	// The error stays out of the message, where each new wording would cost a write to every Machine.

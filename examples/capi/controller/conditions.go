@@ -82,9 +82,10 @@ func (c *conditions) setup(mgr manager.Manager) error {
 		Complete(c)
 }
 
-// set has a Machine's conditions show an outcome. Either receiver or Machine may be nil.
+// set has a Machine's conditions show an outcome. The Machine is nil for the Node of a
+// MachinePool that has no Machines.
 func (c *conditions) set(machine *clusterv1.Machine, o outcome) {
-	if c == nil || machine == nil {
+	if machine == nil {
 		return
 	}
 	if len(o.message) > maxMessage {

@@ -58,7 +58,10 @@ func (r *groupReconciler) Reconcile(ctx context.Context, req reconcile.Request) 
 		chain.MachinePool = &pools.Items[i]
 		errs = append(errs, r.check(ctx, chain, &chain.MachinePool.Spec.Template))
 	}
-	if shared.ControlPlane, err = r.controlPlane(ctx, shared.Cluster); shared.ControlPlane != nil {
+	shared.ControlPlane, err = r.controlPlane(ctx, shared.Cluster)
+	// A hosted control plane has no Machine on which to report this.
+	r.events.Fail(ctx, shared.Cluster, reasonUnreadableSource, client.IgnoreNotFound(err))
+	if shared.ControlPlane != nil {
 		err = r.check(ctx, shared, nil)
 	}
 	if err := errors.Join(append(errs, client.IgnoreNotFound(err))...); err != nil {
@@ -122,7 +125,7 @@ func (r *groupReconciler) checkStartupTaints(ctx context.Context, group client.O
 // updateHints writes only to a group that was rendered, has hints or is autoscaled.
 func (r *groupReconciler) updateHints(ctx context.Context, group client.Object, machines *clusterv1.MachineTemplateSpec, want *nodemeta.Merged, record rendering.Record) error {
 	hints, before := []string{autoscaler.ClusterAPILabels, autoscaler.ClusterAPITaints}, group.GetAnnotations()
-	if !r.Hints || !hasAny(before, append(hints, rendering.RecordKey(r.Owner), clusterv1.AutoscalerMinSizeAnnotation)...) {
+	if !hasAny(before, append(hints, rendering.RecordKey(r.Owner), clusterv1.AutoscalerMinSizeAnnotation)...) {
 		return nil
 	}
 	after, err := record.Follow(r.Owner, before, want)

@@ -20,11 +20,10 @@ type management struct {
 	cached, live client.Reader
 	mapper       meta.RESTMapper
 	providers    *providers
-	// classes and pools say whether the levels of those kinds are on.
+	// classes and pools say whether the CRDs of those kinds are installed.
 	classes, pools bool
 
-	events *nodecontroller.Events
-	// conditions is nil if they are off.
+	events     *nodecontroller.Events
 	conditions *conditions
 }
 
@@ -75,9 +74,9 @@ func (m *management) machineChain(ctx context.Context, machine *clusterv1.Machin
 	return chain, err
 }
 
-// controlPlane returns nil if the Cluster has none, or if that level is off.
+// controlPlane returns nil if the Cluster has none, or if its CRD is missing.
 func (m *management) controlPlane(ctx context.Context, cluster *clusterv1.Cluster) (client.Object, error) {
-	if !m.AllLevels || !cluster.Spec.ControlPlaneRef.IsDefined() {
+	if !cluster.Spec.ControlPlaneRef.IsDefined() {
 		return nil, nil
 	}
 	obj, err := m.providers.read(ctx, cluster.Namespace, cluster.Spec.ControlPlaneRef)

@@ -73,7 +73,7 @@ func (n nodes) want(ctx context.Context, node *corev1.Node) (nodecontroller.Want
 
 // report implements nodecontroller.Options.Report.
 func (n nodes) report(ctx context.Context, node *corev1.Node, plan *nodesync.Plan, err error) {
-	if n.conditions == nil || plan == nil && err == nil {
+	if plan == nil && err == nil {
 		return
 	}
 	result := outcome{reason: reasonInSync}

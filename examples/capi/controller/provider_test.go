@@ -22,12 +22,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	nodes := controller.Config{
-		Owner:      "nodes.example.org",
-		AllLevels:  true,
-		Conditions: true,
-		Hints:      true,
-	}
+	nodes := controller.Config{Owner: "nodes.example.org"}
 	if err := nodes.Setup(ctx, mgr); err != nil {
 		return err
 	}
@@ -40,3 +35,6 @@ func ExampleConfig_Setup() {
 		log.Fatal(err)
 	}
 }
+
+// The released guide has this literal, so it must keep compiling.
+var _ = controller.Config{Owner: "nodes.example.org", AllLevels: true, Conditions: true, Hints: true}

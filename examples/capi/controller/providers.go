@@ -19,9 +19,10 @@ import (
 type providers struct {
 	// cache is not the manager's, where one kind that we may not list would keep
 	// every controller waiting for the cache to sync.
-	cache  cache.Cache
-	live   client.Reader
-	mapper meta.RESTMapper
+	cache   cache.Cache
+	live    client.Reader
+	mapper  meta.RESTMapper
+	account account
 	// watchers are called once for each kind.
 	watchers []func(schema.GroupKind, cache.Informer) error
 
@@ -29,7 +30,7 @@ type providers struct {
 	informers map[schema.GroupVersionKind]cache.Informer
 }
 
-func newProviders(mgr manager.Manager, config Config) (*providers, error) {
+func newProviders(mgr manager.Manager, config Config, self account) (*providers, error) {
 	c, err := cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient:        mgr.GetHTTPClient(),
 		Scheme:            mgr.GetScheme(),
@@ -41,7 +42,13 @@ func newProviders(mgr manager.Manager, config Config) (*providers, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &providers{cache: c, live: mgr.GetAPIReader(), mapper: mgr.GetRESTMapper(), informers: map[schema.GroupVersionKind]cache.Informer{}}, mgr.Add(c)
+	return &providers{
+		cache:     c,
+		live:      mgr.GetAPIReader(),
+		mapper:    mgr.GetRESTMapper(),
+		account:   self,
+		informers: map[schema.GroupVersionKind]cache.Informer{},
+	}, mgr.Add(c)
 }
 
 // read returns the metadata of the object behind a reference. Any version will do for that.
@@ -58,6 +65,12 @@ func (p *providers) fill(ctx context.Context, key client.ObjectKey, kind schema.
 	if err != nil {
 		return err
 	}
+	if !p.watches(mapping.GroupVersionKind) {
+		rights := rightsTo(kind.Group, mapping.Resource.Resource, "get", "list", "watch")
+		if err := p.account.require(ctx, rights); err != nil {
+			return err
+		}
+	}
 	obj.SetGroupVersionKind(mapping.GroupVersionKind)
 	informer, err := p.informer(ctx, obj)
 	if err != nil {
@@ -68,6 +81,12 @@ func (p *providers) fill(ctx context.Context, key client.ObjectKey, kind schema.
 		return p.live.Get(ctx, key, obj)
 	}
 	return p.cache.Get(ctx, key, obj)
+}
+
+func (p *providers) watches(kind schema.GroupVersionKind) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.informers[kind] != nil
 }
 
 func (p *providers) informer(ctx context.Context, obj *metav1.PartialObjectMetadata) (cache.Informer, error) {

@@ -19,9 +19,7 @@ import (
 	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
-// Config configures the controller. The zero value works, and needs only the rights
-// of config/rbac/management.yaml. AllLevels, Conditions and Hints each need a rule
-// of config/rbac/options.yaml as well.
+// Config configures the controller. The zero value works.
 type Config struct {
 	// Owner is the provider's own domain. The default is nodemark.example.com.
 	Owner hierarchy.Domain
@@ -30,14 +28,6 @@ type Config struct {
 	// Force overwrites a wanted key that has another value on the Node, and removes
 	// a key that a source removes, provided that nobody claims it.
 	Force bool
-	// AllLevels reads ClusterClasses, control planes and MachinePools too. A kind
-	// whose CRD is missing when Setup runs is left out.
-	AllLevels bool
-	// Conditions writes the owner's ready and in-sync conditions to each Machine.
-	Conditions bool
-	// Hints keeps the Cluster Autoscaler's annotations on MachineDeployments and
-	// MachinePools in step with the sources.
-	Hints bool
 	// InfrastructurePrefixes selects the labels of a Machine's infrastructure
 	// object that go to the Node, by the part before their slash. With none,
 	// infrastructure objects are not read.
@@ -51,31 +41,47 @@ type Config struct {
 	// Webhook adds the validating webhook to the manager's webhook server, at [WebhookPath].
 	Webhook bool
 
+	// AllLevels, Conditions and Hints are not read. The controller always reads every
+	// level, writes the conditions and keeps the autoscaler's hints current.
+	//
+	// Deprecated: Leave them out.
+	AllLevels, Conditions, Hints bool
+
 	_ struct{}
 }
 
 // Setup adds the reconcilers to a manager, whose scheme must have the core types
 // of Kubernetes and Cluster API. See also [Config.Cache].
+//
+// The manager's account needs the rights of config/rbac/management.yaml, in Namespace
+// or else in all namespaces. Setup asks the API server, and its error names those
+// that are missing. If the CRD of ClusterClass or MachinePool is not installed,
+// that level is left out.
 func (c Config) Setup(ctx context.Context, mgr manager.Manager) error {
 	if err := c.validate(); err != nil {
 		return err
 	}
+	self, err := newAccount(mgr, c.Namespace)
+	if err != nil {
+		return err
+	}
 	m := &management{Config: c, cached: mgr.GetClient(), live: mgr.GetAPIReader(), mapper: mgr.GetRESTMapper(), events: newEvents(mgr, c.Owner)}
 	var classErr, poolErr, providersErr error
-	m.classes, classErr = c.readsKind(mgr, "ClusterClass")
-	m.pools, poolErr = c.readsKind(mgr, "MachinePool")
-	m.providers, providersErr = newProviders(mgr, c)
+	m.classes, classErr = hasKind(mgr, "ClusterClass")
+	m.pools, poolErr = hasKind(mgr, "MachinePool")
+	m.providers, providersErr = newProviders(mgr, c, self)
 	if err := errors.Join(classErr, poolErr, providersErr); err != nil {
+		return err
+	}
+	if err := self.require(ctx, m.rightsAtStart()); err != nil {
 		return err
 	}
 	if err := m.addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
-	if c.Conditions {
-		m.conditions = &conditions{owner: c.Owner, client: mgr.GetClient()}
-		if err := m.conditions.setup(mgr); err != nil {
-			return err
-		}
+	m.conditions = &conditions{owner: c.Owner, client: mgr.GetClient()}
+	if err := m.conditions.setup(mgr); err != nil {
+		return err
 	}
 	if c.Webhook {
 		mgr.GetWebhookServer().Register(WebhookPath, &admission.Webhook{Handler: validator{c.Owner}})
@@ -104,11 +110,8 @@ func (c Config) validate() error {
 	return c.Owner.Validate()
 }
 
-// readsKind reports whether the level of one of Cluster API's optional kinds is on.
-func (c Config) readsKind(mgr manager.Manager, kind string) (bool, error) {
-	if !c.AllLevels {
-		return false, nil
-	}
+// hasKind reports whether the CRD of one of Cluster API's optional kinds is installed.
+func hasKind(mgr manager.Manager, kind string) (bool, error) {
 	_, err := mgr.GetRESTMapper().RESTMapping(clusterv1.GroupVersion.WithKind(kind).GroupKind(), clusterv1.GroupVersion.Version)
 	if meta.IsNoMatchError(err) {
 		mgr.GetLogger().Info("A level is off until the next start, because its CRD is missing", "kind", kind)

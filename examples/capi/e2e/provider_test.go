@@ -20,7 +20,7 @@ func (w *world) testProvider(t *testing.T) {
 	f.owner = "nodes.example.org"
 	mgr, err := ctrl.NewManager(w.managementLab.Config("provider", "system:masters"), ctrl.Options{Scheme: w.management.Scheme(), Metrics: server.Options{BindAddress: "0"}})
 	must(t, err)
-	must(t, controller.Config{Owner: f.owner, Namespace: f.namespace, Conditions: true, Force: true}.Setup(t.Context(), mgr))
+	must(t, controller.Config{Owner: f.owner, Namespace: f.namespace, Force: true}.Setup(t.Context(), mgr))
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()

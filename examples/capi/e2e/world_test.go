@@ -74,6 +74,7 @@ func TestClusterAPI(t *testing.T) {
 			"Topology":                w.testTopology,
 			"Webhook":                 w.testWebhook,
 			"Provider":                w.testProvider,
+			"MissingRights":           w.testMissingRights,
 			"RealKubelet":             w.testRealKubelet,
 		} {
 			t.Run(name, func(t *testing.T) {

@@ -27,7 +27,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("capi-render", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.StringVar((*string)(&r.owner), "owner", r.owner.String(), "the controller's `domain`")
-	flags.BoolVar(&r.readinessGate, "readiness-gate", true, "add the ready condition to readinessGates, for a controller with --conditions")
+	flags.BoolVar(&r.readinessGate, "readiness-gate", true, "add the ready condition to readinessGates")
 	flags.Func("kubernetes", "the `version` for a ClusterClass, and for a group whose own is a placeholder", func(s string) (err error) {
 		r.fallback, err = version.Parse(s)
 		return err

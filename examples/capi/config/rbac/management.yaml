@@ -16,9 +16,22 @@ metadata:
   name: nodemark
 rules:
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters, machinedeployments, machinesets, machines]
+    resources: [clusterclasses, clusters, machinepools, machinedeployments, machinesets, machines]
     verbs: [list, watch]
-  # Only for --infrastructure-label-prefixes. Narrow it to your provider's machines.
+  # The conditions.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines/status]
+    verbs: [patch]
+  # The autoscaler's hints.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments, machinepools]
+    verbs: [patch]
+  # The sources on control planes. Narrow it to your provider's kind.
+  - apiGroups: [controlplane.cluster.x-k8s.io]
+    resources: ["*"]
+    verbs: [get, list, watch]
+  # For --infrastructure-label-prefixes, and for a control plane whose kind is in this
+  # group. Narrow it to your provider's kinds.
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: ["*"]
     verbs: [get, list, watch]
