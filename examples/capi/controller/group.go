@@ -75,7 +75,7 @@ func (r *groupReconciler) Reconcile(ctx context.Context, req reconcile.Request) 
 // its own template and has no hints.
 func (r *groupReconciler) check(ctx context.Context, chain hierarchy.Chain, machines *clusterv1.MachineTemplateSpec) error {
 	group := chain.Group()
-	if chain.Paused() || !group.GetDeletionTimestamp().IsZero() {
+	if chain.PausedBy() != "" || !group.GetDeletionTimestamp().IsZero() {
 		return nil
 	}
 	want, err := r.merge(ctx, chain)

@@ -28,7 +28,7 @@ func (r *machineReconciler) Reconcile(ctx context.Context, req reconcile.Request
 
 	outcome := outcome{reason: reasonWaitingForNode, message: "The Machine has no Node yet"}
 	switch chain, err := r.machineChain(ctx, machine); {
-	case chain.Paused():
+	case chain.PausedBy() != "":
 		outcome = paused(chain)
 	case err != nil && hasNode:
 		r.events.Fail(ctx, machine, reasonUnreadableSource, err)

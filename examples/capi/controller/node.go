@@ -47,7 +47,7 @@ func (n nodes) want(ctx context.Context, node *corev1.Node) (nodecontroller.Want
 		chain, err = n.clusterChain(ctx, n.cluster)
 		chain.MachinePool = subject
 	}
-	if chain.Paused() {
+	if chain.PausedBy() != "" {
 		outcome := paused(chain)
 		if outcome.established = n.established(node); !outcome.established {
 			n.events.Warn(ctx, subject, reasonPaused, fmt.Sprintf("Node/%s is waiting for its metadata: %s", node.Name, outcome.message))

@@ -96,9 +96,6 @@ func (c Chain) Group() client.Object {
 	return group.object
 }
 
-// Paused reports whether any level is paused. See [Chain.PausedBy].
-func (c Chain) Paused() bool { return c.PausedBy() != "" }
-
 // PausedBy returns the kind and name of a paused level, or "" if there is none.
 // A level is paused by Cluster API's paused annotation, and the Cluster also by
 // spec.paused. A MachineDeployment's spec.paused does not count: it holds back

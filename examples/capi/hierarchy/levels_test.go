@@ -95,18 +95,28 @@ func TestClusterIsRequired(t *testing.T) {
 	}
 }
 
-func TestPaused(t *testing.T) {
+func TestPausedBy(t *testing.T) {
 	l := allLevels()
-	if l.MachineDeployment.Spec.Paused = new(true); l.Paused() {
-		t.Error("a paused rollout pauses the sync")
+	l.MachineDeployment.Spec.Paused = new(true)
+	if got := l.PausedBy(); got != "" {
+		t.Errorf("the paused rollout of %s pauses the sync", got)
 	}
-	for _, obj := range []client.Object{l.Cluster, l.MachineDeployment, l.MachineSet, l.Infrastructure, l.Machine} {
-		if obj.GetAnnotations()[clusterv1.PausedAnnotation] = ""; !l.Paused() {
-			t.Errorf("the annotation on a %T does not pause", obj)
+	for kind, obj := range map[string]client.Object{
+		"Cluster":           l.Cluster,
+		"MachineDeployment": l.MachineDeployment,
+		"MachineSet":        l.MachineSet,
+		"Machine":           l.Machine,
+
+		l.Infrastructure.GetObjectKind().GroupVersionKind().Kind: l.Infrastructure,
+	} {
+		obj.GetAnnotations()[clusterv1.PausedAnnotation] = ""
+		if got, want := l.PausedBy(), kind+"/"+obj.GetName(); got != want {
+			t.Errorf("with the annotation on %s, got %q", want, got)
 		}
 		delete(obj.GetAnnotations(), clusterv1.PausedAnnotation)
 	}
-	if l.Cluster.Spec.Paused = new(true); !l.Paused() {
-		t.Error("the Cluster's spec.paused does not pause")
+	l.Cluster.Spec.Paused = new(true)
+	if got := l.PausedBy(); got != "Cluster/"+l.Cluster.Name {
+		t.Errorf("with the Cluster's spec.paused, got %q", got)
 	}
 }
