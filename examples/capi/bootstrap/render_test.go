@@ -109,3 +109,27 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestRenderMachinePool(t *testing.T) {
+	cluster, pool := &clusterv1.Cluster{}, &clusterv1.MachinePool{}
+	cluster.Annotations = map[string]string{defaultOwner.WorkersAnnotation(): "labels: [env=prod]"}
+	pool.Annotations = map[string]string{defaultOwner.MachinePoolAnnotation(): "labels: [tier=web]"}
+	pool.Spec.Template.Spec.Version = "v1.34.3"
+
+	result, err := bootstrap.Options{}.RenderMachinePool(&bootstrapv1.KubeadmConfig{}, cluster, pool)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := &bootstrapv1.KubeadmConfig{}
+	want.Annotations = map[string]string{defaultOwner.RegisteredAnnotation(): `{"labels":{"env":"prod","tier":"web"}}`}
+	want.Spec.JoinConfiguration.NodeRegistration = bootstrapv1.NodeRegistrationOptions{
+		KubeletExtraArgs: []bootstrapv1.Arg{{Name: "node-labels", Value: new("env=prod,tier=web")}},
+		Taints:           &[]corev1.Taint{defaultOwner.Gate()},
+	}
+	if diff := cmp.Diff(want, result.Config); diff != "" {
+		t.Errorf("config (-want +got):\n%s", diff)
+	}
+	if got := result.MachinePool.Annotations[autoscaler.ClusterAPILabels]; got != "env=prod,tier=web" {
+		t.Errorf("the labels' hint is %q", got)
+	}
+}
