@@ -126,9 +126,9 @@ func (c Chain) Unread() []nodemeta.Warning {
 	key := c.Owner.annotation(group.key)
 	own, hasOwn := group.annotations[key]
 	warn := func(source string) []nodemeta.Warning {
-		return []nodemeta.Warning{{Code: UnreadSource, Source: source, Message: fmt.Sprintf(
-			"%s: %s is not read on a Machine or a machine template; put it in the metadata of the %s itself, or rename it to %s",
-			source, key, group.kind, c.Owner.annotation(machineKey))}}
+		cause := key + " is not read on a Machine or a machine template"
+		remedy := fmt.Sprintf("put it in the metadata of the %s itself, or rename it to %s", group.kind, c.Owner.MachineAnnotation())
+		return []nodemeta.Warning{{Code: UnreadSource, Source: source, Cause: cause, Remedy: remedy, Message: source + ": " + cause + "; " + remedy}}
 	}
 	unlike := func(annotations map[string]string) bool {
 		text, found := annotations[key]

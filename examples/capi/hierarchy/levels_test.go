@@ -120,3 +120,21 @@ func TestPausedBy(t *testing.T) {
 		t.Errorf("with the Cluster's spec.paused, got %q", got)
 	}
 }
+
+func TestUnreadSourceHasACauseAndARemedy(t *testing.T) {
+	deployment := &clusterv1.MachineDeployment{}
+	deployment.Name = "pool"
+	deployment.Spec.Template.Annotations = map[string]string{defaultOwner.MachineDeploymentAnnotation(): "labels: [a=b]"}
+	const (
+		cause  = "nodemark.example.com/machine-deployment is not read on a Machine or a machine template"
+		remedy = "put it in the metadata of the MachineDeployment itself, or rename it to nodemark.example.com/machine"
+	)
+	want := nodemeta.Warning{
+		Code: hierarchy.UnreadSource, Source: "MachineDeployment/pool", Cause: cause, Remedy: remedy,
+		Message: "MachineDeployment/pool: " + cause + "; " + remedy,
+	}
+	got := hierarchy.Chain{MachineDeployment: deployment}.Unread()
+	if len(got) != 1 || got[0] != want {
+		t.Errorf("got %#v, want %#v", got, want)
+	}
+}
