@@ -29,15 +29,14 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-
-	"github.com/nodemark/nodemark/examples/capi/api/v1alpha1"
 )
 
 const loopback = "127.0.0.1"
 
 var (
 	hostKind = schema.GroupVersionKind{Group: "infrastructure.cluster.x-k8s.io", Version: "v1", Kind: "Host"}
-	// The RBAC manifest does not cover this group.
+	// The RBAC manifest does not cover these groups.
+	planeKind     = schema.GroupVersionKind{Group: "hosted.example.com", Version: "v1", Kind: "Plane"}
 	forbiddenKind = schema.GroupVersionKind{Group: "forbidden.example.com", Version: "v1", Kind: "Host"}
 )
 
@@ -63,8 +62,8 @@ func startManagement() (*apiServer, error) {
 		return s, err
 	}
 	_, err = envtest.InstallCRDs(s.env.Config, envtest.CRDInstallOptions{
-		Paths:              []string{dir, "config/crd"},
-		CRDs:               []*apiextensionsv1.CustomResourceDefinition{bareCRD(hostKind), bareCRD(forbiddenKind)},
+		Paths:              []string{dir},
+		CRDs:               []*apiextensionsv1.CustomResourceDefinition{bareCRD(hostKind), bareCRD(forbiddenKind), bareCRD(planeKind)},
 		ErrorIfPathMissing: true,
 		MaxTime:            patience,
 	})
@@ -130,7 +129,7 @@ func startAPIServer(manifest string) (*apiServer, error) {
 		return nil, err
 	}
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, bootstrapv1.AddToScheme, v1alpha1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, bootstrapv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return s, err
 	}

@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodemark/nodemark/examples/capi/bootstrap"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 var machines = flag.Int("machines", 5000, "how many Machines BenchmarkConverge has")
@@ -31,9 +30,6 @@ func BenchmarkConverge(b *testing.B) {
 	if b.N != 1 {
 		b.Fatal("a cluster converges once; pass -benchtime=1x")
 	}
-	// The options of the Deployment that add work.
-	options := []string{"--all-levels", "--conditions", "--autoscaler-hints"}
-	must(b, management.apply("config/rbac/options.yaml"))
 	var f *fixture
 	var members []*member
 	shared.restart(b, func() {
@@ -42,7 +38,7 @@ func BenchmarkConverge(b *testing.B) {
 			"{labels: [tier=web, node-role.kubernetes.io/web=], taints: ['dedicated=web:NoSchedule']}")
 		members = f.populate(*machines)
 		b.ResetTimer()
-	}, options...)
+	})
 	n := int64(len(members))
 
 	writes := func() int64 { return f.proxy.writes.Load() + int64(shared.managementPatches(http.StatusOK)) }
@@ -59,8 +55,9 @@ func BenchmarkConverge(b *testing.B) {
 	for i, m := range members {
 		f.expect(m, "env=prod region=north tier=web node-role.kubernetes.io/web= @team=platform dedicated=web:NoSchedule "+hardware+"/rack="+rack(i))
 		must(b, management.Get(b.Context(), client.ObjectKeyFromObject(m.machine), m.machine))
-		if !meta.IsStatusConditionTrue(m.machine.Status.Conditions, hierarchy.Domain("").ReadyCondition()) || len(m.machine.Status.Conditions) != 12 {
-			b.Fatalf("Machine/%s has the conditions %v", m.machine.Name, m.machine.Status.Conditions)
+		conditions := m.machine.Status.Conditions
+		if !meta.IsStatusConditionTrue(conditions, defaultOwner.ReadyCondition()) || len(conditions) != 12 {
+			b.Fatalf("Machine/%s has the conditions %v", m.machine.Name, conditions)
 		}
 	}
 	machineWrites := shared.managementPatches(http.StatusOK)
@@ -72,7 +69,7 @@ func BenchmarkConverge(b *testing.B) {
 	// A cold start looks at each Node once or twice, so four looks include a timed resync.
 	patches := f.proxy.patches.Load()
 	var start time.Time
-	shared.restart(b, func() { start = time.Now() }, append(options, "--sync-period=10s")...)
+	shared.restart(b, func() { start = time.Now() }, "--sync-period=10s")
 	f.awaitReconciles(len(members))
 	b.ReportMetric(time.Since(start).Seconds(), "restart-s")
 	f.awaitReconciles(4 * len(members))
@@ -87,7 +84,7 @@ func rack(i int) string { return strconv.Itoa(i / 40) }
 // populate joins members whose objects are about as large as real ones.
 func (f *fixture) populate(n int) []*member {
 	f.Helper()
-	rendered, err := bootstrap.Render(&bootstrapv1.KubeadmConfigTemplate{}, f.cluster, f.deployment)
+	rendered, err := bootstrap.Options{}.Render(&bootstrapv1.KubeadmConfigTemplate{}, f.cluster, f.deployment)
 	must(f, err)
 	var images []corev1.ContainerImage
 	for i := range 50 {

@@ -47,7 +47,7 @@ func (n nodes) want(ctx context.Context, node *corev1.Node) (nodecontroller.Want
 		chain, err = n.clusterChain(ctx, n.cluster)
 		chain.MachinePool = subject
 	}
-	if chain.Paused() {
+	if chain.PausedBy() != "" {
 		outcome := paused(chain)
 		if outcome.established = n.established(node); !outcome.established {
 			n.events.Warn(ctx, subject, reasonPaused, fmt.Sprintf("Node/%s is waiting for its metadata: %s", node.Name, outcome.message))
@@ -73,7 +73,7 @@ func (n nodes) want(ctx context.Context, node *corev1.Node) (nodecontroller.Want
 
 // report implements nodecontroller.Options.Report.
 func (n nodes) report(ctx context.Context, node *corev1.Node, plan *nodesync.Plan, err error) {
-	if n.conditions == nil || plan == nil && err == nil {
+	if plan == nil && err == nil {
 		return
 	}
 	result := outcome{reason: reasonInSync}
