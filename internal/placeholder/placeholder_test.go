@@ -71,6 +71,46 @@ func TestRedact(t *testing.T) {
 	}
 }
 
+func TestConceal(t *testing.T) {
+	tokens := map[string]bool{}
+	for spelling, want := range map[string]string{
+		"{{ .a }}":      "{{ .a }}",
+		"${A%secret}":   "${A}",
+		"${A#secret}":   "${A}",
+		"${#A[secret]}": "${A}",
+		"`cat secret`":  "$(…)",
+		"$(cat secret)": "$(…)",
+		"$(" + strings.Repeat("secret ", 100) + ")": "$(…)",
+	} {
+		token := Conceal(spelling)
+		if got := Redact(token); got != want {
+			t.Errorf("%s: got %q, want %q", spelling, got, want)
+		}
+		if tokens[token] || !IsToken(token) || Mask(token) != strings.Repeat("x", len(token)) {
+			t.Errorf("%s: %q is no token of its own", spelling, token)
+		}
+		if held := Reveal(text.Plain(token)).String(); strings.Contains(held, "secret") {
+			t.Errorf("%s: its token holds %q", spelling, held)
+		}
+		tokens[token] = true
+	}
+}
+
+func TestConcealSpaced(t *testing.T) {
+	got := ConcealSpaced(text.Plain("$A $(b c) ${D} <%= e %>")).String()
+	if want := "$A " + Conceal("$(b c)") + " ${D} <%= e %>"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestInFinal(t *testing.T) {
+	for s, want := range map[string]bool{"a=b": false, "a=__B__,c=<d>": false, "a=__B__,c=%H": true, "$A": true} {
+		if InFinal(s) != want {
+			t.Errorf("%s: want %v", s, want)
+		}
+	}
+}
+
 func FuzzHide(f *testing.F) {
 	f.Add("a: ${X:=${Y}}b\n{{ \"c\" }}$(d e)$nodemark41_ $$F__G__")
 	f.Fuzz(func(t *testing.T, s string) {

@@ -16,7 +16,8 @@ var fuzzSeeds = []string{
 	"#!/bin/bash\nA=(--v 2); f() { kubelet \"${A[@]}\" \"$@\"; }\nif [ $x ]; then f --node-labels=a=${B:-1}; else f `echo -e 'x\\n'`; fi\n",
 	"cat <<-E | sudo tee /c\n\t" + ConfigHeader + "\n\tregisterWithTaints: [{key: $K, effect: NoSchedule}]\n\tE\nfor a in b; do kubelet --config /c; done",
 	"case $1 in a) printf '%s' $'\\x41' >>/e;; esac; sed -i x /e; docker run -v /a:/b kubelet:v1.30.1 --register-with-taints=a:NoSchedule",
-	"[Service]\nEnvironment=\"A=--node-labels=a=%H\" B\nEnvironmentFile=-/e\nExecStart=@kubelet k $A ${B} \\\n%{ for t in x ~}\n--register-with-taints=${t} \\\n%{ endfor ~}\n--v ; sh -c ''\n",
+	"[Service]\nEnvironment=\"A=--node-labels=a=%H\" B\nEnvironmentFile=-/e\nExecStart=@kubelet k $A ${B} \\\n" +
+		"%{ for t in x ~}\n--register-with-taints=${t} \\\n%{ endfor ~}\n--v ; sh -c ''\n",
 	"{% if a %}\nKUBELET_EXTRA_ARGS=--node-labels={{ a }}\n{% else %}{# b #}\n{% endif %}",
 	"spec:\n  files:\n  - path: /etc/default/kubelet\n    encoding: base64\n    content: " + InBase64("KUBELET_EXTRA_ARGS='--node-labels=a=1'") +
 		"\n  preKubeadmCommands: [kubeadm join]\n",

@@ -7,6 +7,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/text"
 )
 
 func publicReport(r *machine.Report) *Report {
@@ -21,14 +22,14 @@ func publicReport(r *machine.Report) *Report {
 	return report
 }
 
-// publicFindings returns findings in the order of their places, each once, and with each
-// placeholder shown by its name alone.
+// publicFindings returns findings in the order of their places, each once.
 func publicFindings(findings []finding.Finding) []Finding {
 	var public []Finding
 	for _, f := range findings {
+		cause, remedy := f.Explain()
 		public = append(public, Finding{
 			Code: Code(f.Code), Severity: Severity(f.Severity), File: f.Place.File, Line: f.Place.Line,
-			Message: placeholder.Redact(f.Text()), Cause: placeholder.Redact(machine.Cause(f)), Remedy: placeholder.Redact(f.Remedy),
+			Message: shown(f.Text()), Cause: shown(cause), Remedy: shown(remedy),
 		})
 	}
 	slices.SortFunc(public, func(a, b Finding) int {
@@ -36,3 +37,7 @@ func publicFindings(findings []finding.Finding) []Finding {
 	})
 	return slices.Compact(public)
 }
+
+// shown returns a message with each placeholder by its name alone. That brings back bytes of
+// the input, so the result is made safe to print again.
+func shown(message string) string { return text.Printable(placeholder.Redact(message)) }

@@ -58,8 +58,8 @@ type Finding struct {
 	// Message gives the cause and the way out. It may quote a label, a taint or a
 	// path, but never the text around them, which may be secret.
 	Message string
-	// Cause and Remedy are the two parts of Message. Remedy is empty where there is no way
-	// out to give, or where Cause holds it.
+	// Cause and Remedy are the two parts of Message: what is wrong, and the way out.
+	// Remedy is empty where there is none to give, or where Cause holds it.
 	Cause, Remedy string
 }
 

@@ -22,7 +22,7 @@ type minors struct {
 
 var release = regexp.MustCompile(`^v?(1\.\d{1,3})(?:$|[.+-])`)
 
-// StateVersion gives the Node the version that its file states, such as "v1.33.4+k3s1". Any
+// StateVersion gives the Node the version that its file states, such as "v1.33.4+build1". Any
 // other text, a placeholder for one, states nothing.
 func (n *Node) StateVersion(v text.Text) {
 	m := release.FindStringSubmatch(v.String())
@@ -109,11 +109,11 @@ func (n *Node) predictBest(predict Predictor) (version.Minor, Prediction) {
 
 // onlyOn returns the warning for a fault that only some of the allowed minors have.
 func onlyOn(minors []version.Minor, fault finding.Finding) finding.Finding {
-	remedy := "give the version to be sure"
-	if fault.Remedy != "" {
-		remedy = fault.Remedy + "; " + remedy
+	cause, remedy := fault.Explain()
+	if remedy != "" {
+		remedy += "; "
 	}
-	return finding.Warn(fault.Code, fault.Place, "on Kubernetes "+ranges(minors)+": "+Cause(fault), remedy)
+	return finding.Warn(fault.Code, fault.Place, "on Kubernetes "+ranges(minors)+": "+cause, remedy+"give the version to be sure")
 }
 
 // ranges returns known minors as in "1.16 to 1.22, 1.30".

@@ -124,14 +124,6 @@ func (m *Machine) ReportShared() {
 	}
 }
 
-// Cause returns what is wrong, also for a fault of validation.
-func Cause(f finding.Finding) string {
-	if f.Field != nil {
-		return f.Field.Error()
-	}
-	return f.Cause
-}
-
 // Unresolved returns a note on something that the input does not show.
 func Unresolved(at text.Place, cause, remedy string) finding.Finding {
 	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: at, Cause: cause, Remedy: remedy}

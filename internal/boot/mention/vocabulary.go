@@ -17,11 +17,11 @@ import (
 type Weight int
 
 const (
-	// A Hint names a launcher, which may give a Node though the file sets nothing.
+	// Hint is for a word that names a launcher, which may give a Node though the file sets nothing.
 	Hint Weight = iota + 1
-	// A Possible mention has other meanings too, so it need not be accounted for.
+	// Possible is for a mention that has other meanings too, so it need not be accounted for.
 	Possible
-	// A Certain mention must be used by a Node or give a finding.
+	// Certain is for a mention that must be used by a Node or give a finding.
 	Certain
 )
 

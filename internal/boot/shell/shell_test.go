@@ -75,7 +75,8 @@ func TestShellFlow(t *testing.T) {
 			Want: "kubelet@1 unknown a=:NoSchedule [note Unresolved@1]"},
 		{Name: "functions", File: Lines(`start() { shift; time kubelet --node-labels=$1 "$@"; start; }`, `other() { kubelet --node-labels=b=2; }`,
 			`set -e; f() { kubelet "$@"; }; f --node-labels a=1`),
-			Want: "kubelet@1 unknown [note Unresolved@1, note Unresolved@1, note Unresolved@1]; kubelet@2 unknown b=2 [note Unresolved@2]; kubelet@3 joins a=1"},
+			Want: "kubelet@1 unknown [note Unresolved@1, note Unresolved@1, note Unresolved@1]; " +
+				"kubelet@2 unknown b=2 [note Unresolved@2]; kubelet@3 joins a=1"},
 		{Name: "exit", File: Lines(`exit 0`, `kubelet --node-labels=a=1`), Want: "[note Unread@2]"},
 		{Name: "other shells", File: Lines(`export A=1; B=2`, `bash -eo pipefail -c 'kubelet --node-labels=a=$A,b=$B,c=$1' sh 3`,
 			`echo 'kubelet --node-labels=d=$1' | sh -s - 4`, `eval "kubelet --node-labels=e=\$B"`),

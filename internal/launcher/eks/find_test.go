@@ -26,7 +26,8 @@ func TestBootstrapScript(t *testing.T) {
 		{
 			Name: "a config",
 			File: Lines("#!/bin/sh", HereDocument("/etc/kubernetes/kubelet/kubelet-config.json",
-				`{"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "registerWithTaints": [{"key": "t", "effect": "NoExecute"}]}`), "/etc/eks/bootstrap.sh prod"),
+				`{"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", `+
+					`"registerWithTaints": [{"key": "t", "effect": "NoExecute"}]}`), "/etc/eks/bootstrap.sh prod"),
 			Want: "eks-bootstrap@5 joins t=:NoExecute," + CloudTaint,
 		},
 		{Name: "another script of that name", File: Lines("#!/bin/sh", "./bootstrap.sh --node-labels=a=b"), Want: "[note Unread@2]"},

@@ -163,7 +163,8 @@ func TestClusterAPI(t *testing.T) {
 			Want: "cluster-api@7 joins f=:NoSchedule [error Lost@7]"},
 		{Name: "Windows",
 			File: template("v1beta1",
-				join("{criSocket: 'npipe:////./pipe/c', kubeletExtraArgs: {cloud-provider: external, register-with-taints: 'node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule'}}")),
+				join("{criSocket: 'npipe:////./pipe/c', kubeletExtraArgs: {cloud-provider: external, "+
+					"register-with-taints: '"+CloudTaint+"'}}")),
 			Want: "cluster-api@7 unknown node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule [warning OverwrittenKey@7]"},
 		{Name: "a ClusterClass", File: template("v1beta2", join("{}")) +
 			"---\nkind: ClusterClass\nspec: {patches: [{definitions: [{jsonPatches: [{path: /spec/template/spec/joinConfiguration}]}]}]}",

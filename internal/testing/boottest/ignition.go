@@ -15,10 +15,11 @@ import (
 func IgnitionRows() []Row {
 	const (
 		unit   = "[Service]\nEnvironmentFile=/etc/args\nExecStart=/usr/bin/kubelet --node-labels=a=1 $ARGS\n"
-		butane = "variant: fcos\nversion: 1.5.0\nsystemd:\n  units:\n  - name: kubelet.service\n    contents: |\n      [Service]\n      EnvironmentFile=/etc/args\n      ExecStart=/usr/bin/kubelet --node-labels=a=1 $ARGS\n"
-		files  = "storage:\n  files:\n  - path: /etc/args\n"
-		empty  = files + "    contents: {inline: ARGS=}\n"
-		args   = "ARGS=--node-labels=b=2\n"
+		butane = "variant: fcos\nversion: 1.5.0\nsystemd:\n  units:\n  - name: kubelet.service\n    contents: |\n" +
+			"      [Service]\n      EnvironmentFile=/etc/args\n      ExecStart=/usr/bin/kubelet --node-labels=a=1 $ARGS\n"
+		files = "storage:\n  files:\n  - path: /etc/args\n"
+		empty = files + "    contents: {inline: ARGS=}\n"
+		args  = "ARGS=--node-labels=b=2\n"
 	)
 	units := fmt.Sprintf(`"systemd": {"units": [{"name": "kubelet.service", "contents": %q}]}`, unit)
 	config := func(fields ...string) string {

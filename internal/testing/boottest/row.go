@@ -4,9 +4,11 @@ package boottest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs/boot"
@@ -69,7 +71,9 @@ func (r Row) Check(t *testing.T, report *boot.Report) {
 func checkParts(t *testing.T, report *boot.Report) {
 	t.Helper()
 	for _, f := range findings(report) {
-		if f.Cause == "" || f.Message != strings.TrimSuffix(f.Cause+"; "+f.Remedy, "; ") {
+		// A colon stands before the values that Kubernetes supports.
+		wholes := []string{finding.Detail(f.Cause, f.Remedy), f.Cause + ": " + f.Remedy}
+		if f.Cause == "" || !slices.Contains(wholes, f.Message) {
 			t.Errorf("%v has the cause %q and the remedy %q", f, f.Cause, f.Remedy)
 		}
 	}
