@@ -81,7 +81,7 @@ func TestRenderOverOddBases(t *testing.T) {
 		{"keep what is registered", "labels: c", options{KeepRegistered: true},
 			invocation{Args: []string{"--node-labels=a=1", "--register-with-taints=a:NoSchedule"}, Config: append(tainted("old"), "nodeLabels: [b=2]\n"...)},
 			invocation{Args: []string{"--node-labels=a=1,c="}, Config: tainted("a")}, append(shadow, shadow...)},
-		{"a distribution's label", "labels: " + worker, options{AllowLabels: "a, " + worker}, invocation{}, args("--node-labels=" + worker + "="), nil},
+		{"a distribution's label", "labels: " + worker, options{AllowLabels: []string{"a", worker}}, invocation{}, args("--node-labels=" + worker + "="), nil},
 		{"the cloud taint twice", "", options{}, args("--cloud-provider=external", cloud), args("--cloud-provider=external"), codes{kubeletargs.OverwrittenKey}},
 		{"the cloud taint on Windows", "", options{Windows: true}, args("--cloud-provider=external", cloud), args("--cloud-provider=external", cloud), nil},
 		{"for the sync alone", "syncOnly: true\nlabels: a=2\nremove: {labels: b}", options{Defer: true, Gate: gate},
@@ -104,10 +104,11 @@ func TestRenderOverOddBases(t *testing.T) {
 			got, err := kubeletargs.Render(tc.base, m, v134, tc.options)
 			check.NoError(t, err)
 			check.Equal(t, string(got.Config), string(tc.want.Config))
+			tc.want.AllowLabels, tc.want.Windows = tc.options.AllowLabels, tc.options.Windows
 			check.Equal(t, got.Invocation, tc.want)
 			check.Warnings(t, got.Warnings, tc.warnings...)
 
-			node, err := kubeletargs.PredictWith(got.Invocation, v134, tc.options)
+			node, err := kubeletargs.Predict(got.Invocation, v134)
 			check.NoError(t, err)
 			check.Equal(t, node.Spec.Labels, got.Labels)
 			again, err := kubeletargs.Render(got.Invocation, m, v134, tc.options)
@@ -138,7 +139,7 @@ func TestRenderNamesTheLineOfTheBase(t *testing.T) {
 	}
 
 	_, err = kubeletargs.Render(invocation{}, check.Merged(t, "syncOnly: true"), v134, kubeletargs.Options{})
-	check.Error(t, err, "for the sync alone", "set Defer")
+	check.Error(t, err, "for the sync alone", "once that has joined")
 	_, err = kubeletargs.Render(templated(config("{{ more }}\n")), check.Merged(t, "taints: a:NoSchedule"), v134, kubeletargs.Options{})
 	check.Error(t, err, "base config:3: this placeholder may stand for a list of taints")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
+	"github.com/nodemark/nodemark/version"
 )
 
 // Invocation is everything that a kubelet is started with. The caller is taken
@@ -25,6 +26,19 @@ type Invocation struct {
 	// are filled in before the kubelet starts. A label or taint that holds one is
 	// kept verbatim, and only its other parts are judged.
 	Templated bool
+	// AllowLabels has the restricted label keys that the distribution's kubelet
+	// accepts, such as node-role.kubernetes.io/worker on OpenShift.
+	AllowLabels []string
+	// Windows lets a list have the cloud provider's uninitialized taint beside
+	// --cloud-provider=external, since some Windows kubelets do not add it.
+	Windows bool
+	// Dropped has what a launcher's files name, but the launcher does not pass on. The
+	// Read of a launcher sets it. [Predict] reports it as lost, and [Import] finds it.
+	Dropped []Loss
+}
+
+func (in Invocation) target(v version.Minor) kubelet.Target {
+	return kubelet.Target{Minor: v, AllowLabels: in.AllowLabels, Windows: in.Windows}
 }
 
 // read parses the invocation. Its places start with the name, as in "base config:7".
@@ -32,6 +46,9 @@ func (in Invocation) read(name string) *kubelet.Reading {
 	placed := kubelet.Invocation{Name: name, Args: make([]text.Text, len(in.Args)), SeenDropIns: in.DropIns != nil, Env: in.Env, Templated: in.Templated}
 	for i, word := range in.Args {
 		placed.Args[i] = text.Plain(word)
+	}
+	for _, l := range in.Dropped {
+		placed.Hidden = append(placed.Hidden, kubelet.Hide(l.Entry, l.Reason))
 	}
 	file := func(what string, data []byte) text.Text {
 		return text.File(strings.TrimPrefix(name+" "+what, " "), string(data))

@@ -44,17 +44,10 @@ func (l Loss) String() string {
 // It judges what bears on labels, taints and registration. It does not know
 // whether other flags and config fields are valid.
 func Predict(in Invocation, v version.Minor) (*Registration, error) {
-	return PredictWith(in, v, Options{})
-}
-
-// PredictWith is [Predict] for the kubelet that the options AllowLabels, Windows and
-// Templated describe. The other options have no bearing on it.
-func PredictWith(in Invocation, v version.Minor, o Options) (*Registration, error) {
 	if err := v.Err(); err != nil {
 		return nil, err
 	}
-	in.Templated = in.Templated || o.Templated
-	outcome := in.read("").Outcome(o.plan(v).Target)
+	outcome := in.read("").Outcome(in.target(v))
 	if err := edge.Err(outcome.Faults...); err != nil {
 		return nil, err
 	}

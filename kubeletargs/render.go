@@ -2,8 +2,9 @@ package kubeletargs
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
-	"strings"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,7 +15,8 @@ import (
 	"github.com/nodemark/nodemark/version"
 )
 
-// Options adjusts [Render], and the Edit of each launcher.
+// Options adjusts [Render], and the Edit of each launcher. More fields may be added, so
+// name those that you set.
 type Options struct {
 	// Defer hands back what a kubelet cannot carry in Result.Deferred, instead of
 	// failing. Something must then apply it, as nodesync does. A source that is for
@@ -32,21 +34,12 @@ type Options struct {
 	KeepRegistered bool
 	// Templated has the meaning of [Invocation.Templated], for a launcher's file.
 	Templated bool
-	// AllowLabels is a comma list of restricted label keys that the distribution's
-	// kubelet accepts, such as node-role.kubernetes.io/worker on OpenShift.
-	AllowLabels string
-	// Windows keeps the cloud provider's uninitialized taint if the base lists it
-	// beside --cloud-provider=external, since some Windows kubelets do not add it.
+	// AllowLabels adds to [Invocation.AllowLabels].
+	AllowLabels []string
+	// Windows has the meaning of [Invocation.Windows].
 	Windows bool
-
-	_ struct{} // Name the fields, so that more can be added.
-}
-
-func (o Options) plan(v version.Minor) kubelet.Options {
-	return kubelet.Options{
-		Target: kubelet.Target{Minor: v, AllowLabels: strings.Fields(strings.ReplaceAll(o.AllowLabels, ",", " ")), Windows: o.Windows},
-		Defer:  o.Defer, Gate: o.Gate, AlwaysGate: o.AlwaysGate, KeepRegistered: o.KeepRegistered,
-	}
+	// Name is what errors and warnings call the base, such as the path of the edited file.
+	Name string
 }
 
 // Result is a rendered invocation.
@@ -67,22 +60,41 @@ type Result struct {
 const (
 	// DeprecatedKey is a key that the minor has deprecated.
 	DeprecatedKey = nodemeta.WarningCode(finding.DeprecatedKey)
-	// OverwrittenKey is a key whose value the kubelet sets by itself.
+	// OverwrittenKey is a key whose value the kubelet sets by itself. Set Options.Windows
+	// to keep the cloud provider's taint for a kubelet that does not add it.
 	OverwrittenKey = nodemeta.WarningCode(finding.OverwrittenKey)
 	// NewerMinor is a minor newer than those known. It gets the newest rules.
 	NewerMinor = nodemeta.WarningCode(finding.NewerMinor)
 	// ShadowedInBase is an entry that the base lost silently. The message says
-	// whether it is registered now.
+	// whether it is registered now. Set Options.KeepRegistered to drop such entries.
 	ShadowedInBase = nodemeta.WarningCode(finding.ShadowedInBase)
 	// DeferredFromBase is a deferred label that only the base has, so that a sync
 	// of the Merged would not apply it.
 	DeferredFromBase = nodemeta.WarningCode(finding.DeferredFromBase)
 	// UnseenConfig is a config file that the base names but does not hold. Its
-	// taints and ours would hide each other.
+	// taints and ours would hide each other. Put its content in the Invocation, or for
+	// nodeadm in Options.After.
 	UnseenConfig = nodemeta.WarningCode(finding.UnseenConfig)
 	// OpaqueTaints is a placeholder that stands for whole taints in a list that has
 	// others. The kubelet will not start if it is empty, or repeats one of them.
 	OpaqueTaints = nodemeta.WarningCode(finding.OpaqueTaints)
+	// OpaqueFlags is a placeholder that may stand for whole flags, and so may hide what is
+	// rendered or be hidden by it. Fill it in before the call, if it can hold labels or taints.
+	OpaqueFlags = nodemeta.WarningCode(finding.OpaqueFlags)
+)
+
+// The errors of [Render] and of each Edit, besides those of package nodemeta.
+const (
+	// Unregistrable is an entry or a source that a kubelet cannot carry. Set Options.Defer,
+	// and apply Result.Deferred with package nodesync. If the distribution's kubelet does
+	// accept the label, list it in Options.AllowLabels.
+	Unregistrable = nodemeta.ErrorCode(finding.Unregistrable)
+	// InvalidOptions is a fault of the call: a Gate without Defer, AlwaysGate without a
+	// Gate, an invalid Gate, or an option for another launcher.
+	InvalidOptions = nodemeta.ErrorCode(finding.InvalidOptions)
+	// Uneditable is a file that may be valid, but of which no edit is certain to be right.
+	// Show the error to its author. If it is about a placeholder, fill that in before the call.
+	Uneditable = nodemeta.ErrorCode(finding.Uneditable)
 )
 
 // Render returns base with the labels and taints of m, for a kubelet of minor v.
@@ -101,8 +113,10 @@ const (
 // bytes in every release.
 func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*Result, error) {
 	base.Templated = base.Templated || o.Templated
-	reading := base.read(kubelet.BaseName)
-	plan, faults := reading.Plan(m, o.plan(v))
+	base.Windows = base.Windows || o.Windows
+	base.AllowLabels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(base.AllowLabels, o.AllowLabels))))
+	reading := base.read(cmp.Or(o.Name, kubelet.BaseName))
+	plan, faults := reading.Plan(m, kubelet.Options(o), kubelet.Rules{Target: base.target(v)})
 	if plan == nil {
 		return nil, edge.Err(faults...)
 	}
@@ -110,7 +124,13 @@ func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*R
 	if len(faults) > 0 {
 		return nil, edge.Err(faults...)
 	}
-	in := Invocation{Args: written.Args, Config: written.Config, DropIns: maps.Clone(base.DropIns), Env: maps.Clone(base.Env), Templated: base.Templated}
+	// The flags are the caller's to place, so what an edit refuses is only a warning here.
+	for _, doubt := range reading.CheckOpenWords(plan, "") {
+		plan.Warnings = append(plan.Warnings, edge.Warning(finding.Warn(finding.OpaqueFlags, doubt.Place, doubt.Cause, doubt.Remedy)))
+	}
+	in := base
+	in.Args, in.Config, in.Dropped = written.Args, written.Config, nil
+	in.DropIns, in.Env = maps.Clone(base.DropIns), maps.Clone(base.Env)
 	for path, data := range base.DropIns {
 		in.DropIns[path] = bytes.Clone(data)
 	}

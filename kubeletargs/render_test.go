@@ -87,7 +87,7 @@ func TestRenderWarnsAboutKeys(t *testing.T) {
 func TestRenderDefers(t *testing.T) {
 	m := check.Merged(t, "labels:\n  node-role.kubernetes.io/worker:\n  kops.k8s.io/group: a\n  example.com/pool: a\nannotations: {note: x}\ntaints: z:NoSchedule")
 	_, err := kubeletargs.Render(invocation{}, m, v134, kubeletargs.Options{})
-	check.Error(t, err, "a.yaml:2: labels[node-role.kubernetes.io/worker]: Forbidden: a 1.34 kubelet will not start with this label; set Defer", "a.yaml:3:", "a.yaml:5:")
+	check.Error(t, err, "a.yaml:2: labels[node-role.kubernetes.io/worker]: Forbidden: a 1.34 kubelet will not start with this label; apply it to the Node", "a.yaml:3:", "a.yaml:5:")
 
 	o := kubeletargs.Options{Defer: true, Gate: gate}
 	got, err := kubeletargs.Render(invocation{}, m, v134, o)
@@ -123,8 +123,8 @@ func TestRenderRefuses(t *testing.T) {
 	}{
 		{m: nil, minor: v134, says: []string{"nil or zero"}},
 		{m: m, says: []string{"no Kubernetes version"}},
-		{m: m, minor: v134, options: kubeletargs.Options{AlwaysGate: true}, says: []string{"set Gate"}},
-		{m: m, minor: v134, options: kubeletargs.Options{Gate: gate}, says: []string{"set Defer"}},
+		{m: m, minor: v134, options: kubeletargs.Options{AlwaysGate: true}, says: []string{"give its taint"}},
+		{m: m, minor: v134, options: kubeletargs.Options{Gate: gate}, says: []string{"nothing may be deferred"}},
 		{m: m, minor: v134, options: kubeletargs.Options{Defer: true, Gate: m.Spec().Taints[0]}, says: []string{"also the gate"}},
 		{m: m, minor: v134, options: kubeletargs.Options{Defer: true, Gate: corev1.Taint{Key: "g"}}, says: []string{"gate.effect"}},
 		{base: args("--node-labels=a=!"), m: check.Merged(t, "annotations: {a: b c}"), minor: v134, says: []string{"base --node-labels", "annotations[a]: Forbidden"}},

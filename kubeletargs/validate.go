@@ -25,7 +25,7 @@ func Validate(s nodemeta.Spec, p *field.Path, minors ...version.Minor) field.Err
 			return field.ErrorList{field.InternalError(p, err)}
 		}
 	}
-	const fix = "; set it on the Node after it has joined, as nodesync does"
+	const fix = "; " + kubelet.ApplyLater
 	errs := nodemeta.Validate(s, p)
 	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
 		for _, v := range slices.Backward(minors) {

@@ -32,7 +32,11 @@ func asKubeadm(j *job, m *nodemeta.Merged) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
-	return kubeadmOutput(text, r)
+	out := &output{text: string(text), deferred: r.Deferred, warnings: r.Warnings, registered: map[nodemeta.Key]carried{}}
+	inFlags, err := kubeadm.Import("base", kubeadm.NodeRegistration{KubeletExtraArgs: r.KubeletExtraArgs})
+	out.carry(nodemeta.Spec{Taints: r.Taints}, "config")
+	out.carry(inFlags.Spec, "flag")
+	return out, err
 }
 
 func asNodeadm(j *job, m *nodemeta.Merged) (*output, error) {
@@ -41,7 +45,7 @@ func asNodeadm(j *job, m *nodemeta.Merged) (*output, error) {
 		return nil, err
 	}
 	j.file = base
-	return editNodeadm(j, m)
+	return edit(j, m)
 }
 
 func asBottlerocket(j *job, m *nodemeta.Merged) (*output, error) {
@@ -52,7 +56,7 @@ func asBottlerocket(j *job, m *nodemeta.Merged) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
-	return editBottlerocket(j, m)
+	return edit(j, m)
 }
 
 func asK3s(j *job, m *nodemeta.Merged) (*output, error) {
@@ -60,7 +64,7 @@ func asK3s(j *job, m *nodemeta.Merged) (*output, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(others) > 0 && j.dropIn {
+	if len(others) > 0 && (j.dropIn || len(j.before) > 0) {
 		j.file = []byte("kubelet-arg+:\n")
 	} else if len(others) > 0 {
 		j.file = []byte("kubelet-arg:\n")
@@ -68,7 +72,7 @@ func asK3s(j *job, m *nodemeta.Merged) (*output, error) {
 	for _, arg := range others {
 		j.file = fmt.Appendf(j.file, "  - %q\n", arg.Name+"="+arg.Value)
 	}
-	return editK3s(j, m)
+	return edit(j, m)
 }
 
 // overArgs puts m over the labels and taints of the existing arguments, for a format

@@ -60,13 +60,12 @@ func TestEditRefusals(t *testing.T) {
 		"a: b\n c: d\n":       "file:2: not YAML",
 		"\x1f\x8b\x08":        "gzip",
 		"[settings]\na = b\n": "file:2: not TOML",
-		"kind: JoinConfiguration\nnodeRegistration: 1\n": "file:2:",
-		script:                                "file:2: the script gets no arguments",
-		script + "--kubelet-extra-args=--v=2": "file:2: --kubelet-extra-args must come once",
+		"kind: JoinConfiguration\nnodeRegistration: 1\n":                "file:2:",
+		script + "--kubelet-extra-args=--v=2":                           "file:2: bootstrap.sh knows --kubelet-extra-args only as a word of its own",
 		script + "--kubelet-extra-args '' \\\n --kubelet-extra-args ''": "file:3: the kubelet's arguments are given a second time",
 		script + "--kubelet-extra-args '--node-labels=a=!'":             "file:2: labels[a]",
-		script + `--kubelet-extra-args "$MORE"`:                         "file:2: a placeholder may stand for",
-		script + "--kubelet-extra-args ''\nquoted-printable":            "file:3: a script in quoted-printable",
+		script + `--kubelet-extra-args "$MORE"`:                         "file:2: this placeholder may stand for",
+		"a: b\n":                                                        "(see -format)",
 	} {
 		path := writeFile(t, content)
 		stdout, stderr, code := execute(t, "-taint t:NoSchedule -edit "+path)

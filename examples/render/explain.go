@@ -81,7 +81,7 @@ func align(rows [][4]string) string {
 
 // baseOf returns what the job keeps of its base, as a source.
 func baseOf(j *job) (nodemeta.Source, error) {
-	if j.path == "" && len(j.before)+len(j.after) == 0 && !j.options.KeepRegistered {
+	if j.name != "edit" && len(j.before)+len(j.after) == 0 && !j.options.KeepRegistered {
 		return kubeletargs.Import("base", j.base)
 	}
 	// Whatever the launcher, that is what the job gives for no sources at all.

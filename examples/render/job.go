@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/kubeletargs"
+	"github.com/nodemark/nodemark/kubeletargs/boot"
 	"github.com/nodemark/nodemark/kubeletargs/kubeadm"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
@@ -16,7 +16,7 @@ import (
 
 // job is everything that a format needs besides the merged sources.
 type job struct {
-	// name is that of the format, or with -edit that of the launcher.
+	// name is that of the format, or "edit".
 	name   string
 	format format
 	minor  version.Minor
@@ -24,10 +24,10 @@ type job struct {
 	options kubeadm.Options
 	base    kubeletargs.Invocation
 
-	// path and file are the name and the content of the file to edit.
-	path          string
+	// file is the content of the file to edit. Its launcher is empty if the content is to tell.
 	file          []byte
-	before, after [][]byte
+	launcher      string
+	before, after []boot.File
 	dropIn        bool
 }
 
@@ -38,18 +38,17 @@ var onlyFor = map[string][]string{
 }
 
 func (c *command) job() (*job, error) {
-	j := &job{name: c.format, format: formats[c.format], options: c.options, path: c.edit}
-	j.options.AllowLabels = strings.Join(c.allows, ",")
+	j := &job{name: c.format, format: formats[c.format], launcher: c.format, options: c.options, dropIn: c.dropIn}
+	j.options.AllowLabels, j.options.Name = c.allows, c.edit
 	j.options.Templated = c.options.Templated || c.edit != "" && !c.given["templated"]
 	j.base = kubeletargs.Invocation{Args: c.args, Templated: j.options.Templated}
-	j.dropIn = c.dropIn || len(c.before) > 0 || strings.HasSuffix(filepath.Dir(c.edit), ".yaml.d")
 
 	var errs []error
 	check := func(flagName string, err error) { errs = append(errs, blame(flagName, err)) }
-	read := func(flagName string, paths ...string) (files [][]byte) {
+	read := func(flagName string, paths ...string) (files []boot.File) {
 		for _, path := range paths {
 			data, err := readFile(path)
-			files = append(files, data)
+			files = append(files, boot.File{Name: path, Data: data})
 			check(flagName, err)
 		}
 		return files
@@ -66,12 +65,13 @@ func (c *command) job() (*job, error) {
 		check("-config", fmt.Errorf("-format %s has no place for a config, so its taints would be lost; use text, json or nodeadm, or leave -config out", c.format))
 	}
 	for _, name := range slices.Sorted(maps.Keys(onlyFor)) {
-		if c.given[name] && !slices.Contains(onlyFor[name], j.name) {
+		// Without a launcher's name, the edit itself refuses what it cannot honour.
+		if c.given[name] && j.launcher != "" && !slices.Contains(onlyFor[name], j.launcher) {
 			check("-"+name, fmt.Errorf("it is only for %s; leave it out", strings.Join(onlyFor[name], " and ")))
 		}
 	}
 	if c.config != "" {
-		j.base.Config = read("-config", c.config)[0]
+		j.base.Config = read("-config", c.config)[0].Data
 	}
 	j.before, j.after = read("-before", c.before...), read("-after", c.after...)
 	gates, err := nodemeta.ParseTaints(c.gate)
@@ -93,16 +93,12 @@ func (c *command) chooseEditor(j *job) (err error) {
 	if len(c.args) > 0 || c.config != "" {
 		return errors.New("the file is the base, so -arg and -config have no place; leave them out")
 	}
-	if j.file, err = readFile(c.edit); err != nil {
-		return err
-	}
+	j.name, j.format = "edit", edit
 	if !c.given["format"] {
-		if j.name, err = launcherOf(c.edit, j.file); err != nil {
-			return err
-		}
+		j.launcher = ""
+	} else if !slices.Contains([]string{"kubeadm", "nodeadm", "bottlerocket", "k3s"}, c.format) {
+		return fmt.Errorf("it prints the edited file, and not -format %s; leave that out", c.format)
 	}
-	if j.format = editors[j.name]; j.format == nil {
-		return fmt.Errorf("it prints the edited file, and not -format %s; leave that out", j.name)
-	}
-	return nil
+	j.file, err = readFile(c.edit)
+	return err
 }

@@ -79,7 +79,7 @@ func TestErrors(t *testing.T) {
 		"-format k3s -arg word":                          {"belongs to no flag"},
 		"-format k3s -arg --v=2 -keep-registered":        {"use -edit"},
 		"-drop-in -control-plane -after gone.yaml":       {"-drop-in: it is only for k3s", "-control-plane", "-after: open gone.yaml"},
-		"live.yaml":                            {"sync alone", "Defer"},
+		"live.yaml":                            {"sync alone", "-defer"},
 		"-edit gone.yaml":                      {"-edit: open gone.yaml"},
 		"-edit cluster.yaml":                   {"cluster.yaml:1: this is no file of", "-format"},
 		"-edit edit/k3s.yaml -arg --v=2":       {"the file is the base"},

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/nodemark/nodemark/kubeletargs"
+	"github.com/nodemark/nodemark/kubeletargs/boot"
 	"github.com/nodemark/nodemark/kubeletargs/kubeadm"
 	"github.com/nodemark/nodemark/nodemeta"
 )
@@ -12,9 +13,9 @@ import (
 // These tables have the flags of this command that bear on each code.
 var (
 	errorFlags = map[nodemeta.ErrorCode]string{
-		"Unregistrable":  "-defer",
-		"InvalidOptions": "-defer, -gate and -always-gate",
-		"Uneditable":     "-format, if the launcher was mistaken",
+		kubeletargs.Unregistrable:  "-defer",
+		kubeletargs.InvalidOptions: "-h for what each flag needs",
+		boot.UnknownLauncher:       "-format",
 	}
 	warningFlags = map[nodemeta.WarningCode]string{
 		kubeletargs.ShadowedInBase: "-keep-registered",

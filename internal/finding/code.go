@@ -54,6 +54,7 @@ const (
 const (
 	Unregistrable    Code = "Unregistrable"
 	InvalidOptions   Code = "InvalidOptions"
+	UnknownLauncher  Code = "UnknownLauncher"
 	Uneditable       Code = "Uneditable"
 	DeprecatedKey    Code = "DeprecatedKey"
 	OverwrittenKey   Code = "OverwrittenKey"
@@ -61,6 +62,7 @@ const (
 	ShadowedInBase   Code = "ShadowedInBase"
 	DeferredFromBase Code = "DeferredFromBase"
 	UnseenConfig     Code = "UnseenConfig"
+	OpaqueFlags      Code = "OpaqueFlags"
 	OpaqueTaints     Code = "OpaqueTaints"
 )
 

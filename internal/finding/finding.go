@@ -99,6 +99,8 @@ var tooMany = Exceeded(text.Place{}, fmt.Sprintf("stopped after %d faults", MaxF
 type List struct {
 	all    []Finding
 	faults int
+	// seen has the text of each finding that [List.AddNew] has added.
+	seen map[string]bool
 }
 
 // Add appends findings.
@@ -114,6 +116,24 @@ func (l *List) Add(findings ...Finding) {
 			f = tooMany
 		}
 		l.all = append(l.all, f)
+	}
+}
+
+// AddNew is [List.Add] for the findings of one of several Nodes. It leaves out those
+// that an earlier call has added, since Nodes share their sources and parts of their file.
+func (l *List) AddNew(findings ...Finding) {
+	var added []string
+	for _, f := range findings {
+		if message := f.Error(); !l.seen[message] {
+			l.Add(f)
+			added = append(added, message)
+		}
+	}
+	if l.seen == nil && len(added) > 0 {
+		l.seen = map[string]bool{}
+	}
+	for _, message := range added {
+		l.seen[message] = true
 	}
 }
 

@@ -50,6 +50,9 @@ func (e Entry) Opaque() bool {
 	return e.Unresolved && (placeholder.In(e.Key.Name) || e.Key.Kind == nodemeta.Taint && (e.Key.Effect == "" || placeholder.In(string(e.Key.Effect))))
 }
 
+// IsCloudTaint reports whether the entry is the taint that an external cloud provider removes.
+func (e Entry) IsCloudTaint() bool { return e.Key == cloudTaint.Key }
+
 // Item returns the entry as a flag has it. An unresolved one is as it was written.
 func (e Entry) Item() string {
 	switch {
@@ -137,17 +140,23 @@ func (e Entry) validate() field.ErrorList {
 	return nodemeta.Validate(nodemeta.Spec{StartupTaints: []corev1.Taint{e.Taint()}}, nil)
 }
 
-func duplicate(e Entry, detail string) *field.Error {
-	err := field.Duplicate(field.NewPath("taints").Index(0), e.Key.Name+":"+string(e.Key.Effect))
-	err.Detail = detail
-	return err
+// ValidateTaint returns the faults of a taint that stands at a path.
+func (e Entry) ValidateTaint(path *field.Path) field.ErrorList { return atPath(e.validate(), path) }
+
+// atPath moves the faults of a list of one taint to that taint's own path.
+func atPath(errs field.ErrorList, path *field.Path) field.ErrorList {
+	for _, err := range errs {
+		if _, below, found := strings.Cut(err.Field, "[0]"); found {
+			err.Field = path.String() + below
+		}
+	}
+	return errs
 }
 
-// moved puts a fault that was found in a list of one taint at the taint's own path.
-func moved(err *field.Error, path string) *field.Error {
-	if _, rest, ok := strings.Cut(err.Field, "aints[0]"); ok && path != "" {
-		err.Field = path + rest
-	}
+// Duplicate returns the fault of a taint whose key and effect another has too.
+func (e Entry) Duplicate(path *field.Path, cause string) *field.Error {
+	err := field.Duplicate(path, e.Key.Name+":"+string(e.Key.Effect))
+	err.Detail = finding.Detail(cause, "keep one of them")
 	return err
 }
 

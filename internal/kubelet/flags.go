@@ -19,11 +19,17 @@ const (
 	ConfigDirFlag = "config-dir"
 )
 
+// CloudProviderFlag names the cloud provider. With ExternalCloud, a kubelet adds that
+// provider's taint to its list.
 const (
-	cloudProviderFlag = "cloud-provider"
-	hostnameFlag      = "hostname-override"
-	registerNodeFlag  = "register-node"
-	schedulableFlag   = "register-schedulable"
+	CloudProviderFlag = "cloud-provider"
+	ExternalCloud     = "--" + CloudProviderFlag + "=external"
+)
+
+const (
+	hostnameFlag     = "hostname-override"
+	registerNodeFlag = "register-node"
+	schedulableFlag  = "register-schedulable"
 
 	// MaxWord is the longest argument that Linux passes to a program: 128 KiB,
 	// less the terminating NUL.
@@ -173,11 +179,22 @@ func (f flag) isOff() bool {
 }
 
 func (fs Flags) externalCloud() bool {
-	provider, _ := fs.Last(cloudProviderFlag)
+	provider, _ := fs.Last(CloudProviderFlag)
 	return provider.String() == "external"
 }
 
 // WordTooLong says why an argument of this length cannot be passed, and the way out.
 func WordTooLong(length int) string {
-	return fmt.Sprintf("the argument has %d bytes, and Linux starts no program with one of 128 KiB or more; register with fewer entries, and apply the rest with nodesync", length)
+	return finding.Detail(wordTooLong(length), fewerEntries)
+}
+
+const fewerEntries = "register with fewer entries, and apply the rest to the Node once that has joined"
+
+func wordTooLong(length int) string {
+	return fmt.Sprintf("the argument has %d bytes, and Linux starts no program with one of 128 KiB or more", length)
+}
+
+// TooLong returns the fault of an argument of this length.
+func TooLong(place text.Place, length int) finding.Finding {
+	return finding.Fault(place, wordTooLong(length), fewerEntries)
 }

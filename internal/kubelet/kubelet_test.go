@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/internal/text"
@@ -73,21 +74,21 @@ func TestALauncherHandsOverItsPieces(t *testing.T) {
 	check.Equal(t, fmt.Sprint(outcome.Findings()), "[g:1: label hidden=1 is lost: a later file replaces it f:1: taint a=:NoSchedule is lost: the registerWithTaints at f:2 replaces the whole list]")
 	check.Equal(t, r.TaintRoute(), Route{Config: true})
 
-	plan, faults := r.Plan(check.Merged(t), Options{Target: target})
+	plan, faults := r.Plan(check.Merged(t), Options{}, Rules{Target: target})
 	check.Equal(t, len(faults), 0)
 	check.Equal(t, plan.LabelList+" "+TaintList(plan.Taints), "hidden=1 a=later:NoSchedule,b=:NoSchedule,later=:NoExecute")
 }
 
 func TestPlanDefersWhatALauncherCannotCarry(t *testing.T) {
-	o := Options{Target: target, Defer: true, LabelRoom: len("a=1,d=4,z=new"), Refuses: func(key string) string {
+	rules := Rules{Target: target, LabelRoom: len("a=1,d=4,z=new"), Refuses: func(key string) string {
 		return map[string]string{"b": "no room for b"}[key]
 	}}
 	m := check.Merged(t, "labels: a=1,b=2,c=too-long,d=4,e=5,z=new")
-	plan, _ := Read(words("--node-labels=z=1")).Plan(m, o)
+	plan, _ := Read(words("--node-labels=z=1")).Plan(m, Options{Defer: true}, rules)
 	check.Equal(t, plan.LabelList, "a=1,d=4,z=new")
 	check.Equal(t, plan.Deferred.Labels, map[string]string{"b": "2", "c": "too-long", "e": "5"})
 
-	o.Defer = false
-	_, faults := Read(Invocation{}).Plan(m, o)
-	check.Equal(t, fmt.Sprint(faults), "[a.yaml:1: labels[b]: Forbidden: no room for b; set Defer and apply it with nodesync]")
+	_, faults := Read(Invocation{}).Plan(m, Options{}, rules)
+	check.Equal(t, fmt.Sprint(faults), "[a.yaml:1: labels[b]: Forbidden: no room for b; apply it to the Node once that has joined]")
+	check.Equal(t, faults[0].Code, finding.Unregistrable)
 }

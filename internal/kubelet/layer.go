@@ -40,6 +40,8 @@ type Layer struct {
 	faults []finding.Finding
 	// unparsed has the fault of a later document, which no kubelet gets to.
 	unparsed []finding.Finding
+	// unread is why the kubelet is never pointed to a layer that its launcher writes, or "".
+	unread string
 }
 
 // Part is a mapping of config fields, and the file that holds it.
@@ -82,6 +84,13 @@ func EmbeddedDropIn(parts ...Part) *Layer {
 	return l
 }
 
+// UnreadDropIn is [EmbeddedDropIn] for one that the kubelet does not get, for a reason.
+func UnreadDropIn(reason string, parts ...Part) *Layer {
+	l := EmbeddedDropIn(parts...)
+	l.unread = reason
+	return l
+}
+
 func readLayer(dropIn string, file text.Text, templated bool) *Layer {
 	dialect := document.Kubernetes
 	if templated {
@@ -106,7 +115,9 @@ func readLayer(dropIn string, file text.Text, templated bool) *Layer {
 func (l *Layer) isDropIn() bool { return l.dropIn != "" }
 
 // skipped reports whether the kubelet passes over the file.
-func (l *Layer) skipped() bool { return l.isDropIn() && !strings.HasSuffix(l.dropIn, ".conf") }
+func (l *Layer) skipped() bool {
+	return l.unread != "" || l.isDropIn() && !strings.HasSuffix(l.dropIn, ".conf")
+}
 
 // read returns the parts that the kubelet reads: of a file, the first document.
 func (l *Layer) read() []Part {
@@ -154,6 +165,8 @@ func (r *Reading) fieldLists(layer *Layer) []*list {
 			switch {
 			case labels:
 				l.kind, l.ignored = nodemeta.Label, "the kubelet's config has no field for labels; use --"+syntax.LabelsFlag
+			case layer.unread != "":
+				l.ignored = layer.unread
 			case layer.skipped():
 				l.ignored = "the kubelet skips a drop-in whose name does not end in .conf"
 			case i >= len(layer.read()):

@@ -42,7 +42,7 @@ func (r *Reading) Meant() ([]Entry, []finding.Finding) {
 		}
 	}
 	for _, e := range r.in.Later {
-		m.add(e, syntax.TaintsField, e.validate())
+		m.add(e, e.ValidateTaint(field.NewPath(syntax.TaintsField)))
 	}
 	return lastOfEach(m.entries), m.faults.All()
 }
@@ -97,10 +97,10 @@ type meaning struct {
 	faults  finding.List
 }
 
-// add notes an entry, or its faults. Those of a taint are moved to the path.
-func (m *meaning) add(e Entry, path string, errs field.ErrorList) {
+// add notes an entry, or its faults.
+func (m *meaning) add(e Entry, errs field.ErrorList) {
 	for _, err := range errs {
-		m.faults.Add(e.fault(moved(err, path)))
+		m.faults.Add(e.fault(err))
 	}
 	if len(errs) == 0 {
 		m.entries = append(m.entries, e)
@@ -140,7 +140,7 @@ func (m *meaning) addItems(entries []Entry) {
 		}
 		errs := e.validate()
 		if e.Key.Kind == nodemeta.Label {
-			m.add(e, "", errs)
+			m.add(e, errs)
 			continue
 		}
 		if len(errs) > 0 && !e.Unresolved {
@@ -151,10 +151,12 @@ func (m *meaning) addItems(entries []Entry) {
 				errs = append(errs, each.Err)
 			}
 		}
+		path := field.NewPath("taints").Index(n)
+		errs = atPath(errs, path)
 		if seen[e.Key] && !e.Opaque() {
-			errs = append(errs, duplicate(e, "it is given twice; keep one"))
+			errs = append(errs, e.Duplicate(path, "it is given twice"))
 		}
-		m.add(e, fmt.Sprintf("taints[%d]", n), errs)
+		m.add(e, errs)
 		seen[e.Key], n = true, n+1
 	}
 }
@@ -195,7 +197,7 @@ func (m *meaning) addTaintsField(l *list) {
 			m.refuse(l, t.node, fmt.Sprintf("%.400s is given twice, with different values; keep one", e.Key))
 		default:
 			values[e.Key] = e.Value
-			m.add(e, syntax.TaintsField, e.validate())
+			m.add(e, e.ValidateTaint(field.NewPath(syntax.TaintsField)))
 		}
 	}
 }

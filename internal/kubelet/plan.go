@@ -23,22 +23,9 @@ const (
 	BaseName = "base"
 	// NoAnnotations says why an annotation cannot be registered.
 	NoAnnotations = "a kubelet cannot set annotations"
+	// ApplyLater is the way out for an entry that cannot be registered.
+	ApplyLater = "apply it to the Node once that has joined"
 )
-
-// Options adjusts [Reading.Plan]. The public kubeletargs.Options explains most fields.
-type Options struct {
-	Target
-	Defer, AlwaysGate, KeepRegistered bool
-	Gate                              corev1.Taint
-
-	// Refuses says why the launcher cannot carry a label, or returns "". Such a label
-	// is treated as a restricted one. It may be nil.
-	Refuses func(key string) string
-	// LabelRoom, if it is not 0, is how long the list of labels may be. With Defer,
-	// those that do not fit are deferred, but never one that the base has. If the
-	// list is still too long, that is for the launcher to report.
-	LabelRoom int
-}
 
 // Plan is what a kubelet should be told to register.
 type Plan struct {
@@ -52,6 +39,31 @@ type Plan struct {
 	Deferred nodemeta.Spec
 	// Warnings has those of the merge, and then those of the plan.
 	Warnings []nodemeta.Warning
+	// BaseRoute is where the taints of the base stand.
+	BaseRoute Route
+	// LeftToKubelet is the cloud provider's taint, if it is wanted and the kubelet adds it.
+	LeftToKubelet *Entry
+
+	// keepsTaints says that a templated base gives its Node these very taints already.
+	keepsTaints bool
+}
+
+// LabelEntries returns the entries of LabelList.
+func (p *Plan) LabelEntries() []Entry {
+	entries := make([]Entry, 0, len(p.Labels))
+	for item := range syntax.Items(text.Plain(p.LabelList), true) {
+		entries = append(entries, NewEntry(nodemeta.Label, item, true))
+	}
+	return entries
+}
+
+// Size returns fewer bytes than it takes to write the plan in any format.
+func (p *Plan) Size() int {
+	size := len(p.LabelList)
+	for _, e := range p.Taints {
+		size += len(e.Key.Name) + len(e.Value) + len(e.Key.Effect)
+	}
+	return size
 }
 
 // TaintList returns the value of --register-with-taints for some of a plan's taints.
@@ -77,7 +89,8 @@ func (p *Plan) ResolvedTaints() []corev1.Taint {
 // planner is the state of one call of Plan.
 type planner struct {
 	Plan
-	Options
+	Rules
+	options Options
 	reading *Reading
 	faults  finding.List
 	// base is in the order of [lastOfEach], and keyed is its part that is not opaque.
@@ -92,24 +105,28 @@ type planner struct {
 
 // Plan puts the sources of m over what is meant. It returns a plan, or else the
 // faults, those that would keep the edited invocation from registering included.
-func (r *Reading) Plan(m *nodemeta.Merged, o Options) (*Plan, []finding.Finding) {
-	if err := cmp.Or(m.Err(), o.Minor.Err()); err != nil {
+func (r *Reading) Plan(m *nodemeta.Merged, o Options, rules Rules) (*Plan, []finding.Finding) {
+	if err := cmp.Or(m.Err(), rules.Minor.Err()); err != nil {
 		return nil, edge.Findings(err)
 	}
-	p := &planner{Options: o, reading: r}
+	p := &planner{Rules: rules, options: o, reading: r}
 	p.checkOptions(m)
 	p.readBase()
 	if len(p.base) > 0 {
 		registered, _ := m.WithoutSyncOnly()
 		all, err := m.Over(source(BaseName, p.base))
-		if p.faults.Add(edge.Findings(err)...); err == nil {
+		p.faults.Add(edge.Findings(err)...)
+		if err == nil {
 			m, p.wanted = all, registered.Keys()
 		}
 	}
 	p.Warnings = m.Warnings()
 	m, syncOnly := m.WithoutSyncOnly()
 	if syncOnly && !o.Defer {
-		p.faults.Add(finding.Fault(text.Place{File: "options"}, "a source is for the sync alone, so rendering leaves it out", "set Defer and apply it with nodesync"))
+		p.faults.Add(finding.Finding{
+			Code: finding.Unregistrable, Severity: finding.Error, Place: optionsPlace,
+			Cause: "a source is for the sync alone, so rendering leaves it out", Remedy: ApplyLater,
+		})
 	}
 	p.sortOut(m)
 	if p.faults.Failed() {
@@ -118,18 +135,28 @@ func (r *Reading) Plan(m *nodemeta.Merged, o Options) (*Plan, []finding.Finding)
 	if gate.IsSet(o.Gate) && (o.AlwaysGate || syncOnly || len(p.Deferred.Labels)+len(p.Deferred.Annotations) > 0) {
 		p.addGate()
 	}
+	p.BaseRoute = r.TaintRoute()
+	p.keepsTaints = r.in.Templated && p.before != nil && sameItems(p.Taints, slices.Concat(p.before.Taints, r.in.Later))
 	p.warn(m)
 	return &p.Plan, nil
 }
 
+// optionsPlace is where a fault of the options stands.
+var optionsPlace = text.Place{File: "options"}
+
+// BadOptions returns the fault of options that do not go together.
+func BadOptions(cause, remedy string) finding.Finding {
+	return finding.Finding{Code: finding.InvalidOptions, Severity: finding.Error, Place: optionsPlace, Cause: cause, Remedy: remedy}
+}
+
 func (p *planner) checkOptions(m *nodemeta.Merged) {
-	switch gated, options := gate.IsSet(p.Gate), (text.Place{File: "options"}); {
-	case gated && !p.Defer:
-		p.faults.Add(finding.Fault(options, "a Gate waits for what is deferred", "set Defer, or leave Gate empty"))
-	case !gated && p.AlwaysGate:
-		p.faults.Add(finding.Fault(options, "AlwaysGate has no taint to register", "set Gate"))
+	switch o := p.options; {
+	case gate.IsSet(o.Gate) && !o.Defer:
+		p.faults.Add(BadOptions("a gate waits for what is deferred, and nothing may be deferred", "allow that, or leave the gate out"))
+	case !gate.IsSet(o.Gate) && o.AlwaysGate:
+		p.faults.Add(BadOptions("the gate is always to be registered, but there is none", "give its taint"))
 	default:
-		p.faults.Add(edge.Findings(gate.Check(p.Gate, m))...)
+		p.faults.Add(edge.Findings(gate.Check(o.Gate, m))...)
 	}
 }
 
@@ -152,14 +179,15 @@ func (p *planner) readBase() {
 
 	base, faults := r.Meant()
 	switch {
-	case p.KeepRegistered:
+	case p.options.KeepRegistered:
 		base, faults = slices.Concat(k.Labels, k.Taints, r.in.Later), slices.Concat(r.faults.All(), k.Faults)
 	case len(faults) == 0:
 		faults = startFaults
 		// On some minors a list survives what was meant to clear it.
 		base = slices.Concat(slices.DeleteFunc(slices.Clone(k.Taints), func(e Entry) bool { return e.Opaque() || len(k.Faults) > 0 }), base)
 	}
-	if p.faults.Add(faults...); len(faults) == 0 {
+	p.faults.Add(faults...)
+	if len(faults) == 0 {
 		p.base = lastOfEach(base)
 		opaque := slices.IndexFunc(p.base, func(e Entry) bool { return !e.Opaque() })
 		if opaque >= 0 {
@@ -237,7 +265,8 @@ func (p *planner) sortOut(m *nodemeta.Merged) {
 		case p.refusal(e.Key.Name) != "" || overflow[e.Key.Name]:
 			p.Deferred.Labels = p.deferEntry(p.Deferred.Labels, e, p.refusal(e.Key.Name))
 		default:
-			if list.WriteString(e.Item() + ","); !e.Unresolved {
+			list.WriteString(e.Item() + ",")
+			if !e.Unresolved {
 				p.Labels[e.Key.Name] = e.Value
 			}
 		}
@@ -262,7 +291,7 @@ func (p *planner) refusal(key string) string {
 // overflow returns the labels that do not fit in LabelRoom, of which some bytes are
 // used. Those of the base take their room first, and then each other one that fits.
 func (p *planner) overflow(m *nodemeta.Merged, used int) map[string]bool {
-	if p.LabelRoom == 0 || !p.Defer {
+	if p.LabelRoom == 0 || !p.options.Defer {
 		return nil
 	}
 	overflow := map[string]bool{}
@@ -284,8 +313,9 @@ func (p *planner) overflow(m *nodemeta.Merged, used int) map[string]bool {
 // addTaint leaves out the cloud provider's taint where the kubelet appends it, which
 // it does without looking for one that is there.
 func (p *planner) addTaint(e Entry) {
-	if e.Key == cloudTaint.Key && p.reading.flags.externalCloud() {
-		if _, listed := p.inBase(e.Key); !listed || !p.Windows {
+	if e.IsCloudTaint() && p.reading.flags.externalCloud() {
+		if _, listed := p.inBase(e.Key); !listed || !p.keepsCloudTaint() {
+			p.LeftToKubelet = &e
 			return
 		}
 	}
@@ -293,17 +323,19 @@ func (p *planner) addTaint(e Entry) {
 }
 
 func (p *planner) addGate() {
-	g := Entry{Key: nodemeta.TaintKey(p.Gate), Value: p.Gate.Value, Startup: true, Place: text.Place{File: "options"}}
+	g := Entry{Key: nodemeta.TaintKey(p.options.Gate), Value: p.options.Gate.Value, Startup: true, Place: optionsPlace}
 	p.Taints = lastOfEach(append(p.Taints, g))
 }
 
 func (p *planner) deferEntry(deferred map[string]string, e Entry, cause string) map[string]string {
-	fix := "; set Defer and apply it with nodesync"
-	if e.Unresolved {
-		fix = ", and a placeholder cannot be deferred; use a key of your own"
-	}
-	if e.Unresolved || !p.Defer {
-		p.faults.Add(finding.FieldFault(e.Place, field.Forbidden(field.NewPath(fmt.Sprint(e.Key.Kind, "s")).Key(e.Key.Name), cause+fix)))
+	if e.Unresolved || !p.options.Defer {
+		code, detail := finding.Unregistrable, finding.Detail(cause, ApplyLater)
+		if e.Unresolved {
+			code, detail = finding.Invalid, finding.Detail(cause+", and a placeholder cannot be deferred", "use a key of your own")
+		}
+		fault := finding.FieldFault(e.Place, field.Forbidden(field.NewPath(fmt.Sprint(e.Key.Kind, "s")).Key(e.Key.Name), detail))
+		fault.Code, fault.Key = code, firstKey(e)
+		p.faults.Add(fault)
 		return nil
 	}
 	if deferred == nil {

@@ -60,6 +60,15 @@ type Hidden struct {
 	Cleared bool
 }
 
+// Hide returns the use of a flag that names one entry, and that no kubelet sees.
+func Hide(e nodemeta.Entry, reason string) Hidden {
+	name, entry := syntax.LabelsFlag, Entry{Key: e.Key, Value: e.Value}
+	if e.Key.Kind == nodemeta.Taint {
+		name = syntax.TaintsFlag
+	}
+	return Hidden{Word: syntax.Flag(name, text.At(text.Place{File: e.Source, Line: e.Line}, entry.Item())), Reason: reason}
+}
+
 // list is one use of a flag, or one field of a layer, that names labels or taints.
 type list struct {
 	kind  nodemeta.Kind
@@ -190,6 +199,21 @@ func (r *Reading) markCleared() {
 
 func (l *list) isEmpty() bool {
 	return len(l.entries) == 0 && (l.field == nil || document.IsNull(l.field.Value) || document.IsSequence(l.field.Value))
+}
+
+// Dropped returns the entries that the launcher does not pass on, less those that were
+// cleared on purpose.
+func (in Invocation) Dropped() []Loss {
+	unread := slices.DeleteFunc(slices.Clone(in.Layers), func(l *Layer) bool { return l.unread == "" })
+	var losses []Loss
+	for _, l := range Read(Invocation{Hidden: in.Hidden, Layers: unread, Templated: in.Templated}).lists {
+		for _, e := range l.entries {
+			if !l.cleared && e.Key.Name != "" {
+				losses = append(losses, Loss{Entry: e, Reason: l.ignored})
+			}
+		}
+	}
+	return losses
 }
 
 // Route says which list of taints a kubelet that reads its config would use.

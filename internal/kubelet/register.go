@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -99,9 +98,9 @@ func (k *kubelet) noteOpenWords() {
 	for _, f := range k.flags {
 		switch {
 		case !k.in.Templated:
-		case k.unresolved(cmp.Or(f.name, f.word.String())):
+		case f.kind() == 0 && k.unresolved(f.word.String()+f.value.String()) && f.isOpen():
 			note(f.word.Place(), "an argument of the kubelet is a placeholder, which may stand for more labels or taints")
-		case (f.name == cloudProviderFlag || f.name == registerNodeFlag || f.name == schedulableFlag) && k.unresolved(f.value.String()):
+		case (f.name == CloudProviderFlag || f.name == registerNodeFlag || f.name == schedulableFlag) && k.unresolved(f.value.String()):
 			note(f.word.Place(), "the value of --"+f.name+" is a placeholder, and bears on how the Node registers")
 		}
 	}
@@ -142,7 +141,7 @@ func (k *kubelet) labels() {
 			return
 		}
 		if !e.Opaque() && !k.MayLabel(e.Key.Name) {
-			k.faults.Add(e.fault(field.Forbidden(field.NewPath("labels").Key(e.Key.Name), k.Restricted()+"; leave it out, and apply it with nodesync")))
+			k.faults.Add(e.fault(field.Forbidden(field.NewPath("labels").Key(e.Key.Name), k.Restricted()+"; leave it out, and "+ApplyLater)))
 		}
 		for _, err := range e.validate() {
 			// Validate forbids the keys of nodesync, but a Node may have them.
@@ -152,7 +151,7 @@ func (k *kubelet) labels() {
 			if strings.ContainsAny(e.item, `"'`) {
 				err.Detail = literalQuotes
 			}
-			err.Detail += " (" + refusal + ")"
+			err.Detail = refusal + ": " + err.Detail
 			k.faults.Add(e.fault(err))
 		}
 	}
@@ -193,15 +192,16 @@ func (k *kubelet) taints() {
 		if f := standing.from.field; f != nil && !document.IsNull(f.taints[i].timeAdded) {
 			k.fail(e.Place, "a kubelet will not start with timeAdded in a taint", "leave it out")
 		}
-		errs, path := e.validate(), fmt.Sprintf("taints[%d]", i)
+		path := field.NewPath("taints").Index(i)
+		errs := e.ValidateTaint(path)
 		if first, repeated := seen[e.Key]; repeated && !e.Opaque() {
-			errs = append(errs, duplicate(e, fmt.Sprintf("taints[%d] has the same key and effect; keep one of them", first)))
+			errs = append(errs, e.Duplicate(path, fmt.Sprintf("taints[%d] has the same key and effect", first)))
 		} else {
 			seen[e.Key] = i
 		}
 		for _, err := range errs {
-			err.Detail += " (no Node joins with this taint)"
-			k.faults.Add(e.fault(moved(err, path)))
+			err.Detail = "no Node joins with this taint: " + err.Detail
+			k.faults.Add(e.fault(err))
 		}
 	}
 
@@ -214,6 +214,7 @@ func (k *kubelet) taints() {
 	case !k.flags.externalCloud():
 	case !listed:
 		k.Own = append(k.Own, cloudTaint)
+	case k.CloudInDoubt:
 	case k.Windows:
 		k.Doubts = append(k.Doubts, finding.Warn(finding.OverwrittenKey, k.Taints[i].Place, doubledCloudTaint, "some Windows kubelets do not add it, so keep it only for those"))
 	default:
@@ -221,7 +222,7 @@ func (k *kubelet) taints() {
 	}
 }
 
-const doubledCloudTaint = "--" + cloudProviderFlag + "=external adds " + keys.CloudTaint + " as well, and the API server refuses a Node with a taint twice"
+const doubledCloudTaint = "--" + CloudProviderFlag + "=external adds " + keys.CloudTaint + " as well, and the API server refuses a Node with a taint twice"
 
 // flagTaints parses one --register-with-taints. A fault here stops the kubelet
 // even if a later flag would have replaced the list.

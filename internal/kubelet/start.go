@@ -23,7 +23,12 @@ type Target struct {
 	AllowLabels []string
 	// Windows says that the kubelet may not add the cloud provider's taint by itself.
 	Windows bool
+	// CloudInDoubt says the same of a kubelet whose cloud provider is decided elsewhere.
+	CloudInDoubt bool
 }
+
+// keepsCloudTaint reports whether a list that has the cloud provider's taint may need it.
+func (t Target) keepsCloudTaint() bool { return t.Windows || t.CloudInDoubt }
 
 // MayLabel reports whether the kubelet starts with the label.
 func (t Target) MayLabel(key string) bool {
@@ -49,7 +54,7 @@ func (k *kubelet) start(rendered bool) {
 	for _, f := range k.flags {
 		for i := f.start; i < f.end && (!rendered || f.kind() == 0); i++ {
 			if length := k.in.Args[i].Len(); length > MaxWord {
-				k.faults.Add(k.wordFault(i, WordTooLong(length), ""))
+				k.faults.Add(k.wordFault(i, wordTooLong(length), fewerEntries))
 			}
 		}
 		if valued, known := takesValue[f.name]; known && !valued {
@@ -73,7 +78,7 @@ func (k *kubelet) start(rendered bool) {
 		registers, at = !f.isOff(), k.placeOf(f)
 	}
 	if !registers {
-		k.fail(at, "the kubelet is told not to register, so it sets no label or taint", "turn registration on, or apply them with nodesync")
+		k.fail(at, "the kubelet is told not to register, so it sets no label or taint", "turn registration on, or apply them to the Node once it exists")
 	}
 	if f, given := k.flags.last(schedulableFlag); given && !k.Minor.Supports(version.RegisterSchedulableFlag) {
 		k.fail(k.placeOf(f), fmt.Sprintf("a %s kubelet will not start with --%s", k.Minor, f.name), "use a startup taint")
@@ -171,7 +176,7 @@ func (r *Reading) unseen() []Unseen {
 	var unseen []Unseen
 	for _, name := range []string{ConfigFlag, ConfigDirFlag} {
 		seen := name == ConfigDirFlag && r.in.SeenDropIns ||
-			slices.ContainsFunc(r.in.Layers, func(l *Layer) bool { return l.isDropIn() == (name == ConfigDirFlag) })
+			slices.ContainsFunc(r.in.Layers, func(l *Layer) bool { return l.isDropIn() == (name == ConfigDirFlag) && l.unread == "" })
 		if f, _ := r.flags.last(name); f.value.Len() > 0 && !seen {
 			unseen = append(unseen, Unseen{name, f.value.String(), r.placeOf(f)})
 		}

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -83,7 +84,7 @@ func (t Target) successor(k nodemeta.Key) string {
 // may expect.
 func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 	warn := func(code finding.Code, place text.Place, message, fix string) {
-		p.addWarnings(BaseName, finding.Warn(code, place, message, fix))
+		p.addWarnings(cmp.Or(p.options.Name, BaseName), finding.Warn(code, place, message, fix))
 	}
 	// A base with which no Node joins has no behaviour that could change.
 	if len(p.before.Faults) == 0 && len(p.before.Lost) > 0 {
@@ -93,7 +94,7 @@ func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 			_, stands := slices.BinarySearchFunc(standing, loss.Key, nodemeta.Key.Compare)
 			fate := "it is registered now; remove it if that is not meant"
 			switch {
-			case p.KeepRegistered && !stands && !kept && !loss.Cleared:
+			case p.options.KeepRegistered && !stands && !kept && !loss.Cleared:
 				fate = "it is dropped; add it to a source if it is meant"
 			case loss.Opaque() && !loss.Cleared:
 			case !kept || !stands || !p.fromBase(loss.Key):
@@ -109,15 +110,16 @@ func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 			warn(finding.DeferredFromBase, e.Place, fmt.Sprintf("%s is deferred, but is in none of the merged sources", e.Key), "add it to one, or a sync will not apply it")
 		}
 	}
-	if e, listed := p.inBase(cloudTaint.Key); listed && e.Value == cloudTaint.Value && !p.Windows && p.reading.flags.externalCloud() {
-		warn(finding.OverwrittenKey, e.Place, fmt.Sprintf("%s is dropped, since %s", e.Key, doubledCloudTaint), "set Windows for a Windows kubelet that does not add it")
+	if e, listed := p.inBase(cloudTaint.Key); listed && e.Value == cloudTaint.Value && !p.keepsCloudTaint() && p.reading.flags.externalCloud() {
+		warn(finding.OverwrittenKey, e.Place, fmt.Sprintf("%s is dropped, since %s", e.Key, doubledCloudTaint),
+			"take it out, unless this is a Windows kubelet that does not add it")
 	}
 	if len(p.Taints) > 1 && p.Taints[0].Opaque() {
 		warn(finding.OpaqueTaints, p.Taints[0].Place, fmt.Sprintf("%s shares its list with other taints", p.Taints[0]), "make sure that it is never empty and repeats none of them, or the kubelet will not start")
 	}
 	if (p.reading.TaintRoute().Flag || len(p.Taints) > 0) && p.Minor.Supports(version.ConfigTaints) {
 		for _, u := range p.before.Unseen {
-			warn(finding.UnseenConfig, u.Place, fmt.Sprintf("%s was not supplied, and a kubelet uses only one list of taints", u), "if it has "+syntax.TaintsField+", pass its content too")
+			warn(finding.UnseenConfig, u.Place, fmt.Sprintf("%s was not supplied, and a kubelet uses only one list of taints", u), "see that it has no "+syntax.TaintsField+", or supply it too")
 		}
 	}
 }

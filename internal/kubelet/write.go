@@ -48,7 +48,7 @@ func (r *Reading) Write(p *Plan, v version.Minor) (Written, []finding.Finding) {
 			edits[l].Set(nil, document.String(ConfigKind), "kind")
 		}
 		if len(l.file.Holes) > 0 && !l.skipped() && len(p.Taints) > 0 {
-			faults.Add(finding.Fault(l.file.Holes[0].Place(), "this placeholder may stand for a list of taints, which would hide ours or be hidden by it", "fill it in first"))
+			faults.Add(MayHoldTaints(l.file.Holes[0].Place()))
 		}
 	}
 	for _, l := range r.lists {
@@ -67,7 +67,8 @@ func (r *Reading) Write(p *Plan, v version.Minor) (Written, []finding.Finding) {
 			edits[l].Set(nil, TaintNodes(p.Taints), syntax.TaintsField)
 		}
 		data, err := edits[l].Bytes()
-		if faults.Add(edge.Findings(err)...); !l.isDropIn() {
+		faults.Add(edge.Findings(err)...)
+		if !l.isDropIn() {
 			w.Config = data
 		} else if w.DropIns == nil {
 			w.DropIns = map[string][]byte{l.dropIn[1:]: data}
@@ -88,13 +89,18 @@ func (r *Reading) Write(p *Plan, v version.Minor) (Written, []finding.Finding) {
 	return w, faults.All()
 }
 
+// MayHoldTaints returns the fault of a placeholder beside which no taints can be written.
+func MayHoldTaints(place text.Place) finding.Finding {
+	return finding.Refuse(place, "this placeholder may stand for a list of taints, which would hide ours or be hidden by it", "fill it in first")
+}
+
 // CheckWord returns a fault if a flag with its value is too long to pass to a kubelet.
 func CheckWord(word string) []finding.Finding {
 	if len(word) <= MaxWord {
 		return nil
 	}
 	name, _, _ := syntax.CutFlag(word)
-	return []finding.Finding{finding.Fault(text.Place{File: "--" + name}, WordTooLong(len(word)), "")}
+	return []finding.Finding{TooLong(text.Place{File: "--" + name}, len(word))}
 }
 
 // CheckConfigTaints returns a fault if there are too many taints to write into a file.

@@ -95,7 +95,7 @@ func (b *Budget) Open(t text.Text) (blob Blob, err error) {
 // blob's was. Content that has not changed gives the blob's own bytes, so that
 // they do not depend on whose compressor made them.
 func (b Blob) Encode(content string) string {
-	if content == b.Content.String() {
+	if content == b.Content.String() && (b.Base64 || b.Gzip) {
 		return b.encoded
 	}
 	if b.Gzip {

@@ -5,6 +5,8 @@
 // its input until only files and commands are left, and then lets every launcher that
 // finds its pieces there give a Node. Nothing is run, and nothing is fetched.
 //
+// [Edit] goes the other way: it puts labels and taints into the file of any launcher.
+//
 // Three rules hold for every report.
 //
 //   - An [Error] is certain. What depends on a placeholder, on control flow or on a file

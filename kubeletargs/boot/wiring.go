@@ -9,7 +9,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/shell"
 	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/bottlerocket"
-	"github.com/nodemark/nodemark/internal/launcher/eks"
+	"github.com/nodemark/nodemark/internal/launcher/eksscript"
 	"github.com/nodemark/nodemark/internal/launcher/k3s"
 	"github.com/nodemark/nodemark/internal/launcher/karpenter"
 	"github.com/nodemark/nodemark/internal/launcher/kubeadm"
@@ -23,7 +23,7 @@ import (
 var launchers = []launcher.Launcher{
 	karpenter.Launcher{},
 	nodeadm.Launcher{},
-	eks.Launcher{},
+	eksscript.Launcher{},
 	kubeadm.Launcher{},
 	bottlerocket.Launcher{},
 	k3s.Launcher{},

@@ -8,24 +8,30 @@ package bottlerocket
 
 import (
 	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/bottlerocket"
-	"github.com/nodemark/nodemark/internal/text"
-	"github.com/nodemark/nodemark/internal/userdata"
 	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
+// fileName stands for the file in errors and warnings, unless the options name it.
+const fileName = "user data"
+
 // Read returns the flags that the user data gives the kubelet, for
 // [kubeletargs.Predict] and [kubeletargs.Import]. User data that Bottlerocket would
 // refuse because of its labels or taints is an error.
 func Read(userData []byte) (kubeletargs.Invocation, error) {
-	_, settings, err := open(userData, false)
+	envelope, err := launcher.Open(fileName, userData)
 	if err != nil {
-		return kubeletargs.Invocation{}, err
+		return kubeletargs.Invocation{}, edge.Err(edge.Findings(err)...)
 	}
-	return launcher.Flags(settings.Invocation()), nil
+	settings, faults := bottlerocket.Open(envelope.File, false)
+	if settings == nil {
+		return kubeletargs.Invocation{}, edge.Err(faults...)
+	}
+	return kubeletargs.Invocation{Args: kubelet.Strings(settings.Invocation().Args)}, nil
 }
 
 // Edit returns the user data with the labels and taints of m. Empty user data gives
@@ -40,28 +46,10 @@ func Read(userData []byte) (kubeletargs.Invocation, error) {
 // A label whose key is too long for a Bottlerocket setting is treated as one that a
 // kubelet cannot carry. Such a taint is an error.
 func Edit(userData []byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options) ([]byte, *kubeletargs.Result, error) {
-	blob, settings, err := open(userData, o.Templated)
+	e, err := launcher.EditFile(bottlerocket.Launcher{}, fileName, userData, launcher.Request{Options: kubelet.Options(o), Merged: m, Minor: v})
 	if err != nil {
 		return nil, nil, err
 	}
-	plan, faults := settings.Plan(m, launcher.Options(o, v))
-	if len(faults) == 0 {
-		settings, faults = settings.Edit(plan)
-	}
-	if len(faults) > 0 {
-		return nil, nil, edge.Err(faults...)
-	}
-	return []byte(blob.Encode(settings.String())), launcher.Result(launcher.Flags(settings.Invocation()), plan), nil
-}
-
-func open(userData []byte, templated bool) (userdata.Blob, *bottlerocket.Settings, error) {
-	var settings *bottlerocket.Settings
-	blob, err := new(userdata.Budget).Open(text.File("user data", string(userData)))
-	if err == nil {
-		settings, err = bottlerocket.Read(blob.Content, templated)
-	}
-	if err != nil {
-		return blob, nil, edge.Err(edge.Findings(err)...)
-	}
-	return blob, settings, edge.Err(settings.Faults...)
+	in := kubeletargs.Invocation{Args: e.Args(), Templated: o.Templated, AllowLabels: o.AllowLabels, Windows: o.Windows}
+	return e.Data, &kubeletargs.Result{Invocation: in, Labels: e.Labels, Taints: e.Taints, Deferred: e.Deferred, Warnings: e.Warnings}, nil
 }

@@ -107,7 +107,7 @@ func TestKeyLimit(t *testing.T) {
 	fits, long := keyOf(255-len(`settings.kubernetes.node-labels.""`)), keyOf(256-len(`settings.kubernetes.node-labels.""`))
 	m := check.Merged(t, fmt.Sprintf("labels: {%s: x, %s: x}", fits, long))
 	_, _, err := bottlerocket.Edit(nil, m, v134, kubeletargs.Options{})
-	check.Error(t, err, "a.yaml:1:", "256 bytes", "Defer")
+	check.Error(t, err, "a.yaml:1:", "256 bytes", "once that has joined")
 	_, r, err := bottlerocket.Edit(nil, m, v134, kubeletargs.Options{Defer: true})
 	check.NoError(t, err)
 	check.Equal(t, []map[string]string{r.Labels, r.Deferred.Labels}, []map[string]string{{fits: "x"}, {long: "x"}})

@@ -9,10 +9,10 @@ package k3s
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/k3s"
 	"github.com/nodemark/nodemark/internal/text"
@@ -31,22 +31,34 @@ const (
 	MalformedItem = nodemeta.WarningCode(finding.MalformedItem)
 )
 
+// fileName stands for a file in errors and warnings, unless the options name it.
+const fileName = "config"
+
 // Read returns the flags that give a kubelet the Node that k3s would give it, for
 // [kubeletargs.Predict] and [kubeletargs.Import]. The files are config.yaml and then
 // its drop-ins, in order.
 //
-// A list that a later one replaces never reaches a kubelet, so it is not in the
-// result. [Edit] and package boot report what such a list loses.
+// What the files name but k3s does not pass on, such as a list that a later one replaces,
+// is in the Dropped of the result. It is an error if releases of k3s differ in the Node
+// that they make of the files; package boot reads those for one minor.
 func Read(files ...[]byte) (kubeletargs.Invocation, error) {
-	config, err := read(files, false)
-	if err != nil {
+	texts := launcher.Numbered(fileName, files)
+	if len(files) == 1 {
+		texts[0] = text.File(fileName, string(files[0]))
+	}
+	in, faults := k3s.ReadForAnyMinor(texts)
+	if err := edge.Err(faults...); err != nil {
 		return kubeletargs.Invocation{}, err
 	}
-	launch := config.Launch(slices.MaxFunc(version.Known(), version.Minor.Compare))
-	if err := edge.Err(launch.Findings...); err != nil {
-		return kubeletargs.Invocation{}, err
+	return kubeletargs.Invocation{Args: kubelet.Strings(in.Args), Dropped: dropped(in)}, nil
+}
+
+func dropped(in kubelet.Invocation) []kubeletargs.Loss {
+	var losses []kubeletargs.Loss
+	for _, l := range in.Dropped() {
+		losses = append(losses, kubeletargs.Loss{Entry: l.Public(), Reason: l.Reason})
 	}
-	return launcher.Flags(launch.Invocation), nil
+	return losses
 }
 
 // Edit returns config.yaml with the labels and taints of m. An empty config gives a
@@ -57,7 +69,7 @@ func Read(files ...[]byte) (kubeletargs.Invocation, error) {
 // encoding stay. New entries go into node-label and node-taint, or into the
 // kubelet-arg that replaces them if there is one.
 func Edit(config []byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options) ([]byte, *kubeletargs.Result, error) {
-	return edit([][]byte{config}, m, v, o, false)
+	return edit(fileName, config, launcher.Request{Options: kubelet.Options(o), Merged: m, Minor: v})
 }
 
 // EditDropIn is [Edit] for a file in config.yaml.d. A list that it starts has the key
@@ -69,40 +81,19 @@ func Edit(config []byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Opti
 // its taints are not hidden by a kubelet-arg of theirs. It is an error if m removes
 // one of their entries, or changes one of their taints.
 func EditDropIn(dropIn []byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options, earlier ...[]byte) ([]byte, *kubeletargs.Result, error) {
-	return edit(append(slices.Clip(earlier), dropIn), m, v, o, true)
+	name := fileName
+	if len(earlier) > 0 {
+		name = fmt.Sprint(fileName, " ", len(earlier)+1)
+	}
+	return edit(name, dropIn, launcher.Request{Options: kubelet.Options(o), Merged: m, Minor: v, Before: launcher.Numbered(fileName, earlier), DropIn: true})
 }
 
-func edit(files [][]byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options, appends bool) ([]byte, *kubeletargs.Result, error) {
-	config, err := read(files, o.Templated)
+func edit(name string, file []byte, request launcher.Request) ([]byte, *kubeletargs.Result, error) {
+	e, err := launcher.EditFile(k3s.Launcher{}, name, file, request)
 	if err != nil {
 		return nil, nil, err
 	}
-	out, plan, faults := config.Edit(m, launcher.Options(o, v), appends)
-	if len(faults) > 0 {
-		return nil, nil, edge.Err(faults...)
-	}
-	files[len(files)-1] = out
-	if config, err = read(files, o.Templated); err != nil {
-		return nil, nil, err
-	}
-	// What an earlier file has wrong is still there.
-	launch := config.Launch(v)
-	if err := edge.Err(launch.Findings...); err != nil {
-		return nil, nil, err
-	}
-	plan.Warnings = append(plan.Warnings, edge.Warnings(launch.Findings...)...)
-	return out, launcher.Result(launcher.Flags(launch.Invocation), plan), nil
-}
-
-func read(files [][]byte, templated bool) (*k3s.Config, error) {
-	config := &k3s.Config{Templated: templated}
-	var faults []finding.Finding
-	for i, data := range files {
-		name := "config"
-		if len(files) > 1 {
-			name = fmt.Sprint("config ", i+1)
-		}
-		faults = append(faults, edge.Findings(config.AddFile(text.File(name, string(data))))...)
-	}
-	return config, edge.Err(faults...)
+	in := kubeletargs.Invocation{Args: e.Args(), Templated: request.Templated, AllowLabels: request.AllowLabels, Windows: request.Windows}
+	in.Dropped = dropped(e.Reading.Configs()[0].Invocation)
+	return e.Data, &kubeletargs.Result{Invocation: in, Labels: e.Labels, Taints: e.Taints, Deferred: e.Deferred, Warnings: e.Warnings}, nil
 }

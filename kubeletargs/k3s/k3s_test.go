@@ -2,6 +2,7 @@ package k3s_test
 
 import (
 	"encoding/binary"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -113,7 +114,8 @@ func TestRead(t *testing.T) {
 		"node-label: [a=1]\nnode-taint: t:NoSchedule|node-label: [b=2]|":                  "--node-labels=b=2 --register-with-taints=t:NoSchedule",
 		"node-label: [a=1]|node-label: []|node-label: []":                                 "",
 		"node-label: a=1\nkubelet-arg: [node-labels=a=2, --v=2, exit-on-lock-contention]": "--v=2 --exit-on-lock-contention=true --node-labels=a=2 --node-labels=a=1",
-		"node-taint: a:NoSchedule\nkubelet-arg: register-with-taints-=b:NoSchedule":       "--register-with-taints=b:NoSchedule",
+		"kubelet-arg: register-with-taints-=b:NoSchedule":                                 "--register-with-taints=b:NoSchedule",
+		"kubelet-arg: [config, /etc/k.yaml, fail-swap-on, max-pods=9, v=2]":               "--config=/etc/k.yaml --fail-swap-on=true --v=2",
 		"token: x\n---\nnode-label: a=1":                                                  "",
 	} {
 		var data [][]byte
@@ -128,6 +130,29 @@ func TestRead(t *testing.T) {
 	check.Error(t, err, "config 2:1:", "will not start")
 	_, err = k3s.Read([]byte("a: ["))
 	check.Error(t, err, "not YAML")
+}
+
+func TestReadRefusesWhatDependsOnTheRelease(t *testing.T) {
+	for _, config := range []string{
+		"node-taint: a:NoSchedule\nkubelet-arg: register-with-taints-=b:NoSchedule",
+		"token: x\nkubelet-arg: [fail-swap-on, node-labels=a=1]",
+	} {
+		_, err := k3s.Read([]byte(config))
+		check.Error(t, err, "config:2: k3s before 1.32 makes another Node")
+	}
+}
+
+func TestPredictReportsWhatK3sDrops(t *testing.T) {
+	in, err := k3s.Read([]byte("node-taint: [a:NoSchedule]\nkubelet-arg: [register-with-taints=b:NoSchedule]"))
+	check.NoError(t, err)
+	node, err := kubeletargs.Predict(in, v134)
+	check.NoError(t, err)
+	check.Equal(t, node.Spec.Taints, check.Taints(t, "b:NoSchedule"))
+	check.Equal(t, fmt.Sprint(node.Lost), "[taint a=:NoSchedule in config:1 is lost: the kubelet-arg at config:2 replaces node-taint]")
+
+	source, err := kubeletargs.Import("k3s", in)
+	check.NoError(t, err)
+	check.Equal(t, source.Spec.Taints, check.Taints(t, "a:NoSchedule,b:NoSchedule"))
 }
 
 func TestRefusals(t *testing.T) {

@@ -5,19 +5,20 @@ import (
 	"errors"
 
 	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/kubeadm"
-	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
-// fileName stands for the file in errors and warnings.
+// fileName stands for the file in errors and warnings, unless the options name it.
 const fileName = "kubeadm configuration"
 
 // Marshal returns a YAML document whose only key is nodeRegistration. Its extra
 // arguments are the list of v1beta4 if the minor has that API, and else a map.
 func Marshal(n NodeRegistration, v version.Minor) ([]byte, error) {
-	r := n.registration()
+	r := n.registration(kubelet.BaseName)
 	if err := cmp.Or(v.Err(), edge.Err(r.Validate()...)); err != nil {
 		return nil, err
 	}
@@ -44,16 +45,9 @@ func Marshal(n NodeRegistration, v version.Minor) ([]byte, error) {
 // its map, and the minor decides for a bare nodeRegistration. A node is a control
 // plane if the file says so, whatever the options say.
 func Edit(config []byte, m *nodemeta.Merged, v version.Minor, o Options) ([]byte, *Result, error) {
-	if err := cmp.Or(m.Err(), v.Err()); err != nil {
+	edited, err := launcher.EditFile(kubeadm.Launcher{}, fileName, config, o.request(m, v))
+	if err != nil {
 		return nil, nil, err
 	}
-	file, err := kubeadm.Read(text.File(fileName, string(config)))
-	if err != nil {
-		return nil, nil, edge.Err(edge.Findings(err)...)
-	}
-	edited, first, faults := file.Edit(m, o.on(v))
-	if first == nil {
-		return nil, nil, edge.Err(faults...)
-	}
-	return edited, newResult(first), nil
+	return edited.Data, newResult(kubeadm.First(edited), edited.Deferred, edited.Warnings), nil
 }

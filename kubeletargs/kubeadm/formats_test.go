@@ -202,7 +202,7 @@ func TestClusterAPILimits(t *testing.T) {
 	file := template("v1beta2", "{kubeletExtraArgs: [{name: node-labels, value: zzz=base}]}")
 
 	_, _, err := kubeadm.Edit([]byte(file), check.Merged(t, source), v134, kubeadm.Options{})
-	check.Error(t, err, ":7: the node-labels argument has 1128 characters", "Defer")
+	check.Error(t, err, ":7: the node-labels argument has 1128 characters", "once that has joined")
 
 	deferring := kubeadm.Options{Options: kubeletargs.Options{Defer: true, Gate: check.Taints(t, "gate:NoSchedule")[0]}}
 	_, got := edit(t, file, source, v134, deferring)
@@ -227,7 +227,7 @@ func TestEditFaultsHaveTheirLines(t *testing.T) {
 		says string
 	}{
 		{joinHeader + "nodeRegistration:\n  kubeletExtraArgs:\n    node-labels: >-\n      a=b,\n      c=!\n", 7, `"!"`},
-		{joinHeader + "nodeRegistration:\n  kubeletExtraArgs:\n    node-labels: node-role.kubernetes.io/a\n", 5, "Defer"},
+		{joinHeader + "nodeRegistration:\n  kubeletExtraArgs:\n    node-labels: node-role.kubernetes.io/a\n", 5, "once that has joined"},
 		{joinHeader + "nodeRegistration:\n  kubeletExtraArgs:\n    node-lables: a=b\n", 5, "node-labels"},
 		{joinHeader + "nodeRegistration:\n  kubeletExtraArgs:\n    --v: '2'\n", 5, "no dashes"},
 		{joinHeader + "nodeRegistration:\n  kubeletExtraArgs:\n    v: 2 --node-labels=a=b\n", 5, "a second flag"},

@@ -25,7 +25,7 @@ import (
 // The warnings that this package adds to those of [kubeletargs.Render].
 const (
 	// LongArgument warns of an extra argument that kubeadm accepts, but that is too
-	// long for Cluster API.
+	// long for Cluster API. Set Options.ClusterAPI and Defer to defer the labels that do not fit.
 	LongArgument = nodemeta.WarningCode(finding.LongArgument)
 	// IgnoredPart is a part of a file whose labels or taints reach no Node, such as a
 	// KubeletConfiguration beside no InitConfiguration. It is left as it is.
@@ -63,8 +63,8 @@ func (n NodeRegistration) ArgMap() map[string]string {
 	return args
 }
 
-func (n NodeRegistration) registration() *kubeadm.Registration {
-	r := &kubeadm.Registration{Place: text.Place{File: kubelet.BaseName}}
+func (n NodeRegistration) registration(name string) *kubeadm.Registration {
+	r := &kubeadm.Registration{Place: text.Place{File: name}}
 	for _, arg := range n.KubeletExtraArgs {
 		r.Args = append(r.Args, kubeadm.Arg{Name: text.Plain(arg.Name), Value: text.Plain(arg.Value)})
 	}
@@ -97,8 +97,11 @@ type Options struct {
 	_ struct{} // Name the fields, so that more can be added.
 }
 
-func (o Options) on(v version.Minor) kubeadm.Options {
-	return kubeadm.Options{Options: launcher.Options(o.Options, v), ControlPlane: o.ControlPlane, ClusterAPI: o.ClusterAPI, UngatedInit: o.UngatedInit}
+func (o Options) request(m *nodemeta.Merged, v version.Minor) launcher.Request {
+	return launcher.Request{
+		Options: kubelet.Options(o.Options), Merged: m, Minor: v,
+		ControlPlane: o.ControlPlane, ClusterAPI: o.ClusterAPI, UngatedInit: o.UngatedInit,
+	}
 }
 
 // Result is a rendered nodeRegistration.
@@ -109,8 +112,8 @@ type Result struct {
 	Warnings []nodemeta.Warning
 }
 
-func newResult(from *kubeadm.Rendered) *Result {
-	r := &Result{Deferred: from.Deferred, Warnings: from.Warnings}
+func newResult(from *kubeadm.Rendered, deferred nodemeta.Spec, warnings []nodemeta.Warning) *Result {
+	r := &Result{Deferred: deferred, Warnings: warnings}
 	for _, arg := range from.Args {
 		r.KubeletExtraArgs = append(r.KubeletExtraArgs, Arg{arg.Name.String(), arg.Value.String()})
 	}
@@ -138,19 +141,17 @@ func Render(base NodeRegistration, m *nodemeta.Merged, v version.Minor, o Option
 	if err := cmp.Or(m.Err(), v.Err()); err != nil {
 		return nil, err
 	}
-	r := base.registration()
-	r.ControlPlane = o.ControlPlane
-	rendered, faults := r.Render(m, o.on(v))
+	rendered, plan, faults := base.registration(cmp.Or(o.Name, kubelet.BaseName)).Render(o.request(m, v))
 	if rendered == nil {
 		return nil, edge.Err(faults...)
 	}
-	return newResult(rendered), nil
+	return newResult(rendered, plan.Deferred, plan.Warnings), nil
 }
 
 // Import returns the labels and taints of n as a source, as [kubeletargs.Import]
 // does. Unset taints count as none.
 func Import(name string, n NodeRegistration) (nodemeta.Source, error) {
-	entries, faults := n.registration().Meant(version.Minor{})
+	entries, faults := n.registration(kubelet.BaseName).Meant(version.Minor{})
 	if len(faults) > 0 {
 		return nodemeta.Source{}, fmt.Errorf("%s: %w", name, edge.Err(faults...))
 	}

@@ -50,9 +50,9 @@ func taints(list string) string { return kubelet("config: {registerWithTaints: [
 // edited returns the edit of some user data, and checks that a second one changes nothing.
 func edited(t *testing.T, userData, source string, o nodeadm.Options) (string, *kubeletargs.Result) {
 	t.Helper()
-	once, r, err := nodeadm.EditWith([]byte(userData), check.Merged(t, source), v134, o)
+	once, r, err := nodeadm.Edit([]byte(userData), check.Merged(t, source), v134, o)
 	check.NoError(t, err)
-	twice, _, err := nodeadm.EditWith(once, check.Merged(t, source), v134, o)
+	twice, _, err := nodeadm.Edit(once, check.Merged(t, source), v134, o)
 	check.NoError(t, err)
 	check.Equal(t, string(twice), string(once))
 	return string(once), r
@@ -127,7 +127,9 @@ func TestEditAddsAPart(t *testing.T) {
 }
 
 func TestEditReportsWhatNodeadmIgnores(t *testing.T) {
-	lost := "[--node-labels=lost=1]"
+	lost, bootstrap := "[--node-labels=lost=1]", part("text/plain", "#!/bin/sh\n/etc/eks/bootstrap.sh c")
+	_, _, err := nodeadm.Edit([]byte(message(bootstrap)), check.Merged(t, "labels: a=b"), v134, kubeletargs.Options{})
+	check.Error(t, err, "user data:8:", "nothing would read a new NodeConfig")
 	for in, says := range map[string]string{
 		flags("--node-labels=lost=1") + "    flags: [--v=2]\n":             "user data:5: spec.kubelet.flags is given again on line 7",
 		flags("--node-labels=lost=1") + "  kubelet:\n    flags: [--v=2]\n": "user data:4: spec.kubelet is given again on line 7",
@@ -136,7 +138,7 @@ func TestEditReportsWhatNodeadmIgnores(t *testing.T) {
 		kubelet("Flags: " + lost):                                          "from spec.kubelet.Flags",
 		kubelet("labels: {lost: x}"):                                       "from spec.kubelet.labels",
 		message(part("text/yaml", flags("--node-labels=lost=1"))):          "user data:5: nodeadm ignores this NodeConfig, since its part has another Content-Type",
-		message(part("text/plain", "#!/bin/sh\n/etc/eks/bootstrap.sh c")):  "user data:8: a machine that runs bootstrap.sh",
+		message(bootstrap, part(nodeConfig, header)):                       "user data:8: a machine that runs bootstrap.sh",
 		message(part("text/plain", "#!/bin/sh\ncp x /etc/eks/nodeadm.d/")): "user data:8: a NodeConfig in /etc/eks/nodeadm.d",
 	} {
 		got, r := edited(t, in, "labels: a=b", nodeadm.Options{})
@@ -146,7 +148,7 @@ func TestEditReportsWhatNodeadmIgnores(t *testing.T) {
 	}
 }
 
-func TestEditWithOthers(t *testing.T) {
+func TestEditAmongOthers(t *testing.T) {
 	karpenter := kubelet("flags: [--node-labels=pool=k], config: {registerWithTaints: [{key: karpenter.sh/unregistered, effect: NoExecute}]}")
 	const unregistered = "karpenter.sh/unregistered=:NoExecute"
 	for name, c := range map[string]struct{ before, own, after, source, want, has, lacks, fault string }{
@@ -164,7 +166,7 @@ func TestEditWithOthers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			o := nodeadm.Options{Options: kubeletargs.Options{Defer: true}, Before: [][]byte{[]byte(c.before)}, After: [][]byte{[]byte(c.after)}}
 			if c.fault != "" {
-				_, _, err := nodeadm.EditWith([]byte(c.own), check.Merged(t, c.source), v134, o)
+				_, _, err := nodeadm.Edit([]byte(c.own), check.Merged(t, c.source), v134, o)
 				check.Error(t, err, c.fault)
 				return
 			}
@@ -193,14 +195,14 @@ func TestAppendLeavesTheUserPartsAlone(t *testing.T) {
 	}
 	_, _, err := nodeadm.Append(nil, []byte(message(part(nodeConfig, header))), check.Merged(t), v134, nodeadm.Options{})
 	check.Error(t, err, "pass one NodeConfig")
-	_, _, err = nodeadm.Append([]byte(flags("5")), nil, check.Merged(t), v134, nodeadm.Options{Name: "mine.yaml"})
+	_, _, err = nodeadm.Append([]byte(flags("5")), nil, check.Merged(t), v134, nodeadm.Options{Options: kubeletargs.Options{Name: "mine.yaml"}})
 	check.Error(t, err, "mine.yaml:6:")
 }
 
 func TestEditTemplated(t *testing.T) {
 	o := nodeadm.Options{Options: kubeletargs.Options{Templated: true}}
 	got, r := edited(t, flags(`--node-labels="zone=${f("a", b)},${MORE}" --v=$(cat v x)`, "--register-with-taints=pool={{ .p }}:NoSchedule"), pool, o)
-	check.Equal(t, r.Args, []string{`--node-labels=${MORE},tier=gpu,zone=${f("a", b)}`, "--v=$(cat v x)", "--register-with-taints=gpu=true:NoSchedule,pool={{ .p }}:NoSchedule"})
+	check.Equal(t, r.Args, []string{"--v=$(cat v x)", `--node-labels=${MORE},tier=gpu,zone=${f("a", b)}`, "--register-with-taints=gpu=true:NoSchedule,pool={{ .p }}:NoSchedule"})
 	check.Contains(t, got, r.Args...)
 
 	for in, says := range map[string]string{
@@ -208,7 +210,7 @@ func TestEditTemplated(t *testing.T) {
 		kubelet("config: ${CONFIG}"):                      "user data:3: this placeholder may stand for",
 		kubelet("config: {registerWithTaints: ${LIST} }"): "user data:3: this placeholder stands for whole taints",
 	} {
-		_, _, err := nodeadm.EditWith([]byte(in), check.Merged(t, pool), v134, o)
+		_, _, err := nodeadm.Edit([]byte(in), check.Merged(t, pool), v134, o)
 		check.Error(t, err, says)
 	}
 }
@@ -223,7 +225,7 @@ func TestPlacesAreInTheUsersFile(t *testing.T) {
 		_, _, err := nodeadm.Edit([]byte(in), check.Merged(t), v134, kubeletargs.Options{})
 		check.Error(t, err, says)
 	}
-	_, r := edited(t, string(sample(t)), "{}", nodeadm.Options{Name: "f"})
+	_, r := edited(t, string(sample(t)), "{}", nodeadm.Options{Options: kubeletargs.Options{Name: "f"}})
 	check.Warnings(t, r.Warnings, kubeletargs.ShadowedInBase)
 	check.Contains(t, fmt.Sprint(r.Warnings), "f:17: taint first")
 }

@@ -15,12 +15,10 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/edge"
-	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
-	"github.com/nodemark/nodemark/internal/launcher/eks"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/nodeadm"
 	"github.com/nodemark/nodemark/internal/syntax"
-	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/kubeletargs"
 )
 
@@ -39,9 +37,12 @@ func Read(userData ...[]byte) (kubeletargs.Invocation, error) {
 		return kubeletargs.Invocation{}, errors.New("no user data given; pass at least one NodeConfig")
 	}
 	var r nodeadm.Reader
-	configs := readAll(r.Read, "user data", userData)
+	var configs []*nodeadm.Config
+	for _, file := range launcher.Numbered(fileName, userData) {
+		configs = append(configs, r.Read(file).Configs...)
+	}
 	launch := nodeadm.Merge(configs, false)
-	if err := refusals(&r, launch); err != nil {
+	if err := edge.Err(r.Refusals(launch)...); err != nil {
 		return kubeletargs.Invocation{}, err
 	}
 	if len(configs) == 0 {
@@ -50,33 +51,16 @@ func Read(userData ...[]byte) (kubeletargs.Invocation, error) {
 	return invocation(configs, launch)
 }
 
-// readAll numbers the user data from 1, as in "user data 2".
-func readAll(read func(text.Text) *nodeadm.UserData, name string, userData [][]byte) []*nodeadm.Config {
-	var configs []*nodeadm.Config
-	for i, data := range userData {
-		configs = append(configs, read(text.File(fmt.Sprint(name, " ", i+1), string(data))).Configs...)
-	}
-	return configs
-}
-
-// refusals returns what nodeadm refuses, and what it would misread beyond repair.
-func refusals(r *nodeadm.Reader, launch nodeadm.Launch) error {
-	faults := slices.Concat(r.Findings.All(), launch.Mangled)
-	for _, ignored := range r.Ignored {
-		if ignored.Document {
-			faults = append(faults, finding.Fault(ignored.Place, ignored.Cause, ignored.Remedy))
-		}
-	}
-	return edge.Err(faults...)
-}
-
 // invocation returns a launch as the public API has it.
 func invocation(configs []*nodeadm.Config, launch nodeadm.Launch) (kubeletargs.Invocation, error) {
-	in := kubeletargs.Invocation{Args: eks.Strings(launch.Words), Templated: launch.Templated}
+	in := kubeletargs.Invocation{Args: kubelet.Strings(launch.Words), Templated: launch.Templated}
+	for _, l := range launch.Dropped() {
+		in.Dropped = append(in.Dropped, kubeletargs.Loss{Entry: l.Public(), Reason: l.Reason})
+	}
 	merged := document.Mapping("apiVersion", kubelet.ConfigAPIVersion, "kind", kubelet.ConfigKind)
 	index := keyIndex{}
 	for _, c := range configs {
-		if c.Kubelet != nil {
+		if c.Kubelet != nil && !launch.ConfigUnread {
 			index.merge(merged, document.Plain(c.Kubelet))
 		}
 	}

@@ -145,24 +145,49 @@ func withoutCR(t text.Text) text.Text {
 
 // parse returns nil if the source is no script, or is past a limit.
 func (s *shell) parse() *sh.File {
-	if !s.Limits.MayParse(s.source) {
-		return nil
+	script, at := parse(s.Limits, s.source, s.source.String())
+	if script == nil {
+		reason := fmt.Sprintf("the text around it is not a valid shell script near line %d, nor of another known kind", at.Place().Line)
+		s.Mentions.SetUnreadReason(s.source, reason)
 	}
-	script, err := sh.NewParser().Parse(shallowReader{strings.NewReader(s.source.String())}, "")
+	return script
+}
+
+// Parse returns the tree of a script, within the limits of a reading. The parser is given
+// shape, which has the offsets of source. The error is a [finding.Finding].
+func Parse(source text.Text, shape string) (*sh.File, error) {
+	limits := new(limit.Meter)
+	if source.Len() > limit.MaxSize {
+		return nil, finding.Exceeded(source.Place(), fmt.Sprintf("the script is larger than the limit of %d MiB", limit.MaxSize>>20), "fetch large files at boot instead")
+	}
+	tree, at := parse(limits, source, shape)
+	if limits.Refused() {
+		return nil, *limits.Refusal()
+	}
+	if tree == nil {
+		return nil, finding.Fault(at.Place(), "this is not a valid shell script", "check its quotes and brackets")
+	}
+	return tree, nil
+}
+
+// parse returns the tree, or else where the script is at fault. The parser's own words are
+// dropped, since they may quote the script.
+func parse(limits *limit.Meter, source text.Text, shape string) (tree *sh.File, at text.Text) {
+	if !limits.MayParse(source) {
+		return nil, source
+	}
+	tree, err := sh.NewParser().Parse(shallowReader{strings.NewReader(shape)}, "")
 	if err == nil {
-		return script
+		return tree, source
 	}
-	at := s.source
+	at = source
 	if fault := (sh.ParseError{}); errors.As(err, &fault) {
 		at = at.From(min(int(fault.Pos.Offset()), at.Len()))
 	}
 	if errors.Is(err, errTooDeep) {
-		s.Limits.RefuseDepth(at, limit.MaxNesting)
+		limits.RefuseDepth(at, limit.MaxNesting)
 	}
-	// The parser's own words may quote the script.
-	reason := fmt.Sprintf("the text around it is not a valid shell script near line %d, nor of another known kind", at.Place().Line)
-	s.Mentions.SetUnreadReason(s.source, reason)
-	return nil
+	return nil, at
 }
 
 var errTooDeep = errors.New("too deep")

@@ -2,75 +2,120 @@ package bottlerocket
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/internal/userdata"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// Plan puts the sources of m over the settings. Unless they state a cloud provider,
-// it is taken to be external, as it is on AWS and VMware.
-func (s *Settings) Plan(m *nodemeta.Merged, o kubelet.Options) (*kubelet.Plan, []finding.Finding) {
-	if len(s.Faults) > 0 {
-		// A table that we cannot see cannot be edited either.
-		faults := slices.Clone(s.Faults)
-		for i := range faults {
-			faults[i].Severity = finding.Error
+// Detect recognizes a file in which a line starts the table of settings.
+func (Launcher) Detect(file launcher.File) launcher.Likelihood {
+	// A script may write such a table, or have a variable of that name.
+	isScript := strings.HasPrefix(file.Text.String(), "#!") || userdata.Parse(file.Text).IsMultipart()
+	if isScript {
+		return launcher.Mentioned.If(Is(file.Text.String()))
+	}
+	return launcher.Recognized.If(Is(file.Text.String()))
+}
+
+// Takes lists no setting.
+func (Launcher) Takes() []launcher.Setting { return nil }
+
+// Open reads user data that Bottlerocket accepts and whose tables can all be seen, or
+// else returns the faults.
+func Open(file launcher.File, templated bool) (*Settings, []finding.Finding) {
+	if file.Encoding != text.UTF8 {
+		return nil, []finding.Finding{finding.Misencoded(text.Place{File: file.Text.Place().File}, "Bottlerocket")}
+	}
+	s, err := Read(file.Text, templated)
+	if err != nil {
+		return nil, edge.Findings(err)
+	}
+	if len(s.Faults) == 0 {
+		return s, nil
+	}
+	faults := slices.Clone(s.Faults)
+	for i, f := range faults {
+		if f.Severity != finding.Error {
+			faults[i] = finding.Refuse(f.Place, f.Cause, f.Remedy)
 		}
+	}
+	return nil, faults
+}
+
+// reading is user data that is being edited.
+type reading struct {
+	*Settings
+	node launcher.Config
+}
+
+// Read reads the user data. Unless that states a cloud provider, it is taken to be
+// external, as it is on AWS and VMware.
+func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Reading, []finding.Finding) {
+	s, faults := Open(file, request.Templated)
+	if s == nil {
 		return nil, faults
 	}
 	in := s.Invocation()
-	in.Args = slices.Insert(in.Args, 0, text.Plain("--cloud-provider=external"))
-	o.Refuses = func(key string) string { return keyTooLong(labelsTable, s.certain(key)) }
-	plan, faults := kubelet.Read(in).Plan(m, o)
-	if plan == nil {
-		return nil, faults
+	in.Args = slices.Insert(in.Args, 0, text.Plain(kubelet.ExternalCloud))
+	rules := kubelet.Rules{Target: request.Target(), Refuses: func(key string) string { return keyTooLong(labelsTable, s.certain(key)) }}
+	node := launcher.Config{
+		Place: text.Place{File: file.Text.Place().File}, Invocation: in, Implied: 1, Rules: rules,
+		InField: func(nodemeta.Key) bool { return true },
 	}
-	for _, e := range plan.Taints {
-		if cause := keyTooLong(taintsTable, s.certain(e.Key.Name)); cause != "" {
-			faults = append(faults, finding.FieldFault(e.Place, field.Forbidden(field.NewPath("taints").Key(e.Key.Name), cause+"; shorten it")))
-		}
-	}
-	if faults = append(faults, kubelet.CheckWord("--"+syntax.TaintsFlag+"="+kubelet.TaintList(plan.Taints))...); len(faults) > 0 {
-		return nil, faults
-	}
-	return plan, nil
+	return &reading{s, node}, nil
 }
 
-// Edit returns the settings with the labels and taints of a plan.
-func (s *Settings) Edit(plan *kubelet.Plan) (*Settings, []finding.Finding) {
-	labels, taints := table{labelsTable, map[string][]string{}}, table{taintsTable, map[string][]string{}}
-	for item := range syntax.Items(text.Plain(plan.LabelList), s.templated) {
-		labels.wants(item.String())
+func (r *reading) Configs() []launcher.Config { return []launcher.Config{r.node} }
+
+func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding) {
+	plan := plans[0]
+	if faults := r.checkTaints(plan.Taints); len(faults) > 0 {
+		return launcher.File{}, faults
 	}
-	for _, e := range plan.Taints {
-		taints.wants(e.Item())
+	labels, taints := newTable(labelsTable, plan.LabelEntries()), newTable(taintsTable, plan.Taints)
+	// Each step works on the text of the one before, so no two changes can overlap. Only
+	// two new tables would go to the same place.
+	steps := [][]func(*lines, *value){{labels.add, taints.add}, {labels.prune}, {taints.prune}, {keepSettings}}
+	if r.root.get(labels.path()...) == nil || r.root.get(taints.path()...) == nil {
+		steps = slices.Replace(steps, 0, 1, steps[0][:1], steps[0][1:])
 	}
-	newline := userdata.Newline(s.String())
-	// Each step works on the text of the one before, so no two changes can overlap.
-	for _, step := range []func(*lines, *value){labels.add, taints.add, labels.prune, taints.prune, keepSettings} {
-		l := &lines{text: s.String(), newline: newline}
-		if step(l, s.root); len(l.changes) == 0 {
+	content, root := r.file.String(), r.root
+	for _, step := range steps {
+		l := &lines{text: content, newline: userdata.Newline(r.file.String())}
+		for _, change := range step {
+			change(l, root)
+		}
+		if len(l.changes) == 0 {
 			continue
 		}
-		var err error
-		if s, err = Read(text.File(s.file.Place().File, l.result()), s.templated); err != nil {
-			return nil, edge.Findings(err)
+		content = l.result()
+		root, _ = parseTOML(content)
+		if root == nil || !sameBesideTables(r.root, root, nil) {
+			return launcher.File{}, []finding.Finding{finding.Refuse(r.node.Place, "an edit would change more than the labels and taints",
+				"give each of their tables a [header] of its own")}
 		}
 	}
-	return s, nil
+	return launcher.File{Text: text.File(r.node.Place.File, content)}, nil
 }
 
-// wants adds an item of a flag to the table.
-func (t table) wants(item string) {
-	key, value := syntax.CutLabel(item)
-	t.want[key] = append(t.want[key], value)
+func (r *reading) checkTaints(taints []kubelet.Entry) []finding.Finding {
+	var faults []finding.Finding
+	for _, e := range taints {
+		if cause := keyTooLong(taintsTable, r.certain(e.Key.Name)); cause != "" {
+			err := field.Forbidden(field.NewPath("taints").Key(e.Key.Name), finding.Detail(cause, "shorten it"))
+			faults = append(faults, finding.FieldFault(e.Place, err))
+		}
+	}
+	return append(faults, kubelet.CheckWord("--"+syntax.TaintsFlag+"="+kubelet.TaintList(taints))...)
 }
 
 // keepSettings adds the table of settings if the file has lost it or never had it,
@@ -80,6 +125,3 @@ func keepSettings(l *lines, root *value) {
 		addTable(l, []string{"settings", "kubernetes"}, nil)
 	}
 }
-
-// String returns the file.
-func (s *Settings) String() string { return s.file.String() }

@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/syntax"
 )
 
 // table is node-labels or node-taints as it should be.
@@ -12,6 +15,15 @@ type table struct {
 	name string
 	// want has the strings of each key: a label's value, or a key's taints.
 	want map[string][]string
+}
+
+func newTable(name string, entries []kubelet.Entry) table {
+	t := table{name, make(map[string][]string, len(entries))}
+	for _, e := range entries {
+		key, value := syntax.CutLabel(e.Item())
+		t.want[key] = append(t.want[key], value)
+	}
+	return t
 }
 
 func (t table) path() []string { return []string{"settings", "kubernetes", t.name} }

@@ -5,14 +5,12 @@ package eks
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/placeholder"
-	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -39,7 +37,7 @@ func CheckWords(line text.Text) []finding.Finding {
 // Invocation returns the invocation of a kubelet to which a user adds the words.
 // Its first argument is the launcher's own.
 func Invocation(words []text.Text, templated bool) kubelet.Invocation {
-	args := slices.Concat([]text.Text{text.Plain("--cloud-provider=external")}, words)
+	args := slices.Concat([]text.Text{text.Plain(kubelet.ExternalCloud)}, words)
 	return kubelet.Invocation{Args: args, Templated: templated}
 }
 
@@ -65,68 +63,4 @@ func Split(line text.Text, templated bool, split func(text.Text) []text.Text) []
 		words[i] = b.Text()
 	}
 	return words
-}
-
-// Strings returns the words without their places.
-func Strings(words []text.Text) []string {
-	args := make([]string, len(words))
-	for i, word := range words {
-		args[i] = word.String()
-	}
-	return args
-}
-
-// isOurs reports whether a word is --node-labels or --register-with-taints.
-func isOurs(word string) bool {
-	name, _, _ := syntax.CutFlag(word)
-	return strings.HasPrefix(word, "--") && (name == syntax.LabelsFlag || name == syntax.TaintsFlag)
-}
-
-// Others returns the words less our two flags and their values.
-func Others(words []text.Text) []string {
-	var c Cutter
-	return slices.DeleteFunc(Strings(words), c.takes)
-}
-
-// Cutter takes our two flags out of a line, which it is given piece by piece, and
-// leaves all other words as they are spelt. It knows quotes but not escapes, so its
-// caller must split the result and compare [Others].
-type Cutter struct {
-	Templated bool
-	// valueFollows means that the last word was a flag of ours without its value.
-	valueFollows bool
-}
-
-// spelling matches one word with its quotes, and the space after it.
-var spelling = regexp.MustCompile(`(?:[^\s"']|"[^"]*"|'[^']*')+\s*`)
-
-// Cut returns the next piece without our flags.
-func (c *Cutter) Cut(piece string) string {
-	if !c.valueFollows && !strings.Contains(piece, "labels") && !strings.Contains(piece, "taints") {
-		return piece
-	}
-	shape := piece
-	if c.Templated {
-		shape = placeholder.Mask(piece)
-	}
-	var kept strings.Builder
-	for at := 0; ; {
-		span := spelling.FindStringIndex(shape[at:])
-		if span == nil {
-			return kept.String() + piece[at:]
-		}
-		start, end := at+span[0], at+span[1]
-		kept.WriteString(piece[at:start])
-		if at = end; !c.takes(strings.Trim(shape[start:end], " \t\n\"'")) {
-			kept.WriteString(piece[start:end])
-		}
-	}
-}
-
-func (c *Cutter) takes(word string) bool {
-	if !c.valueFollows && !isOurs(word) {
-		return false
-	}
-	c.valueFollows = !c.valueFollows && !strings.Contains(word, "=")
-	return true
 }

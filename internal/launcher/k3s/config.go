@@ -36,8 +36,9 @@ type Config struct {
 	// no later one has replaced so far.
 	lists    []*list
 	standing map[string][]*list
-	// ownCloud says that the file turns off the cloud controller of k3s.
-	ownCloud bool
+	cloud    cloud
+	// valued has the items of kubelet-arg to which an edit gives a value.
+	valued map[cellID]bool
 }
 
 // list is one key of a file, or one flag of the command line.
@@ -61,29 +62,26 @@ type list struct {
 // HasList reports whether the file has one of the three lists at its top.
 func HasList(f *document.File) bool { return hasKey(f, labelKey, taintKey, argKey) }
 
-// Is reports whether the file has such a list, or another key by which a config is known.
-func Is(f *document.File) bool { return HasList(f) || hasKey(f, wellKnown...) }
-
 func hasKey(f *document.File, keys ...string) bool {
 	return len(f.Roots) > 0 && document.Get(f.Roots[0], "kind") == nil && slices.ContainsFunc(document.Pairs(f.Roots[0]), func(p document.Pair) bool {
 		return slices.Contains(keys, strings.TrimSuffix(p.Key.Value, "+"))
 	})
 }
 
-var wellKnown = strings.Fields(`server token token-file agent-token cluster-init cluster-cidr tls-san write-kubeconfig-mode
-	node-name node-ip node-external-ip disable cni flannel-backend flannel-iface data-dir profile selinux kube-apiserver-arg`)
-
 // AddFile reads config.yaml, or the next drop-in. The error is a [finding.Finding].
 func (c *Config) AddFile(file text.Text) error {
-	dialect := document.Standard
-	if c.Templated {
-		dialect = document.Templated
-	}
-	f, err := document.Read(file, dialect)
+	f, err := document.Read(file, c.dialect())
 	if err != nil {
 		return err
 	}
 	return c.AddDocument(f)
+}
+
+func (c *Config) dialect() document.Dialect {
+	if c.Templated {
+		return document.Templated
+	}
+	return document.Standard
 }
 
 // AddDocument is [Config.AddFile] for a file that is parsed already.
@@ -125,8 +123,8 @@ func listName(key string) string {
 
 func (c *Config) addField(f *document.File, pair document.Pair, ignored string) {
 	key, appends := strings.CutSuffix(pair.Key.Value, "+")
-	if key == "disable-cloud-controller" && ignored == "" {
-		c.ownCloud, _ = document.Bool(pair.Value.Value)
+	if ignored == "" {
+		c.cloud.note(f, key, pair)
 	}
 	l := &list{name: listName(key), hidden: ignored}
 	if l.name == "" {

@@ -1,188 +1,113 @@
 package k3s
 
 import (
-	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// Edit returns the last file of the config with the sources of m put over it. The
-// files before it are only read. With appends set, a new key is one that adds to
-// the earlier lists.
-func (c *Config) Edit(m *nodemeta.Merged, o kubelet.Options, appends bool) ([]byte, *kubelet.Plan, []finding.Finding) {
-	launch := c.Launch(o.Minor)
-	in := launch.Invocation
-	if !c.ownCloud {
-		in.Args = slices.Insert(in.Args, 0, text.Plain("--cloud-provider=external"))
+// Detect recognizes a file that has one of the three lists, or another key by which
+// a config is known.
+func (Launcher) Detect(file launcher.File) launcher.Likelihood {
+	doc, err := file.Document(document.Templated)
+	return launcher.Recognized.If(err == nil && (HasList(doc) || hasKey(doc, serverKeys...) || hasKey(doc, sharedKeys...)))
+}
+
+// Takes lists the settings of k3s.
+func (Launcher) Takes() []launcher.Setting {
+	return []launcher.Setting{launcher.Before, launcher.DropIn}
+}
+
+// reading is a config whose last file is being edited.
+type reading struct {
+	config  *Config
+	request launcher.Request
+	node    launcher.Config
+	// appends says that a new key is one that adds to the earlier lists.
+	appends bool
+}
+
+// Read reads the file after those of the request's Before.
+func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Reading, []finding.Finding) {
+	c := &Config{Templated: request.Templated}
+	var faults []finding.Finding
+	for _, earlier := range request.Before {
+		faults = append(faults, edge.Findings(c.AddFile(earlier))...)
 	}
-	plan, faults := kubelet.Read(in).Plan(m, o)
-	for _, f := range launch.Findings {
-		if f.Code == finding.Invalid {
-			faults = append(faults, f)
-		}
+	doc, err := file.Document(c.dialect())
+	if err == nil {
+		err = c.AddDocument(doc)
 	}
+	faults = append(faults, edge.Findings(err)...)
 	if len(faults) > 0 {
-		return nil, nil, faults
+		return nil, faults
 	}
-	w := newWriter(c, appends)
-	var all finding.List
-	all.Add(kubelet.CheckWord("--" + syntax.TaintsFlag + "=" + kubelet.TaintList(plan.Taints))...)
-	labels := editor{Config: c, kind: nodemeta.Label, key: labelKey, launch: launch, writer: w, faults: &all}
-	taints := editor{Config: c, kind: nodemeta.Taint, key: taintKey, launch: launch, writer: w, faults: &all}
-	labels.reconcile(labels.entries(text.Plain(plan.LabelList)))
+	launch := c.Launch(request.Minor)
+	// An edit mends the malformed items of its own file, so those do not stop it.
+	if faults := slices.DeleteFunc(slices.Clone(launch.Findings), func(f finding.Finding) bool { return f.Code != finding.Invalid }); len(faults) > 0 {
+		return nil, faults
+	}
+
+	r := &reading{config: c, request: request}
+	inDropIns := strings.HasSuffix(path.Dir(filepath.ToSlash(request.Name)), ".yaml.d")
+	r.appends = request.DropIn || len(request.Before) > 0 || inDropIns
+	r.node = launcher.Config{
+		Place: doc.Whole(), Invocation: launch.Invocation, Rules: kubelet.Rules{Target: request.Target()},
+		InField: func(nodemeta.Key) bool { return true },
+	}
+	r.node.Invocation.Args = openWordsLast(launch.Invocation.Args, c.Templated)
+	r.assumeCloudProvider()
+	return r, launch.Findings
+}
+
+// openWordsLast puts each placeholder that may stand for a whole kubelet-arg after the
+// other arguments, since k3s lets such an item replace its own flags.
+func openWordsLast(args []text.Text, templated bool) []text.Text {
+	if !templated {
+		return args
+	}
+	var known, open []text.Text
+	for i, role := range kubelet.Roles(args, true) {
+		if role == kubelet.OpenWord {
+			open = append(open, args[i])
+		} else {
+			known = append(known, args[i])
+		}
+	}
+	return append(known, open...)
+}
+
+func (r *reading) Configs() []launcher.Config { return []launcher.Config{r.node} }
+
+func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding) {
+	plan, w := plans[0], newWriter(r.config, r.appends)
+	var findings finding.List
+	findings.Add(kubelet.CheckWord("--" + syntax.TaintsFlag + "=" + kubelet.TaintList(plan.Taints))...)
+	findings.Add(r.checkCloudTaint(plan)...)
+
+	r.config.freeSwallowed(w, r.request.Minor)
+	launch := r.config.Launch(r.request.Minor)
+	labels := reconciler{Config: r.config, kind: nodemeta.Label, key: labelKey, launch: launch, writer: w, faults: &findings}
+	labels.reconcile(plan.LabelEntries())
+	taints := reconciler{Config: r.config, kind: nodemeta.Taint, key: taintKey, launch: launch, writer: w, faults: &findings}
 	taints.reconcile(plan.Taints)
-	if all.Failed() {
-		return nil, nil, all.All()
+	if findings.Failed() {
+		return launcher.File{}, findings.All()
 	}
-	out, err := w.bytes()
-	return out, plan, edge.Findings(err)
-}
-
-// editor decides which items change, for the labels or for the taints.
-type editor struct {
-	*Config
-	kind   nodemeta.Kind
-	key    string
-	launch *Launch
-	writer *writer
-	faults *finding.List
-
-	want map[nodemeta.Key]kubelet.Entry
-	// has is what the Node gets today, and live has the cells that give it.
-	has  map[nodemeta.Key]standing
-	live map[cellID]bool
-	// carrier is the kubelet-arg that takes the place of the list, or nil.
-	carrier *cell
-}
-
-// standing is the value that a key has today, and the list that gives it.
-type standing struct {
-	value string
-	list  *list
-}
-
-// identity is what a Node has at most one of. An opaque entry is known by its text.
-func identity(e kubelet.Entry) nodemeta.Key {
-	if e.Opaque() {
-		return nodemeta.Key{Name: e.Item()}
+	editor, err := w.editor()
+	if err != nil {
+		return launcher.File{}, edge.Findings(err)
 	}
-	return e.Key
-}
-
-func (e *editor) entries(list text.Text) []kubelet.Entry {
-	var entries []kubelet.Entry
-	for outer := range syntax.Items(list, e.Templated) {
-		for item := range syntax.Items(outer, e.Templated) {
-			entries = append(entries, kubelet.NewEntry(e.kind, item, e.Templated))
-		}
-	}
-	return entries
-}
-
-// survey notes what the Node gets today. A malformed item of our file does not
-// count, so its entries are added again, each as an item of its own.
-func (e *editor) survey() {
-	e.has, e.live = map[nodemeta.Key]standing{}, map[cellID]bool{}
-	for _, c := range e.launch.live {
-		if c.kind != e.kind || e.malformed(c) && e.writer.owns(c.list) {
-			continue
-		}
-		if e.live[c.cellID] = true; c.isArg() && (e.kind == nodemeta.Taint || e.launch.late) {
-			e.carrier = &c
-		}
-		for _, entry := range e.entries(c.value) {
-			e.has[identity(entry)] = standing{entry.Value, c.list}
-		}
-	}
-}
-
-// reconcile makes the entries those that are wanted.
-func (e *editor) reconcile(wanted []kubelet.Entry) {
-	e.survey()
-	// A label that another file has the last word on is overridden by a later item.
-	var missing, overrides []string
-	e.want = map[nodemeta.Key]kubelet.Entry{}
-	for _, w := range wanted {
-		e.want[identity(w)] = w
-		switch now, found := e.has[identity(w)]; {
-		case !found:
-			missing = append(missing, w.Item())
-		case now.value != w.Value && !e.writer.owns(now.list):
-			overrides = append(overrides, w.Item())
-		}
-	}
-	for _, c := range e.launch.all {
-		if c.kind != e.kind || c.list.cleared {
-			continue
-		}
-		items, changed := e.revise(c)
-		isCarrier := e.carrier != nil && c.cellID == e.carrier.cellID
-		if added := len(missing) + len(overrides); isCarrier && added > 0 {
-			items, missing = slices.Concat(items, missing, overrides), nil
-			// An empty flag stays as it is, so that what it clears stays cleared.
-			if changed = e.writer.owns(c.list) && c.value.Len() > 0; !changed {
-				e.addArg(items, added)
-			}
-		}
-		switch {
-		case !e.writer.owns(c.list):
-		case e.malformed(c) && c.list.hidden == "":
-			e.writer.remove(c.cellID)
-		case changed && len(items) == 0 && (!isCarrier || e.kind == nodemeta.Label):
-			e.writer.remove(c.cellID)
-		case changed:
-			e.writer.set(c.cellID, c.prefix+strings.Join(items, ","))
-		}
-	}
-	e.writer.add(e.key, append(missing, overrides...)...)
-}
-
-// revise returns the entries that a cell should have, and whether that is a change.
-func (e *editor) revise(c cell) (items []string, changed bool) {
-	live, ours := e.live[c.cellID], e.writer.owns(c.list)
-	for _, entry := range e.entries(c.value) {
-		w, wanted := e.want[identity(entry)]
-		stale := wanted && live && entry.Value != w.Value && e.has[identity(entry)].value != w.Value
-		switch {
-		case wanted && !stale:
-			items = append(items, entry.Item())
-			continue
-		case live && !ours && (!wanted || e.kind == nodemeta.Taint):
-			e.faults.Add(finding.Fault(entry.Place, fmt.Sprintf("%s must change or go, and a drop-in can only add to it", entry), "edit this file instead"))
-		case wanted:
-			items = append(items, w.Item())
-		}
-		changed = true
-	}
-	if live && !changed && e.misread(c, len(items)) {
-		if changed = true; !ours {
-			e.faults.Add(finding.Fault(c.value.Place(), "a kubelet will not start with the quotes, spaces or empty entries in this item", "edit this file first"))
-		}
-	}
-	return items, changed
-}
-
-// misread reports whether a kubelet would refuse a cell that we read forgivingly.
-func (e *editor) misread(c cell, entries int) bool {
-	shape := e.shape(c)
-	if e.kind == nodemeta.Label {
-		return strings.ContainsAny(shape, "\"'\n")
-	}
-	return strings.ContainsAny(shape, "\"'\n\t ") || shape != "" && strings.Count(shape, ",") >= entries
-}
-
-// addArg adds a kubelet-arg after the carrier. Of its items, the last few are new.
-func (e *editor) addArg(items []string, added int) {
-	if e.kind == nodemeta.Label {
-		e.writer.add(argKey, syntax.LabelsFlag+"="+strings.Join(items[len(items)-added:], ","))
-	} else { // A kubelet takes only its last list of taints.
-		e.writer.add(argKey, syntax.TaintsFlag+"="+strings.Join(items, ","))
-	}
+	written, faults := launcher.WriteDocument(editor)
+	return written, append(findings.All(), faults...)
 }

@@ -38,9 +38,23 @@ func (c cell) mark() string {
 	return name[len(strings.TrimRight(name, "+-")):]
 }
 
+// otherArg is an item of kubelet-arg that names neither labels nor taints.
+type otherArg struct {
+	cellID
+	flag  string
+	value text.Text
+}
+
+func (a otherArg) word() text.Text {
+	var word text.Builder
+	word.WriteAt(a.list.items[a.index], "--"+a.flag+"=")
+	word.Write(a.value)
+	return word.Text()
+}
+
 // cells returns the items of a list that name labels or taints, and the other
 // flags that it gives the kubelet.
-func (l *list) cells() (cells []cell, others []text.Text) {
+func (l *list) cells() (cells []cell, others []otherArg) {
 	for i, item := range l.items {
 		c := cell{cellID: cellID{l, i}, kind: nodemeta.Label, value: item}
 		switch l.name {
@@ -48,7 +62,8 @@ func (l *list) cells() (cells []cell, others []text.Text) {
 			c.kind = nodemeta.Taint
 		case argKey:
 			name, value, hasValue := item.Cut("=")
-			if c.prefix, c.value = name.String()+"=", value; !hasValue {
+			c.prefix, c.value = name.String()+"=", value
+			if !hasValue {
 				c.value = text.At(item.Place(), "true")
 			}
 			flag := strings.TrimRight(strings.TrimPrefix(name.String(), "--"), "+-")
@@ -56,10 +71,7 @@ func (l *list) cells() (cells []cell, others []text.Text) {
 				c.kind = nodemeta.Taint
 			} else if known != syntax.LabelsFlag {
 				if item.Len() > 0 {
-					var word text.Builder
-					word.WriteAt(item, "--"+flag+"=")
-					word.Write(c.value)
-					others = append(others, word.Text())
+					others = append(others, otherArg{c.cellID, flag, c.value})
 				}
 				continue
 			}
@@ -95,28 +107,36 @@ type Launch struct {
 	all, live []cell
 	// late says that a kubelet-arg takes the place of the labels flag of k3s.
 	late bool
+	// swallowed is the result of [Config.swallowed].
+	swallowed map[cellID]cellID
 }
 
 // Launch works out the kubelet's invocation. The layers are the files that its
 // --config and --config-dir name, if the caller has them.
 func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
-	l := &Launch{Invocation: kubelet.Invocation{Templated: c.Templated, Layers: layers}}
+	l := &Launch{Invocation: kubelet.Invocation{Templated: c.Templated, Layers: layers}, swallowed: c.swallowed(v)}
 	in := &l.Invocation
+	if c.cloud.named.Len() > 0 {
+		in.Args = append(in.Args, c.cloud.named)
+	}
 	var findings finding.List
 	var labels, taints, argLabels, firstTaints, argTaints []cell
 	for _, each := range c.lists {
 		cells, others := each.cells()
-		if l.all = append(l.all, cells...); each.hidden != "" {
+		l.all = append(l.all, cells...)
+		if each.hidden != "" {
 			l.hide(each.hidden, each.cleared, cells)
 			continue
 		}
-		in.Args = append(in.Args, others...)
+		l.pass(others)
 		findings.Add(each.faults...)
 		for _, item := range cells {
 			if c.malformed(item) && len(each.faults) == 0 {
 				findings.Add(malformedItem(item, v))
 			}
 			switch {
+			case l.swallowed[item.cellID].list != nil:
+				l.hide(swallowedReason, false, []cell{item})
 			case item.value.Len() == 0 && !item.isArg():
 			case each.name == labelKey:
 				labels = append(labels, item)
@@ -132,8 +152,10 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 		}
 	}
 
-	if l.late = len(argLabels) > 0 && argLabels[0].mark() == ""; l.late && len(labels) > 0 {
-		findings.Add(finding.Warn(finding.LateLabels, argLabels[0].value.Place(), "this kubelet-arg replaces the flag that k3s makes of node-label, so the Node gets those labels only after it has registered", "move these labels into node-label"))
+	l.late = len(argLabels) > 0 && argLabels[0].mark() == ""
+	if l.late && len(labels) > 0 {
+		findings.Add(finding.Warn(finding.LateLabels, argLabels[0].value.Place(),
+			"this kubelet-arg replaces the flag that k3s makes of node-label, so the Node gets those labels only after it has registered", "move these labels into node-label"))
 	}
 	l.live = slices.Concat(argLabels, labels)
 	for _, item := range argLabels {
@@ -161,6 +183,20 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 	}
 	l.Findings = findings.All()
 	return l
+}
+
+// pass gives the kubelet those of its other flags that k3s passes on.
+func (l *Launch) pass(others []otherArg) {
+	in := &l.Invocation
+	for _, arg := range others {
+		by, isSwallowed := l.swallowed[arg.cellID]
+		if !isSwallowed {
+			in.Args = append(in.Args, arg.word())
+		} else if by.namesConfig() {
+			// The flag itself was the last to be passed.
+			in.Args[len(in.Args)-1] = syntax.Flag(strings.TrimPrefix(by.item(), "--"), arg.list.items[arg.index])
+		}
+	}
 }
 
 func (l *Launch) hide(reason string, cleared bool, cells []cell) {

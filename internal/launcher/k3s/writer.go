@@ -68,8 +68,8 @@ func (w *writer) add(name string, items ...string) {
 	w.lists, w.added[l] = append(w.lists, l), items
 }
 
-// bytes returns the edited file. The error is a [finding.Finding].
-func (w *writer) bytes() ([]byte, error) {
+// editor returns the changes to the file. The error is a [finding.Finding].
+func (w *writer) editor() (*document.Editor, error) {
 	edit, uses := w.file.Edit(), map[string]int{}
 	for _, l := range w.lists {
 		uses[l.field.Key.Value]++
@@ -79,19 +79,19 @@ func (w *writer) bytes() ([]byte, error) {
 		case len(w.changed[l])+len(w.added[l]) == 0:
 			continue
 		case len(w.file.Holes) > 0:
-			return nil, finding.Fault(w.file.Holes[0].Place(), "this placeholder may stand for more keys or items, or leave ours out", "fill it in first")
+			return nil, finding.Refuse(w.file.Holes[0].Place(), "this placeholder may stand for more keys or items, or leave ours out", "fill it in first")
 		case w.file.StartsEmpty:
-			return nil, finding.Fault(w.file.Whole(), "the first document is empty, and k3s reads no other", "remove the extra ---")
+			return nil, finding.Refuse(w.file.Whole(), "the first document is empty, and k3s reads no other", "remove the extra ---")
 		case l.field.Value == nil && len(w.file.Roots) > 0 && document.Get(w.file.Roots[0], key) != nil:
-			return nil, finding.Fault(w.file.Place(document.Get(w.file.Roots[0], key)), key+" comes from a merge key, which k3s does not follow", "write it at the top of the file")
+			return nil, finding.Refuse(w.file.Place(document.Get(w.file.Roots[0], key)), key+" comes from a merge key, which k3s does not follow", "write it at the top of the file")
 		case uses[key] > 1:
-			return nil, finding.Fault(l.place, key+" is given more than once in this file", "join its items into one list")
+			return nil, finding.Refuse(l.place, key+" is given more than once in this file", "join its items into one list")
 		case !document.IsSequence(l.field.Value) && len(l.items) > 0 && w.isPlaceholder(l.items[0].String()):
-			return nil, finding.Fault(l.place, "the placeholder in "+key+" may stand for a whole list", "fill it in first, or write it as an item of a list")
+			return nil, finding.Refuse(l.place, "the placeholder in "+key+" may stand for a whole list", "fill it in first, or write it as an item of a list")
 		}
 		w.write(edit, l)
 	}
-	return edit.Bytes()
+	return edit, nil
 }
 
 // write makes the changes to one list. A single string stays one if it can.

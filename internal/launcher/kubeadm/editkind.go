@@ -66,7 +66,7 @@ func editKind(editor *document.Editor, changes []change, v version.Minor) error 
 			if editors[p.doc] == nil {
 				editors[p.doc], edited = p.doc.Edit(), append(edited, p)
 			}
-			o.changePatch(writer{editors[p.doc], p, true}, v)
+			o.changePatch(writer{editors[p.doc], p}, v)
 		}
 	}
 	for _, p := range edited {
@@ -96,7 +96,7 @@ func newOverlay(editor *document.Editor, c change, v version.Minor) overlay {
 	patched := false
 	for _, p := range o.node.parts {
 		if p.applies(v) {
-			o.target, patched = p, patched || p.deletesArgs(v) || len(readPart(p).named(syntax.LabelsFlag)) > 0
+			o.target, patched = p, patched || p.deletesArgs(v) || p.deletesRegistration() || len(readPart(p).named(syntax.LabelsFlag)) > 0
 		}
 	}
 	// Writing over an empty list would make what it cleared look hidden by mistake.

@@ -154,23 +154,7 @@ func (n *Node) Fields() []Field {
 
 func field(n *yaml.Node, path ...string) string { return document.Text(document.Get(n, path...)) }
 
-// Is reports whether data is a file of one of the formats that describes a Node.
-func Is(data []byte) bool {
-	f, err := Read(text.Plain(string(data)))
-	return err == nil && len(f.Nodes) > 0
-}
-
-// Read parses a file, in which placeholders may stand anywhere. Its error is a
-// [finding.Finding].
-func Read(content text.Text) (*File, error) {
-	doc, err := document.Read(content, dialect)
-	if err != nil {
-		return nil, err
-	}
-	return Find(doc), nil
-}
-
-// Find is [Read] for a file that is parsed already.
+// Find returns what a file says about Nodes.
 func Find(doc *document.File) *File {
 	f := &File{doc: doc}
 	f.findOwn()

@@ -145,27 +145,27 @@ func (r *Registration) config() []*kubelet.Layer {
 	return []*kubelet.Layer{kubelet.Embedded(r.Config...)}
 }
 
-// reading returns the invocation as its author meant it, with each extra argument as
-// one word, or else the faults that keep us from telling.
-func (r *Registration) reading(v version.Minor) (*kubelet.Reading, []finding.Finding) {
+// meantInvocation returns the invocation as its author meant it, with each extra argument
+// as one word, or else the faults that keep us from telling.
+func (r *Registration) meantInvocation(v version.Minor) (kubelet.Invocation, []finding.Finding) {
 	if faults := r.Validate(); len(faults) > 0 {
-		return nil, faults
+		return kubelet.Invocation{}, faults
 	}
 	var words []text.Text
 	for _, arg := range r.passed(v.Supports(version.KubeadmSortedArgs) && r.node != nil) {
 		words = append(words, arg.unquoted().word())
 	}
-	return kubelet.Read(r.invocation(words, v)), nil
+	return r.invocation(words, v), nil
 }
 
 // Meant is [kubelet.Reading.Meant] for a nodeRegistration. A control plane's default
 // taints are among the entries.
 func (r *Registration) Meant(v version.Minor) ([]kubelet.Entry, []finding.Finding) {
-	reading, faults := r.reading(v)
-	if reading == nil {
+	in, faults := r.meantInvocation(v)
+	if len(faults) > 0 {
 		return nil, faults
 	}
-	return reading.Meant()
+	return kubelet.Read(in).Meant()
 }
 
 // Validate returns the faults that leave no safe way to edit r.
@@ -210,27 +210,28 @@ func blocking(findings []finding.Finding) []finding.Finding {
 
 // validateTaints returns the faults of a list, but for what placeholders stand for.
 func validateTaints(list []Taint) []finding.Finding {
-	taints := make([]corev1.Taint, len(list))
+	var faults finding.List
+	path := kfield.NewPath(registrationField, taintsField)
+	first := make(map[nodemeta.Key]int, len(list))
 	for i, t := range list {
-		switch e := t.entry(); {
-		case e.Opaque():
-			taints[i] = corev1.Taint{Key: fmt.Sprint("placeholder-", i), Effect: corev1.TaintEffectNoSchedule}
-		case e.Unresolved:
-			taints[i] = corev1.Taint{Key: t.Key, Effect: t.Effect}
-		default:
-			taints[i] = t.Taint
+		e := t.entry()
+		if e.Opaque() || faults.Full() {
+			continue
+		}
+		errs := e.ValidateTaint(path.Index(i))
+		if t.TimeAdded != nil {
+			errs = append(errs, kfield.Forbidden(path.Index(i).Child("timeAdded"), finding.Detail("only Kubernetes sets it", "leave it out")))
+		}
+		if earlier, repeated := first[e.Key]; repeated {
+			errs = append(errs, e.Duplicate(path.Index(i), fmt.Sprintf("%s has the same key and effect", path.Index(earlier))))
+		} else {
+			first[e.Key] = i
+		}
+		for _, err := range errs {
+			faults.Add(finding.FieldFault(t.Place, err))
 		}
 	}
-	// Startup taints may be any taints.
-	rename := strings.NewReplacer("startupTaints", taintsPath)
-	var faults []finding.Finding
-	for _, err := range nodemeta.Validate(nodemeta.Spec{StartupTaints: taints}, nil) {
-		var i int
-		_, _ = fmt.Sscanf(err.Field, "startupTaints[%d]", &i) // A fault of the whole list is put at its start.
-		err.Field, err.Detail = rename.Replace(err.Field), rename.Replace(err.Detail)
-		faults = append(faults, finding.FieldFault(list[i].Place, err))
-	}
-	return faults
+	return faults.All()
 }
 
 // Windows reports whether the nodeRegistration is plainly for a Windows machine.

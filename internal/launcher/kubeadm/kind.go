@@ -135,6 +135,12 @@ func (p *part) deletesArgs(v version.Minor) bool {
 	return args != nil && document.IsNull(args) && !v.Supports(version.KindV1beta4)
 }
 
+// deletesRegistration reports whether a patch has null for the whole nodeRegistration.
+func (p *part) deletesRegistration() bool {
+	registration := p.get(registrationField)
+	return registration != nil && document.IsNull(registration) && len(p.doc.Holes) == 0
+}
+
 // patched returns the nodeRegistration that kind makes of a node's labels and patches.
 func (n *Node) patched(v version.Minor) *Registration {
 	r, k := &Registration{}, n.kind
@@ -154,6 +160,11 @@ func (n *Node) patched(v version.Minor) *Registration {
 		r.Findings.Add(patch.Findings.All()...)
 		r.Refusals.Add(patch.Refusals.All()...)
 		switch args := p.get(registrationField, argsField); {
+		case p.deletesRegistration():
+			at := p.doc.Place(p.get(registrationField))
+			r.keepLastArgs()
+			r.cleared = true
+			r.dropAll("the empty " + registrationField + " at " + at.String() + " deletes all that kind and the earlier patches have put there")
 		case p.deletesArgs(v):
 			r.keepLastArgs()
 			r.cleared = r.cleared || len(r.Args) > 0

@@ -9,8 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -54,14 +55,14 @@ func TestEditKindConfigs(t *testing.T) {
 		config, target := randomKindConfig(r), kubelet.Target{Minor: version.MustParse([]string{"1.34", "1.36"}[r.IntN(2)])}
 		m := check.Merged(t, []string{"", "labels: pool=gpu", "taints: t:NoSchedule\nremove: {labels: old, taints: old}", "labels: a=9\nstartupTaints: s:NoSchedule"}[r.IntN(4)])
 		read := func(config string) *File {
-			f, err := Read(text.File("kind.yaml", config))
+			doc, err := document.Read(text.File("kind.yaml", config), dialect)
 			check.NoError(t, err)
-			return f
+			return Find(doc)
 		}
 		edit := func(config string) string {
-			out, _, faults := read(config).Edit(m, Options{Options: kubelet.Options{Target: target}})
-			check.NoError(t, edge.Err(faults...))
-			return string(out)
+			edited, err := launcher.EditFile(Launcher{}, "kind.yaml", []byte(config), launcher.Request{Merged: m, Minor: target.Minor})
+			check.NoError(t, err)
+			return string(edited.Data)
 		}
 		edited := edit(config)
 		check.Equal(t, edit(edited), edited)

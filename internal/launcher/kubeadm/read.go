@@ -119,6 +119,16 @@ func (r *Registration) dropArgs(why string) {
 	r.Args = nil
 }
 
+// dropAll notes that the extra arguments and the taints are deleted, though nothing
+// shows that their author meant that.
+func (r *Registration) dropAll(why string) {
+	r.dropArgs(why)
+	if len(r.Taints) > 0 {
+		r.hide(taintsField, kubelet.Hidden{Word: taintsArg(r.Taints).word(), Reason: why})
+	}
+	r.Taints = nil
+}
+
 func (r *Registration) replaceTaints(taints []Taint, by text.Place) {
 	if len(r.Taints) > 0 {
 		r.replace(taintsField, taintsArg(r.Taints), len(taints) == 0, by)

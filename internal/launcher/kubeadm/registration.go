@@ -59,6 +59,8 @@ type Registration struct {
 	cleared bool
 	// repeats says that the API lets a name have several values.
 	repeats bool
+	// clusterAPI says that the result must keep to Cluster API's limits.
+	clusterAPI bool
 }
 
 // Arg is one extra argument. Its name has no leading dashes.

@@ -8,6 +8,7 @@ import (
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -19,41 +20,41 @@ const (
 	maxClusterAPIItems = 100
 )
 
-// Options adjusts [Registration.Render] and [File.Edit]. The public kubeadm.Options
-// explains the fields.
-type Options struct {
-	kubelet.Options
-	ControlPlane, ClusterAPI, UngatedInit bool
-}
-
 // Rendered is a nodeRegistration with the sources in it.
 type Rendered struct {
 	Args []Arg
 	// Taints is nil if it stays unset.
-	Taints   []Taint
-	Deferred nodemeta.Spec
-	Warnings []nodemeta.Warning
+	Taints []Taint
 }
 
-// Render puts the sources of m over r. It returns the result, or else the faults.
-func (r *Registration) Render(m *nodemeta.Merged, o Options) (*Rendered, []finding.Finding) {
-	reading, faults := r.reading(o.Minor)
-	if reading == nil {
-		return nil, faults
+// Render puts the sources over values that come from no file. It returns the result
+// with its plan, or else the faults.
+func (r *Registration) Render(request launcher.Request) (*Rendered, *kubelet.Plan, []finding.Finding) {
+	r.ControlPlane, r.clusterAPI = request.ControlPlane, request.ClusterAPI
+	config, faults := r.launch(request)
+	if len(faults) > 0 {
+		return nil, nil, faults
 	}
-	if o.Windows = o.Windows || r.Windows(); o.ClusterAPI {
-		o.LabelRoom = maxClusterAPIValue
-	}
-	plan, faults := reading.Plan(m, o.Options)
+	config.Invocation.Name = r.Place.File
+	plan, faults := kubelet.Read(config.Invocation).Plan(request.Merged, request.Options, config.Rules)
 	if plan == nil {
-		return nil, faults
+		return nil, nil, faults
 	}
+	rendered, findings := r.render(plan, request)
+	if rendered == nil {
+		return nil, nil, findings
+	}
+	plan.Warnings = append(plan.Warnings, edge.Warnings(findings...)...)
+	return rendered, plan, nil
+}
 
-	route := r.router(o.Target)
-	out := &Rendered{Deferred: plan.Deferred, Warnings: append(plan.Warnings, edge.Warnings(r.warnings()...)...)}
+// render returns the nodeRegistration that carries out a plan, and the warnings about
+// it. Or else it returns the faults.
+func (r *Registration) render(plan *kubelet.Plan, request launcher.Request) (*Rendered, []finding.Finding) {
+	route, out := r.router(request.Target()), &Rendered{}
 	var taintArgs, labelArgs []Arg
 	if r.ControlPlane {
-		taintArgs, out.Taints = route.controlPlane(plan.Taints, startupKeys(m, o))
+		taintArgs, out.Taints = route.controlPlane(plan.Taints, startupKeys(request))
 	} else {
 		taintArgs, out.Taints = route.worker(plan.Taints)
 	}
@@ -62,12 +63,11 @@ func (r *Registration) Render(m *nodemeta.Merged, o Options) (*Rendered, []findi
 	}
 	out.Args = withLists(r.Args, labelArgs, taintArgs)
 
-	limits := r.checkLimits(out, o)
+	limits := r.checkLimits(out)
 	if faults := blocking(limits); len(faults) > 0 {
 		return nil, faults
 	}
-	out.Warnings = append(out.Warnings, edge.Warnings(limits...)...)
-	return out, nil
+	return out, append(r.warnings(), limits...)
 }
 
 // warnings returns what is doubtful about the parts that an edit leaves as they are.
@@ -89,9 +89,9 @@ func (r *Registration) warnings() []finding.Finding {
 }
 
 // startupKeys returns the taints that the sources want on the Node from its first moment.
-func startupKeys(m *nodemeta.Merged, o Options) taintSet {
-	keys := taintSet{nodemeta.TaintKey(o.Gate): o.Gate.Value}
-	m, _ = m.WithoutSyncOnly()
+func startupKeys(request launcher.Request) taintSet {
+	keys := taintSet{nodemeta.TaintKey(request.Gate): request.Gate.Value}
+	m, _ := request.Merged.WithoutSyncOnly()
 	for e := range m.All() {
 		if e.Startup {
 			keys[e.Key] = e.Value
@@ -140,7 +140,7 @@ func withLists(args, labels, taints []Arg) []Arg {
 }
 
 // checkLimits returns the faults and warnings about the size of the result.
-func (r *Registration) checkLimits(out *Rendered, o Options) []finding.Finding {
+func (r *Registration) checkLimits(out *Rendered) []finding.Finding {
 	var findings []finding.Finding
 	words := slices.Clone(out.Args)
 	if !r.ControlPlane {
@@ -158,10 +158,10 @@ func (r *Registration) checkLimits(out *Rendered, o Options) []finding.Finding {
 		}
 		long := finding.Warn(finding.LongArgument, arg.Name.Place(),
 			fmt.Sprintf("the %s argument has %d characters, and Cluster API refuses more than %d", arg.Name, arg.Value.Len(), maxClusterAPIValue), "register with fewer")
-		if arg.flag() == syntax.LabelsFlag && (!o.ClusterAPI || !o.Defer) {
-			long.Remedy = "set ClusterAPI and Defer, and apply the rest with nodesync"
+		if arg.flag() == syntax.LabelsFlag {
+			long.Remedy = "register with fewer, and apply the rest to the Node once that has joined"
 		}
-		if o.ClusterAPI {
+		if r.clusterAPI {
 			long.Severity = finding.Error
 		}
 		findings = append(findings, long)
@@ -171,10 +171,10 @@ func (r *Registration) checkLimits(out *Rendered, o Options) []finding.Finding {
 			findings = append(findings, finding.Fault(r.Place, fmt.Sprintf("%s has %d items, and Cluster API refuses more than %d", name, items, maxClusterAPIItems), "register with fewer"))
 		}
 	}
-	if o.ClusterAPI {
+	if r.clusterAPI {
 		count(argsField, len(out.Args))
 	}
-	if o.ClusterAPI || r.node != nil && r.node.Format == ClusterAPI {
+	if r.clusterAPI || r.node != nil && r.node.Format == ClusterAPI {
 		count(taintsPath, len(out.Taints))
 	}
 	return findings

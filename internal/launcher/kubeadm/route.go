@@ -20,9 +20,9 @@ const secondTaintsFlag = "register_with_taints"
 type router struct {
 	*Registration
 	minor version.Minor
-	// arguments are the base's uses of register-with-taints, and argued has their taints.
-	arguments []Arg
-	argued    taintSet
+	// arguments are the base's uses of register-with-taints, and inArguments has their taints.
+	arguments   []Arg
+	inArguments taintSet
 	// inherited has the taints that the config gives a kubelet with no such argument.
 	inherited taintSet
 	// configured has the taints that the config names, even if the minor ignores them.
@@ -55,11 +55,26 @@ func entriesOf(taints []Taint) []kubelet.Entry {
 	return entries
 }
 
-func (r *Registration) router(t kubelet.Target) *router {
-	route := &router{Registration: r, minor: t.Minor, arguments: r.named(syntax.TaintsFlag), argued: taintSet{}}
-	for _, arg := range route.arguments {
-		maps.Copy(route.argued, setOf(arg.entries(nodemeta.Taint)))
+// argumentTaints returns the taints of all uses of register-with-taints.
+func (r *Registration) argumentTaints() taintSet {
+	taints := taintSet{}
+	for _, arg := range r.named(syntax.TaintsFlag) {
+		maps.Copy(taints, setOf(arg.entries(nodemeta.Taint)))
 	}
+	return taints
+}
+
+// takenOffByKind returns the taints that kind takes off the only node of a cluster. It
+// fails if they are not there.
+func (r *Registration) takenOffByKind(v version.Minor) []kubelet.Entry {
+	if r.node == nil || r.node.kind == nil || !r.node.kind.alone {
+		return nil
+	}
+	return entriesOf(defaultTaints(v, r.Place))
+}
+
+func (r *Registration) router(t kubelet.Target) *router {
+	route := &router{Registration: r, minor: t.Minor, arguments: r.named(syntax.TaintsFlag), inArguments: r.argumentTaints()}
 	if layers := r.config(); layers != nil {
 		config := kubelet.Read(kubelet.Invocation{Layers: layers, Templated: true})
 		named, _ := config.Meant() // The plan has reported any fault.
@@ -73,7 +88,7 @@ func (r *Registration) router(t kubelet.Target) *router {
 func (r *router) worker(taints []kubelet.Entry) (args []Arg, list []Taint) {
 	inList := setOf(entriesOf(r.Taints))
 	// A placeholder in the argument may stand for several taints, which no object can.
-	templated := slices.ContainsFunc(taints, func(e kubelet.Entry) bool { return e.Unresolved && r.argued.has(e) && !inList.has(e) })
+	templated := slices.ContainsFunc(taints, func(e kubelet.Entry) bool { return e.Unresolved && r.inArguments.has(e) && !inList.has(e) })
 	if r.Taints != nil {
 		list = []Taint{}
 	}
@@ -93,7 +108,7 @@ func (r *router) controlPlane(taints []kubelet.Entry, startup taintSet) (args []
 	inList := setOf(before)
 	var early, late []kubelet.Entry
 	for _, e := range taints {
-		isEarly := r.unmarked || startup.has(e) || r.argued.has(e) || r.configured.has(e)
+		isEarly := r.unmarked || startup.has(e) || r.inArguments.has(e) || r.configured.has(e)
 		if isEarly {
 			early = append(early, e)
 		}
@@ -101,12 +116,9 @@ func (r *router) controlPlane(taints []kubelet.Entry, startup taintSet) (args []
 			late = append(late, e)
 		}
 	}
-	if r.node != nil && r.node.kind != nil && r.node.kind.alone {
-		// kind takes the default off a single node, and fails if it is not there.
-		for _, e := range entriesOf(defaultTaints(r.minor, r.Place)) {
-			if inList.has(e) && !setOf(taints).has(e) {
-				late = append(late, e)
-			}
+	for _, e := range r.takenOffByKind(r.minor) {
+		if inList.has(e) && !setOf(taints).has(e) {
+			late = append(late, e)
 		}
 	}
 	if len(r.arguments) > 0 || !maps.Equal(setOf(early), r.inherited) {
@@ -146,7 +158,7 @@ func (r *router) argument(taints []kubelet.Entry) []Arg {
 		// and the next edit would bring them back.
 		place := r.arguments[0].Name.Place()
 		return []Arg{argAt(place, syntax.TaintsFlag, ""), argAt(place, secondTaintsFlag, value)}
-	case len(r.arguments) == 1 && maps.Equal(setOf(taints), r.argued) && isTidy(r.arguments[0].Value.String()):
+	case len(r.arguments) == 1 && maps.Equal(setOf(taints), r.inArguments) && isTidy(r.arguments[0].Value.String()):
 		return r.arguments
 	}
 	return []Arg{r.newArg(syntax.TaintsFlag, value)}
@@ -167,7 +179,8 @@ func (r *router) list(taints []kubelet.Entry) []Taint {
 	}
 	list := make([]Taint, len(taints))
 	for i, e := range taints {
-		if list[i] = own[e.Key]; list[i].Taint != e.Taint() {
+		list[i] = own[e.Key]
+		if list[i].Taint != e.Taint() {
 			list[i] = Taint{Taint: e.Taint(), Place: e.Place}
 		}
 	}

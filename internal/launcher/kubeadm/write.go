@@ -19,7 +19,7 @@ func Marshal(args []Arg, taints []Taint, asList bool) ([]byte, error) {
 func registrationNode(args []Arg, taints []Taint, asList bool) *yaml.Node {
 	n := document.Mapping()
 	if len(args) > 0 {
-		n.Content = append(n.Content, document.String(argsField), argsNode(args, nil, asList))
+		n.Content = append(n.Content, document.String(argsField), argsNode(args, asList))
 	}
 	if taints != nil {
 		n.Content = append(n.Content, document.String(taintsField), taintsNode(taints))
@@ -27,8 +27,7 @@ func registrationNode(args []Arg, taints []Taint, asList bool) *yaml.Node {
 	return n
 }
 
-// argsNode reuses the items of old that are unchanged, for their comments and quotes.
-func argsNode(args []Arg, old *yaml.Node, asList bool) *yaml.Node {
+func argsNode(args []Arg, asList bool) *yaml.Node {
 	if !asList {
 		n := document.Mapping()
 		for _, arg := range args {
@@ -36,17 +35,9 @@ func argsNode(args []Arg, old *yaml.Node, asList bool) *yaml.Node {
 		}
 		return n
 	}
-	items := map[[2]string]*yaml.Node{}
-	for _, item := range document.Items(old) {
-		items[[2]string{field(item, "name"), field(item, "value")}] = item
-	}
 	n := document.Sequence()
 	for _, arg := range args {
-		item := items[[2]string{arg.Name.String(), arg.Value.String()}]
-		if item == nil {
-			item = document.Mapping("name", arg.Name.String(), "value", arg.Value.String())
-		}
-		n.Content = append(n.Content, item)
+		n.Content = append(n.Content, document.Mapping("name", arg.Name.String(), "value", arg.Value.String()))
 	}
 	return n
 }
@@ -68,9 +59,6 @@ func taintsNode(taints []Taint) *yaml.Node {
 type writer struct {
 	*document.Editor
 	*part
-	// byItem changes single items of a list. kubeadm's own files have always had a
-	// changed list written whole, and importers hash those bytes.
-	byItem bool
 }
 
 func (w writer) set(value *yaml.Node, path ...string) {
@@ -78,49 +66,72 @@ func (w writer) set(value *yaml.Node, path ...string) {
 }
 
 func (w writer) setArgs(args []Arg, asList bool) {
-	old := w.get(registrationField, argsField)
-	values := make(map[string]string, len(args))
-	for _, arg := range args {
-		values[arg.Name.String()] = arg.Value.String()
-	}
-	switch {
+	switch old := w.get(registrationField, argsField); {
 	case len(args) == 0:
 		if old != nil && len(old.Content) > 0 {
 			w.set(nil, argsField)
 		}
 	case !asList && document.IsMapping(old):
-		had := map[string]string{}
-		for _, pair := range document.Pairs(old) {
-			had[pair.Key.Value] = document.Text(pair.Value)
-		}
-		for _, arg := range args {
-			if was, found := had[arg.Name.String()]; !found || was != arg.Value.String() || arg.flag() == syntax.LabelsFlag && was != "" {
-				w.set(document.String(arg.Value.String()), argsField, arg.Name.String())
-			}
-		}
-		for _, pair := range document.Pairs(old) {
-			if _, kept := values[pair.Key.Value]; !kept {
-				w.set(nil, argsField, pair.Key.Value)
-			}
-		}
-	case asList && w.byItem && len(document.Items(old)) > 0:
-		for i, item := range document.Items(old) {
-			switch value, kept := values[field(item, "name")]; {
-			case !kept:
-				w.set(nil, argsField, strconv.Itoa(i))
-			case value != field(item, "value"):
-				w.set(document.String(value), argsField, strconv.Itoa(i), "value")
-			}
-			delete(values, field(item, "name"))
-		}
-		added := slices.DeleteFunc(slices.Clone(args), func(a Arg) bool {
-			_, missing := values[a.Name.String()]
-			return !missing
-		})
-		w.appendItems(argsField, old, argsNode(added, nil, true))
+		w.changeMap(old, args)
+	case asList && len(document.Items(old)) > 0:
+		w.changeList(old, args)
 	default:
-		w.set(argsNode(args, old, asList), argsField)
+		w.set(argsNode(args, asList), argsField)
 	}
+}
+
+// changeMap makes a map of extra arguments hold args.
+func (w writer) changeMap(old *yaml.Node, args []Arg) {
+	had := map[string]string{}
+	for _, pair := range document.Pairs(old) {
+		had[pair.Key.Value] = document.Text(pair.Value)
+	}
+	wanted := make(map[string]bool, len(args))
+	for _, arg := range args {
+		name, value := arg.Name.String(), arg.Value.String()
+		wanted[name] = true
+		// Labels are set even if they are the same, since that makes a string of a lone number.
+		if was, found := had[name]; !found || was != value || arg.flag() == syntax.LabelsFlag && was != "" {
+			w.set(document.String(value), argsField, name)
+		}
+	}
+	for _, pair := range document.Pairs(old) {
+		if !wanted[pair.Key.Value] {
+			w.set(nil, argsField, pair.Key.Value)
+		}
+	}
+}
+
+// changeList makes a list of extra arguments hold args. One that is not among its items
+// takes the place of a dropped item of its name, or else goes at the end.
+func (w writer) changeList(old *yaml.Node, args []Arg) {
+	kept := map[*yaml.Node]bool{}
+	for _, item := range document.Items(old) {
+		kept[item] = false
+	}
+	var fresh []Arg
+	for _, arg := range args {
+		if _, isOld := kept[arg.item]; isOld {
+			kept[arg.item] = true
+		} else {
+			fresh = append(fresh, arg)
+		}
+	}
+	for i, item := range document.Items(old) {
+		if kept[item] {
+			continue
+		}
+		successor := slices.IndexFunc(fresh, func(a Arg) bool { return a.Name.String() == field(item, "name") })
+		if successor < 0 {
+			w.set(nil, argsField, strconv.Itoa(i))
+			continue
+		}
+		if value := fresh[successor].Value.String(); value != field(item, "value") {
+			w.set(document.String(value), argsField, strconv.Itoa(i), "value")
+		}
+		fresh = slices.Delete(fresh, successor, successor+1)
+	}
+	w.appendItems(argsField, old, argsNode(fresh, true))
 }
 
 func (w writer) setTaints(taints []Taint) {
@@ -128,7 +139,7 @@ func (w writer) setTaints(taints []Taint) {
 	if taints == nil {
 		return
 	}
-	if !w.byItem || len(taints) == 0 || len(document.Items(old)) == 0 {
+	if len(taints) == 0 || len(document.Items(old)) == 0 {
 		w.set(taintsNode(taints), taintsField)
 		return
 	}
@@ -137,7 +148,8 @@ func (w writer) setTaints(taints []Taint) {
 		wanted[t.item] = true
 	}
 	for i, item := range document.Items(old) {
-		if kept[item] = wanted[item]; !kept[item] {
+		kept[item] = wanted[item]
+		if !kept[item] {
 			w.set(nil, taintsField, strconv.Itoa(i))
 		}
 	}

@@ -1,6 +1,7 @@
 package nodeadm
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
@@ -21,7 +22,12 @@ type Launch struct {
 	// Mangled says where systemd makes other words of the line than one would expect, or
 	// that there are too many.
 	Mangled []finding.Finding
+	// ConfigUnread says that a flag of the user's keeps the kubelet from reading spec.kubelet.config.
+	ConfigUnread bool
 }
+
+// kubeletDropInDir is where nodeadm writes spec.kubelet.config.
+const kubeletDropInDir = "/etc/kubernetes/kubelet/config.json.d"
 
 var spacedPlaceholder = regexp.MustCompile(`^\{\{[^{}\s]*\s[^{}]*\}\}`)
 
@@ -38,20 +44,28 @@ func Merge(configs []*Config, templated bool) Launch {
 	}
 	// A YAML block scalar ends in a line break, which is harmless in the last flag.
 	l := Launch{Line: text.Join(flags, " ").TrimSpace()}
-	if l.Mangled = eks.CheckWords(l.Line); l.Mangled != nil {
+	l.Mangled = eks.CheckWords(l.Line)
+	if l.Mangled != nil {
 		l.Line = text.Text{}
 	}
 	unclosed := false
 	l.Words = eks.Split(l.Line, templated, func(line text.Text) []text.Text {
 		return split(line, func(o systemd.Oddity, at text.Text) {
 			if o == systemd.Braces && l.Mangled == nil && spacedPlaceholder.MatchString(at.String()) {
-				l.Mangled = []finding.Finding{finding.Fault(at.Place(), "this placeholder would be cut at its blanks", "set Templated, or put the whole argument in quotes")}
+				l.Mangled = []finding.Finding{finding.Fault(at.Place(), "this placeholder would be cut at its blanks", "fill it in first, or put the whole argument in quotes")}
 			}
 			unclosed = unclosed || o == systemd.UnclosedQuote || o == systemd.LastEscape
 		})
 	})
 	l.Invocation = eks.Invocation(l.Words, templated)
 	l.Layers = []*kubelet.Layer{kubelet.EmbeddedDropIn(parts...)}
+	// The user's flags come after nodeadm's own, and a kubelet reads one directory.
+	dir, given := kubelet.ScanFlags(l.Words, templated).Last(kubelet.ConfigDirFlag)
+	l.ConfigUnread = given && path.Clean(dir.String()) != kubeletDropInDir
+	if l.ConfigUnread {
+		reason := "the --config-dir at " + dir.Place().String() + " replaces the directory to which nodeadm writes spec.kubelet.config"
+		l.Layers = []*kubelet.Layer{kubelet.UnreadDropIn(reason, parts...)}
+	}
 
 	if i := strings.IndexAny(l.Line.String(), "\r\n"); i >= 0 {
 		const cause = "a flag holds a line break, after which systemd drops the rest of spec.kubelet.flags"

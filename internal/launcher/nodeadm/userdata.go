@@ -12,6 +12,7 @@ import (
 	"net/mail"
 	"net/textproto"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/document"
@@ -81,13 +82,6 @@ func Declares(f *document.File, t text.Text) bool {
 	return strings.HasPrefix(document.Text(typeField(f.Roots[0], "apiVersion")), "node.eks.aws/")
 }
 
-// Is reports whether a file is a NodeConfig or a MIME message, in any encoding that
-// nodeadm accepts.
-func Is(file text.Text) bool {
-	blob, err := new(userdata.Budget).Open(file)
-	return err == nil && (mimeHeaders.MatchString(blob.Content.String()) || userdata.Parse(blob.Content).IsMultipart() || IsConfig(blob.Content))
-}
-
 // Read reads user data. If nodeadm refuses any of it, r.Findings says why.
 func (r *Reader) Read(userData text.Text) *UserData {
 	u, ok := r.open(userData)
@@ -95,6 +89,27 @@ func (r *Reader) Read(userData text.Text) *UserData {
 		r.add(u, userdata.Part{}, userdata.Blob{Content: u.blob.Content})
 	}
 	return u
+}
+
+// readOpened is [Reader.Read] for user data that is out of its base64 and gzip.
+func (r *Reader) readOpened(content text.Text) *UserData {
+	u := &UserData{blob: userdata.Blob{Content: content}}
+	if r.split(u) && u.message == nil {
+		r.add(u, userdata.Part{}, u.blob)
+	}
+	return u
+}
+
+// Refusals returns what nodeadm refuses of all that was read, and what it would misread
+// beyond repair in the launch.
+func (r *Reader) Refusals(launch Launch) []finding.Finding {
+	faults := slices.Concat(r.Findings.All(), launch.Mangled)
+	for _, ignored := range r.Ignored {
+		if ignored.Document {
+			faults = append(faults, finding.Fault(ignored.Place, ignored.Cause, ignored.Remedy))
+		}
+	}
+	return faults
 }
 
 // ReadAny is [Reader.Read] for user data that may be for cloud-init alone.
@@ -122,17 +137,29 @@ func (r *Reader) open(userData text.Text) (u *UserData, ok bool) {
 		r.fail(err)
 		return u, false
 	}
+	return u, r.split(u)
+}
+
+// split reads the parts of user data if it has any, and reports whether nodeadm gets that far.
+func (r *Reader) split(u *UserData) bool {
 	content := u.blob.Content
 	if message, boundary, ok := header(content); ok {
-		return u, r.parts(u, message, boundary)
+		return r.parts(u, message, boundary)
 	}
-	if readable, _ := text.Decode(content); mimeHeaders.MatchString(readable.String()) {
+	readable, encoding := text.Decode(content)
+	switch {
+	case !mimeHeaders.MatchString(readable.String()):
+		return true
+	case encoding != text.UTF8:
+		r.Findings.Add(finding.Misencoded(content.Place(), mimeReader))
+	default:
 		r.refuse(content.Place(), "nodeadm does not take this for a MIME message",
-			`save it as UTF-8, start its first line with a header, and give it "Content-Type: multipart/mixed" with the boundary in double quotes, and then a blank line`)
-		return u, false
+			`start its first line with a header, and give it "Content-Type: multipart/mixed" with the boundary in double quotes, and then a blank line`)
 	}
-	return u, true
+	return false
 }
+
+const mimeReader = "nodeadm's reader of MIME messages"
 
 // header returns the message if nodeadm takes it for a multipart one.
 func header(content text.Text) (message userdata.Part, boundary string, ok bool) {

@@ -3,56 +3,75 @@ package nodeadm
 import (
 	"strings"
 
-	"github.com/nodemark/nodemark/internal/userdata"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/launcher/eks"
+	"github.com/nodemark/nodemark/internal/syntax"
 )
 
-// Replace returns the user data with a new text for each of its NodeConfigs, in the
-// encodings that they came in. All else stays byte for byte.
-func (u *UserData) Replace(texts []string) string {
-	if u.message == nil {
-		return u.blob.Encode(texts[0])
-	}
-	var out strings.Builder
-	message, done := u.blob.Content.String(), 0
-	for i, c := range u.Configs {
-		if texts[i] != c.blob.Content.String() {
-			out.WriteString(message[done:c.part.Start] + c.part.Encode(c.blob.Encode(texts[i])))
-			done = c.part.Start + c.part.Body.Len()
-		}
-	}
-	return u.blob.Encode(out.String() + message[done:])
+// writer holds what the edited NodeConfigs get, in place of all their labels and taints.
+type writer struct {
+	flags eks.Rewriter
+	// taints is the registerWithTaints of the last, or nil.
+	taints *yaml.Node
 }
 
-// Append returns the user data with one more NodeConfig as its last part. What is not
-// a MIME message becomes the first part of one.
-func (u *UserData) Append(config string) string {
-	content := u.blob.Content.String()
-	if m := u.message; m != nil {
-		newline := userdata.Newline(content[strings.LastIndex(content[:m.End], "\n--"+m.Boundary)+1:])
-		if newline != userdata.Newline(config) {
-			config = strings.ReplaceAll(strings.ReplaceAll(config, "\r\n", "\n"), "\n", newline)
+// edit returns an editor with the changes to each NodeConfig, and by how many bytes their
+// flags grow.
+func (w *writer) edit(configs []*Config) (editors []*document.Editor, growth int) {
+	// An item may hold several words, and a flag's value may be in the next item.
+	var items []string
+	for _, c := range configs {
+		for _, item := range c.Flags {
+			items = append(items, document.Text(item))
 		}
-		rest := content[m.End:]
-		if rest == "--"+m.Boundary {
-			rest += "--" + newline
+	}
+	rewritten, tail := w.flags.Rewrite(items)
+	growth = len(strings.Join(append(rewritten, tail...), " ")) - len(strings.Join(items, " "))
+
+	for i, c := range configs {
+		editor, last := c.File.Edit(), i == len(configs)-1
+		own := rewritten[:len(c.Flags)]
+		rewritten = rewritten[len(c.Flags):]
+		if last {
+			setFlags(editor, c.Flags, own, tail)
+		} else {
+			setFlags(editor, c.Flags, own, nil)
 		}
-		return u.blob.Encode(content[:m.End] + part(m.Boundary, MediaType, config, newline) + rest)
+		for _, pair := range document.Pairs(c.Kubelet) {
+			if key := pair.Key.Value; strings.EqualFold(key, syntax.TaintsField) || strings.EqualFold(key, "nodeLabels") {
+				editor.Set(nil, nil, "spec", "kubelet", "config", key)
+			}
+		}
+		if last && w.taints != nil {
+			editor.Set(nil, w.taints, "spec", "kubelet", "config", syntax.TaintsField)
+		}
+		editors = append(editors, editor)
 	}
-	boundary := "//"
-	for strings.Contains(content+config, "--"+boundary) {
-		boundary += boundary
-	}
-	message := "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"" + boundary + "\"\n\n"
-	switch {
-	case len(u.Configs) > 0:
-		message += part(boundary, MediaType, content, "\n")
-	case len(u.Others) > 0:
-		// cloud-init tells the kind of such a part from its first line.
-		message += part(boundary, "text/x-shellscript", content, "\n")
-	}
-	return u.blob.Encode(message + part(boundary, MediaType, config, "\n") + "--" + boundary + "--\n")
+	return editors, growth
 }
 
-func part(boundary, mediaType, body, newline string) string {
-	return "--" + boundary + newline + "Content-Type: " + mediaType + newline + newline + body + newline
+// setFlags gives each item its new text, or drops it if that is blank, and adds some items.
+func setFlags(editor *document.Editor, items []*yaml.Node, texts, added []string) {
+	var flags []*yaml.Node
+	changed := len(added) > 0
+	for i, item := range items {
+		if texts[i] == document.Text(item) {
+			flags = append(flags, item)
+			continue
+		}
+		changed = true
+		if rest := strings.TrimSpace(texts[i]); rest != "" {
+			flags = append(flags, document.String(rest))
+		}
+	}
+	for _, word := range added {
+		flags = append(flags, document.String(word))
+	}
+	if changed && len(flags) > 0 {
+		editor.Set(nil, document.Sequence(flags...), "spec", "kubelet", "flags")
+	} else if changed {
+		editor.Set(nil, nil, "spec", "kubelet", "flags")
+	}
 }

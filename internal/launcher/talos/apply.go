@@ -117,7 +117,7 @@ func (c *config) applied(n *machine.Node) []kubelet.Entry {
 // refusal reports an entry that NodeRestriction refuses from a worker. Newer says that a
 // newer Talos, which the file neither shows nor rules out, would register it instead.
 func (c *config) refusal(e kubelet.Entry, newer bool) finding.Finding {
-	f := finding.Finding{Code: finding.Lost, Severity: finding.Error, Place: e.Place, Key: e.Key.String(), Remedy: "set it on the Node with other credentials, once the Node has joined"}
+	f := finding.Finding{Code: finding.Lost, Severity: finding.Error, Place: e.Place, Key: e.Key.String(), Remedy: kubelet.ApplyLater}
 	if e.Key.Kind == nodemeta.Taint {
 		f.Remedy = "put it in the kubelet's " + syntax.TaintsField
 	}

@@ -29,9 +29,10 @@ var rules = []rule{
 	{name: "the commands can be copied", from: []string{"examples/check", "examples/render"}, never: []string{"internal"}},
 	{name: "the layers of boot know no launcher", from: []string{"internal/boot"}, never: []string{"internal/launcher"}, linked: true},
 	{name: "launchers neither unpack nor run", from: []string{"internal/launcher"}, never: []string{"internal/boot/format", "internal/boot/shell"},
-		linked: true},
-	{name: "an editor links no other's parser", never: parsers, linked: true, except: []string{"internal/launcher/bottlerocket"},
+		linked: true, except: []string{"internal/launcher/eksscript"}},
+	{name: "an editor links no other's parser", never: parsers, linked: true, except: []string{"internal/launcher/bottlerocket", "internal/launcher/eksscript"},
 		from: []string{"internal/launcher", "kubeletargs/k3s", "kubeletargs/kubeadm", "kubeletargs/nodeadm", "kubeletargs/eks"}},
+	{name: "the editor of TOML links no shell", from: []string{"kubeletargs/bottlerocket"}, never: parsers[:1], linked: true},
 	{name: "rendering needs no machine", from: []string{"kubeletargs"}, except: []string{"kubeletargs/"}, never: []string{"internal/boot"}, linked: true},
 }
 

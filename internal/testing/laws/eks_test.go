@@ -122,7 +122,7 @@ func drawNodeadm(s *scene) subject {
 		if appends {
 			return withDeferred(nodeadm.Append([]byte(original), nil, s.merged, s.version, o))
 		}
-		return withDeferred(nodeadm.EditWith(file, s.merged, s.version, o))
+		return withDeferred(nodeadm.Edit(file, s.merged, s.version, o))
 	}
 	sub.read = func(t *testing.T, file []byte) []node {
 		var flags []string

@@ -65,9 +65,9 @@ func drawScene(t *testing.T, d *dice) *scene {
 	d.labels, d.placeholders = labelKeys, o.Templated
 	wanted := labelKeys
 	if d.rarely() {
-		o.AllowLabels, d.labels = restricted, append(slices.Clip(labelKeys), restricted)
+		o.AllowLabels, d.labels = []string{restricted}, append(slices.Clip(labelKeys), restricted)
 	}
-	if o.Defer || o.AllowLabels != "" {
+	if o.Defer || o.AllowLabels != nil {
 		wanted = append(slices.Clip(labelKeys), restricted)
 	}
 
@@ -79,7 +79,7 @@ func drawScene(t *testing.T, d *dice) *scene {
 			s.removed, removedTaints = append(s.removed, key), append(removedTaints, key)
 		case remove:
 			s.removed, removedLabels = append(s.removed, key), append(removedLabels, key)
-		case key == restricted && o.AllowLabels == "":
+		case key == restricted && o.AllowLabels == nil:
 			s.deferred[key], labels = value, append(labels, fmt.Sprintf("%s: %q", key, value))
 		case !isTaint:
 			s.set[key], labels = value, append(labels, fmt.Sprintf("%s: %q", key, value))

@@ -1,0 +1,79 @@
+package launcher
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// blocks says which lines of a file stand in a condition or a loop of a template. A block
+// is known by the number of the statement that starts it, which an edit does not change.
+type blocks struct {
+	file string
+	// lines has the line of each statement, and inside the block that follows it, or 0.
+	lines, inside []int
+}
+
+func blocksOf(file text.Text) blocks {
+	b := blocks{file: file.Place().File}
+	s := file.String()
+	if !strings.Contains(s, "{") {
+		return b
+	}
+	open := []int{0}
+	for p := range placeholder.All(s) {
+		statement := placeholder.StatementOf(s[p.Start:p.End])
+		if statement == placeholder.NoStatement {
+			continue
+		}
+		if statement != placeholder.Opens && len(open) > 1 {
+			open = open[:len(open)-1]
+		}
+		if statement != placeholder.Closes {
+			open = append(open, len(b.lines)+1)
+		}
+		b.lines = append(b.lines, file.From(p.Start).Place().Line)
+		b.inside = append(b.inside, open[len(open)-1])
+	}
+	return b
+}
+
+// at returns the innermost block in which a line starts, or 0.
+func (b blocks) at(place text.Place) int {
+	earlier, _ := slices.BinarySearch(b.lines, place.Line)
+	if earlier == 0 || place.File != b.file {
+		return 0
+	}
+	return b.inside[earlier-1]
+}
+
+// compareBlocks returns a fault if an edit has put an entry under another condition of
+// the template. One that the file had must stay in its block. Any other must stand in the
+// block of the whole Node, or else it reaches the Node only at times.
+func (n plannedNode) compareBlocks(got []kubelet.Entry, before, after blocks) []finding.Finding {
+	if len(before.lines) == 0 {
+		return nil
+	}
+	had := map[entryID]int{}
+	meant, _ := n.reading.Meant() // The plan has reported any fault.
+	for _, e := range meant {
+		had[idOf(e)] = before.at(e.Place)
+	}
+	for _, e := range got {
+		want, stays := had[idOf(e)]
+		if !stays {
+			want = before.at(n.Place)
+		}
+		if now := after.at(e.Place); now != want && e.Place.File == after.file {
+			place := text.Place{File: before.file, Line: before.lines[min(max(now, want), len(before.lines))-1]}
+			cause := fmt.Sprintf("an edit would change whether %s depends on this statement of the template", e)
+			return []finding.Finding{finding.Refuse(place, cause, "fill the template in first, or keep its labels and taints out of conditions and loops")}
+		}
+	}
+	return nil
+}

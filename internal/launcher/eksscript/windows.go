@@ -1,0 +1,65 @@
+package eksscript
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// windowsName is in the name of the script, and in that of the variable which usually holds it.
+const windowsName = "EKSBootstrap"
+
+const windowsOption = "-KubeletExtraArgs"
+
+var (
+	// powerShellToken matches what no command is looked for in: a comment or a string.
+	powerShellToken = regexp.MustCompile("(?s)<#.*?#>|#[^\n]*|'[^']*'|\"(?:`.|[^\"`])*\"|`\r?\n")
+	// The other patterns are for a script in which those are blanked out. A string keeps its quotes.
+	powerShellCommand = regexp.MustCompile(`[^\n;|{}]+`)
+	runsProgram       = regexp.MustCompile(`(?i)^\s*(?:<powershell>\s*)?(?:[&.]\s*\S|powershell|\S*\.ps1)`)
+	optionAndValue    = regexp.MustCompile(`(?i)\s` + windowsOption + `\b[:\s]*(\S*)`)
+	oneString         = regexp.MustCompile(`^(?:'x*'|"x*")$`)
+)
+
+// windowsCalls returns each call of Start-EKSBootstrap.ps1, in order. It is no parser of
+// PowerShell: it knows comments, strings and where commands end. The error is a [finding.Finding].
+func windowsCalls(source text.Text) ([]*call, error) {
+	masked := placeholder.Mask(source.String())
+	shape := powerShellToken.ReplaceAllStringFunc(masked, func(token string) string {
+		if quote := token[:1]; quote == "'" || quote == `"` {
+			return quote + strings.Repeat("x", len(token)-2) + quote
+		}
+		return strings.Repeat(" ", len(token))
+	})
+	var calls []*call
+	for _, span := range powerShellCommand.FindAllStringIndex(shape, -1) {
+		command := shape[span[0]:span[1]]
+		if !runsProgram.MatchString(command) {
+			continue
+		}
+		refuse := func(offset int, cause, remedy string) error {
+			return finding.Refuse(source.From(span[0]+offset).Place(), cause, remedy)
+		}
+		uses := optionAndValue.FindAllStringSubmatchIndex(command, 2)
+		switch {
+		case len(uses) > 1:
+			return nil, refuse(uses[1][2], "the kubelet's arguments are given a second time", "keep one")
+		case len(uses) == 0 && strings.Contains(source.String()[span[0]:span[1]], windowsName):
+			return nil, refuse(skipSpace(command), "this call gives the kubelet no arguments", "add "+windowsOption+" ''")
+		case len(uses) == 0:
+			continue
+		}
+		from, to := span[0]+uses[0][2], span[0]+uses[0][3]
+		if !oneString.MatchString(shape[from:to]) || strings.ContainsAny(masked[from:to], "`\r\n") {
+			return nil, refuse(uses[0][2], "only PowerShell can tell what the value of "+windowsOption+" is", oneWord)
+		}
+		expands := shape[from] == '"' && strings.Contains(source.String()[from:to], "$")
+		calls = append(calls, &call{start: from + 1, end: to - 1, windows: true, expands: expands})
+	}
+	return calls, nil
+}
+
+func skipSpace(s string) int { return len(s) - len(strings.TrimLeft(s, " \t\r")) }

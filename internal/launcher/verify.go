@@ -1,0 +1,96 @@
+package launcher
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+// verify returns a fault for each way in which the Nodes of the written file are not
+// the planned ones. What is neither a label, a taint nor an argument of the kubelet is
+// compared by the writer of each syntax.
+func verify(nodes []plannedNode, configs []Config, before, after File) []finding.Finding {
+	if len(configs) != len(nodes) {
+		cause := fmt.Sprintf("the file describes %d Nodes, and would describe %d after an edit", len(nodes), len(configs))
+		return []finding.Finding{finding.Refuse(nodes[0].Place, cause, "give each Node a file of its own")}
+	}
+	var faults finding.List
+	oldBlocks, newBlocks := blocksOf(before.Text), blocksOf(after.Text)
+	for i, n := range nodes {
+		reading := kubelet.Read(configs[i].Invocation)
+		if !slices.Equal(n.reading.Others(), reading.Others()) {
+			faults.Add(n.inseparable())
+			continue
+		}
+		outcome := reading.Outcome(configs[i].Rules.Target)
+		if len(outcome.Faults) > 0 {
+			faults.Add(outcome.Faults...)
+			continue
+		}
+		got := slices.Concat(outcome.Labels, outcome.Taints, configs[i].Invocation.Later)
+		faults.Add(n.compare(got, outcome.Lost)...)
+		faults.Add(n.compareBlocks(got, oldBlocks, newBlocks)...)
+	}
+	return faults.All()
+}
+
+// inseparable is the fault of an edit that missed one of our flags, or took another with it.
+func (n plannedNode) inseparable() finding.Finding {
+	return finding.Refuse(n.Place, "the label and taint flags cannot be told from the others",
+		"give each flag a word or an item of its own, with no backslashes and no quotes across items")
+}
+
+// entryID is equal for two entries that give a Node the same.
+type entryID struct {
+	key   nodemeta.Key
+	value string
+}
+
+func idOf(e kubelet.Entry) entryID { return entryID{e.Key, e.Value} }
+
+// compare returns a fault for each entry that only the plan or only the Node has. The
+// losses are those of the Node, and say why it lacks one.
+func (n plannedNode) compare(got []kubelet.Entry, losses []kubelet.Loss) []finding.Finding {
+	var faults finding.List
+	planned := append(n.plan.LabelEntries(), n.plan.Taints...)
+	arrives := make(map[entryID]bool, len(planned))
+	for _, e := range planned {
+		arrives[idOf(e)] = false
+	}
+	unwanted := map[nodemeta.Key]bool{}
+	for _, e := range got {
+		if _, isPlanned := arrives[idOf(e)]; isPlanned {
+			arrives[idOf(e)] = true
+			continue
+		}
+		if slices.Contains(n.Transient, e.Key) {
+			continue
+		}
+		unwanted[e.Key] = true
+		if e.Place.File == n.Place.File {
+			faults.Add(n.inseparable())
+		} else {
+			cause := fmt.Sprintf("%s is removed or overridden by a source, but this place is not edited and has the last word", e)
+			faults.Add(finding.Refuse(e.Place, cause, "change it here"))
+		}
+	}
+	reasons := make(map[entryID]string, len(losses))
+	for _, l := range losses {
+		reasons[idOf(l.Entry)] = ", since " + l.Reason
+	}
+	for _, e := range planned {
+		if arrives[idOf(e)] || unwanted[e.Key] {
+			continue
+		}
+		place := e.Place
+		if place == (text.Place{}) {
+			place = n.Place
+		}
+		faults.Add(finding.Refuse(place, fmt.Sprintf("%s cannot reach the Node%s", e, reasons[idOf(e)]), "add it by hand to the list that has the last word"))
+	}
+	return faults.All()
+}
