@@ -76,7 +76,8 @@ func TestRenderOverOddBases(t *testing.T) {
 		{"an empty field clears no ignored one", "", options{}, config("registerWithTaints: []\nRegisterWithTaints: [{key: a, effect: NoSchedule}]\n"), invocation{Config: tainted("a")}, shadow},
 		{"a marker, then JSON", "taints: a:NoSchedule", options{}, invocation{Config: []byte(json + "\n}\n")},
 			invocation{Config: []byte(json + ",\n  \"registerWithTaints\": [\n    {\n      \"key\": \"a\",\n      \"effect\": \"NoSchedule\"\n    }\n  ]\n}\n")}, nil},
-		{"a merge key wins", "", options{}, config("registerWithTaints: [{key: a, effect: NoExecute, <<: {effect: NoSchedule}}]\n"), invocation{Config: tainted("a")}, nil},
+		{"a merge key wins", "", options{}, config("registerWithTaints: [{key: a, effect: NoExecute, <<: {effect: NoSchedule}}]\n"),
+			config("registerWithTaints: [{key: a, effect: NoSchedule}]\n"), nil},
 
 		{"keep what is registered", "labels: c", options{KeepRegistered: true},
 			invocation{Args: []string{"--node-labels=a=1", "--register-with-taints=a:NoSchedule"}, Config: append(tainted("old"), "nodeLabels: [b=2]\n"...)},
@@ -97,7 +98,7 @@ func TestRenderOverOddBases(t *testing.T) {
 		{"a source overrides a placeholder", "taints: a=1:NoSchedule", options{}, templated(args("--register-with-taints=a=$A:NoSchedule")),
 			templated(args("--register-with-taints=a=1:NoSchedule")), nil},
 		{"a placeholder in a config stays in it", "taints: a:NoSchedule", options{}, templated(config("registerWithTaints:\n- {key: b, value: {{ x }}, effect: NoSchedule}\n")),
-			templated(invocation{Config: append(tainted("a"), "  - key: b\n    value: '{{ x }}'\n    effect: NoSchedule\n"...)}), nil},
+			templated(config("registerWithTaints:\n- {key: a, effect: NoSchedule}\n- {key: b, value: {{ x }}, effect: NoSchedule}\n")), nil},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			m := check.Merged(t, tc.source)

@@ -60,8 +60,10 @@ func align(old, want *yaml.Node) []fate {
 			like = resolve(value)
 		}
 	}
-	for i := range fates {
-		fates[i].like = like
+	for i, f := range fates {
+		if f.action != movedIn {
+			fates[i].like = like
+		}
 	}
 	return fates
 }
@@ -220,7 +222,7 @@ func longestRise(values []int) []int {
 }
 
 // findForerunners returns, for some of the fresh items, the item that is gone of which it
-// is a new version. Both indexes rise together.
+// is a new version, as its name shows. Both indexes rise together.
 func findForerunners(old, want []*yaml.Node, gone, fresh []int) map[int]int {
 	if len(gone) == 0 || len(fresh) == 0 {
 		return nil
@@ -233,11 +235,6 @@ func findForerunners(old, want []*yaml.Node, gone, fresh []int) map[int]int {
 	for _, j := range fresh {
 		if i, found := named[itemName(want[j])]; found && i > last {
 			forerunners[j], last = i, i
-		}
-	}
-	if len(forerunners) == 0 && len(gone) == len(fresh) {
-		for k, j := range fresh {
-			forerunners[j] = gone[k]
 		}
 	}
 	return forerunners

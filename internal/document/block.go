@@ -10,10 +10,10 @@ import (
 // spliceBlock patches the entries of a collection in block style.
 func (s *splicer) spliceBlock(c collection, style flowStyle) {
 	first := s.extent(c.node, 0)
-	indent := strings.Repeat(" ", first.start-s.lineStart(first.start))
+	indent := strings.Repeat(" ", s.width(s.lineStart(first.start), first.start))
 	gap := " "
 	if item := s.skipBlanks(first.head); c.aligned && IsSequence(c.node) && !s.endsLine(item) {
-		gap = strings.Repeat(" ", item-first.head)
+		gap = strings.Repeat(" ", s.width(first.head, item))
 	}
 	fates := c.fates
 	if !s.startsLine(first.start) {
@@ -102,7 +102,7 @@ func (s *splicer) newEntry(parent *yaml.Node, f fate, indent, gap string, at int
 	}
 	w := s.blockWriter(at, len(indent))
 	w.entry(f.key, restyled(f.value, f.like), indent, gap)
-	return w.finish()
+	return w.String()
 }
 
 // movedLines returns the lines that an item takes along, which include the comments above it.
@@ -205,7 +205,6 @@ func (s *splicer) removeFromBlock(parent *yaml.Node, f fate, indent string, abov
 	}
 	if above != nil && lastLeaf(above).Style&blockScalar != 0 {
 		lines.end = s.skipLinesOfText(lines.end, lastLeaf(above))
-		s.endsInText = s.endsInText || lines.end == len(s.marks) && comments == "" && strings.HasSuffix(lastLeaf(above).Value, "\n")
 	}
 	s.patch(lines.start, lines.end, comments)
 }
@@ -243,7 +242,7 @@ func (s *splicer) changeInBlock(e extent, f fate, indent string, style flowStyle
 		s.unusual = true
 		w.WriteString(s.newline + indent + ":")
 		w.value(want, indent, "")
-		s.patch(e.head, s.nextLine(e.head), w.finish())
+		s.patch(e.head, s.nextLine(e.head), w.String())
 		return
 	}
 	gap := ""
@@ -251,10 +250,10 @@ func (s *splicer) changeInBlock(e extent, f fate, indent string, style flowStyle
 		gap = " "
 	}
 	w.value(want, indent, gap)
-	inline, lines, _ := strings.Cut(w.finish(), s.newline)
+	inline, lines, _ := strings.Cut(w.String(), s.newline)
 
 	isBlock := e.value.Style&blockScalar != 0 || entries(e.value) > 0 && !isFlow(e.value)
-	if start := s.file.offset(e.value); !isBlock && !isEmpty(e.value) && lines == "" && isOneValue(want) && inline != "" &&
+	if start := s.offset(e.value); !isBlock && !isEmpty(e.value) && lines == "" && isOneValue(want) && inline != "" &&
 		(len(comments) == 0 || comments[0].start >= e.end) {
 		s.patch(start, e.end, inline[1:])
 		return
@@ -292,7 +291,7 @@ func (s *splicer) replaceText(old, want *yaml.Node) bool {
 		return false
 	}
 	s.unusual = true
-	start := s.nextLine(s.file.offset(old))
+	start := s.nextLine(s.offset(old))
 	indent := s.indentation(start)
 	var lines strings.Builder
 	for line := range strings.SplitSeq(words(want), "\n") {

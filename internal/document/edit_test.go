@@ -155,26 +155,53 @@ func TestCommentsOfDeletedFieldsStay(t *testing.T) {
 	}
 }
 
+// FuzzSet edits any text. An edit may be refused, but Bytes and Write must agree.
 func FuzzSet(f *testing.F) {
 	for _, tc := range edits {
 		f.Add(tc.before, "v")
 	}
+	for _, tc := range splices {
+		f.Add(tc.before, "a=${A},b")
+	}
 	f.Fuzz(func(t *testing.T, file, value string) {
-		for _, path := range [][]string{{"k"}, {"a", "k"}} {
-			out, err := set(file, String(value), path...)
-			if err != nil {
-				continue
-			}
-			before, _ := Read(text.Plain(file), Kubernetes)
-			e := before.Edit()
-			e.Set(nil, String(value), path...)
-			after, err := Read(text.Plain(out), Kubernetes)
-			if err != nil || !slices.EqualFunc(after.Roots, e.Roots(), equal) || Get(after.Roots[0], path...).Value != value || !IsString(Get(after.Roots[0], path...)) {
-				t.Fatalf("%q does not hold %q, or has other changes: %v", out, value, err)
-			}
-			if again, err := set(out, String(value), path...); err != nil || again != out {
-				t.Errorf("a second edit turned %q into %q: %v", out, again, err)
+		for _, dialect := range []Dialect{Kubernetes, Kubernetes | Templated} {
+			for _, path := range [][]string{{"k"}, {"a"}, {"a", "k"}, {"a", "0"}, {"a", "1", "k"}} {
+				for _, n := range []*yaml.Node{nil, String(value), Sequence(String("x"), Mapping("k", value))} {
+					checkSet(t, file, dialect, n, path)
+				}
 			}
 		}
 	})
+}
+
+func checkSet(t *testing.T, file string, dialect Dialect, value *yaml.Node, path []string) {
+	before, _ := Read(text.Plain(file), dialect)
+	if before == nil {
+		return
+	}
+	e := before.Edit()
+	e.Set(nil, value, path...)
+	written, err := e.Write()
+	out, quickErr := e.Bytes()
+	if (err == nil) != (quickErr == nil) || err == nil && string(out) != string(written.Bytes()) {
+		t.Fatalf("%v in %q: Bytes gives %q, %v, and Write %v", path, file, out, quickErr, err)
+	}
+	if err != nil || written == before {
+		return
+	}
+	after, err := Read(text.Plain(string(out)), dialect)
+	if after == nil || (err != nil) != written.broken || !slices.EqualFunc(after.Roots, e.Roots(), equal) {
+		t.Fatalf("%v in %q: %q has other changes: %v", path, file, out, err)
+	}
+	if strings.ContainsAny(strings.Join(path, ""), "01") {
+		return
+	}
+	if got := Get(after.Roots[0], path...); !equal(got, value) {
+		t.Fatalf("%v in %q: %q does not hold the value", path, file, out)
+	}
+	e = after.Edit()
+	e.Set(nil, value, path...)
+	if again, err := e.Bytes(); err != nil || string(again) != string(out) {
+		t.Errorf("a second edit turned %q into %q: %v", out, again, err)
+	}
 }

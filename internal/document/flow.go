@@ -1,7 +1,6 @@
 package document
 
 import (
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -29,9 +28,21 @@ type spread struct {
 // flowEntry is an entry in brackets.
 type flowEntry struct {
 	extent
+	index int
 	// comma is the offset of the comma after it, or -1.
 	comma int
 }
+
+// departure says which of its comments an entry takes along when it leaves its place in
+// brackets. The others stay there.
+type departure int
+
+const (
+	notLeaving departure = iota
+	withoutComments
+	withInnerComments
+	withAllComments
+)
 
 // after returns the end of the entry, with its comma if that is on the same line.
 func (s *splicer) after(e flowEntry) int {
@@ -42,7 +53,7 @@ func (s *splicer) after(e flowEntry) int {
 }
 
 func (s *splicer) flowEntry(n *yaml.Node, i int) flowEntry {
-	e := flowEntry{extent: s.extent(n, i), comma: -1}
+	e := flowEntry{extent: s.extent(n, i), index: i, comma: -1}
 	if next := s.nextToken(e.end); s.at(next) == ',' {
 		e.comma = next
 	}
@@ -66,7 +77,7 @@ func (s *splicer) styleOf(n *yaml.Node, style flowStyle) flowStyle {
 		}
 	}
 	if s.startsLine(first.start) {
-		style.unit = strings.TrimPrefix(s.indentation(first.start), s.indentation(s.file.offset(n)))
+		style.unit = strings.TrimPrefix(s.indentation(first.start), s.indentation(s.offset(n)))
 	}
 	return style
 }
@@ -110,15 +121,17 @@ func (s *splicer) spliceFlow(c collection, outer flowStyle) {
 	last := s.flowEntry(c.node, entries(c.node)-1)
 	var staying []fate
 	arriving := map[int][]fate{} // by the index in staying of the entry before them
-	leaves := make([]bool, entries(c.node))
+	c.leaves = make([]departure, entries(c.node))
 	for _, f := range c.fates {
 		switch {
 		case f.stays():
 			staying = append(staying, f)
 		case f.arrives():
 			arriving[len(staying)-1] = append(arriving[len(staying)-1], f)
+		case f.action == movedOut:
+			c.leaves[f.old] = withInnerComments
 		default:
-			leaves[f.old] = true
+			c.leaves[f.old] = withoutComments
 		}
 	}
 	if len(staying) == 0 {
@@ -126,7 +139,7 @@ func (s *splicer) spliceFlow(c collection, outer flowStyle) {
 		e := s.flowEntry(c.node, 0)
 		s.checkNesting(c, e)
 		s.replaceInFlow(e.span, e.value, s.flowEntries(c.node, arriving[-1][:1], e, style)[0])
-		staying, leaves[0] = []fate{{action: kept}}, false
+		staying, c.leaves[0] = []fate{{action: kept}}, notLeaving
 		arriving = map[int][]fate{0: arriving[-1][1:]}
 	}
 	if before := arriving[-1]; len(before) > 0 {
@@ -147,7 +160,7 @@ func (s *splicer) spliceFlow(c collection, outer flowStyle) {
 		}
 		s.insertAfter(c, e, arriving[i], closes, style)
 	}
-	s.removeFromFlow(c.node, leaves, staying[len(staying)-1].old)
+	s.removeFromFlow(c, staying[len(staying)-1].old)
 }
 
 func (s *splicer) checkNesting(c collection, e flowEntry) {
@@ -186,43 +199,61 @@ func (s *splicer) insertBefore(c collection, e flowEntry, fates []fate, style fl
 		s.refuseCondition(e.start)
 	}
 	separator := s.separator(e, style)
-	text := strings.Join(s.flowEntries(c.node, fates, e, style), separator)
 	if separator == style.comma {
-		s.patch(e.start, e.start, text+separator)
+		s.patch(e.start, e.start, strings.Join(s.flowEntries(c.node, fates, e, style), separator)+separator)
 		return
 	}
-	_, opener := s.properties(c.node)
-	at := s.above(e.start, max(opener, s.floorInFlow(c.node, e)))
-	s.patch(at, at, s.indentation(e.start)+text+","+s.newline)
+	at := s.aboveInFlow(c.node, e)
+	s.patch(at, at, s.flowLines(c, fates, e, false, style))
 }
 
-// floorInFlow returns the end of the entry before e, or 0.
-func (s *splicer) floorInFlow(n *yaml.Node, e flowEntry) int {
-	return s.floor(n, slices.Index(n.Content, e.value)*entries(n)/len(n.Content))
+// aboveInFlow returns the start of the comments above an entry that starts its line.
+func (s *splicer) aboveInFlow(n *yaml.Node, e flowEntry) int {
+	return s.above(e.start, max(s.offset(n), s.floor(n, e.index)))
+}
+
+// ownsLines reports whether no other entry or bracket is on the lines of an entry.
+func (s *splicer) ownsLines(e flowEntry) bool {
+	return s.startsLine(e.start) && s.endsLine(s.after(e)) && e.comma < s.after(e)
+}
+
+// flowLines returns entries that arrive beside another, each on lines of its own. If
+// closes is set, the last has no comma.
+func (s *splicer) flowLines(c collection, fates []fate, beside flowEntry, closes bool, style flowStyle) string {
+	var lines strings.Builder
+	for i, text := range s.flowEntries(c.node, fates, beside, style) {
+		before, after := s.indentation(beside.start), s.newline
+		if f := fates[i]; f.action == movedIn && s.ownsLines(s.flowEntry(c.node, f.old)) {
+			e := s.flowEntry(c.node, f.old)
+			before, after = s.source[s.aboveInFlow(c.node, e):e.start], s.source[s.after(e):s.nextLine(e.end)]
+			c.leaves[f.old] = withAllComments
+		}
+		if i < len(fates)-1 || !closes {
+			text += ","
+		}
+		lines.WriteString(before + text + after)
+	}
+	return lines.String()
 }
 
 // insertAfter puts entries after e, and sees to the commas. If closes is set, the last of
 // them all must have none.
 func (s *splicer) insertAfter(c collection, e flowEntry, fates []fate, closes bool, style flowStyle) {
-	separator := s.separator(e, style)
-	text := strings.Join(s.flowEntries(c.node, fates, e, style), separator)
 	if len(fates) > 0 {
 		s.checkNesting(c, e)
 	}
-	if len(fates) > 0 && separator != style.comma && s.endsLine(s.after(e)) && e.comma < s.after(e) {
+	if len(fates) > 0 && s.ownsLines(e) {
 		// The comment at the end of the entry's line stays with it.
 		if e.comma < 0 {
 			s.patch(e.end, e.end, s.afterValue(e)+",")
 		}
-		if !closes {
-			text += ","
-		}
 		at := s.nextLine(e.end)
-		s.patch(at, at, s.indentation(e.start)+text+s.newline)
+		s.patch(at, at, s.flowLines(c, fates, e, closes, style))
 		return
 	}
 	if len(fates) > 0 {
-		s.patch(e.end, e.end, s.afterValue(e)+separator+text)
+		separator := s.separator(e, style)
+		s.patch(e.end, e.end, s.afterValue(e)+separator+strings.Join(s.flowEntries(c.node, fates, e, style), separator))
 	}
 	if closes && e.comma >= 0 {
 		s.patch(e.comma, e.comma+1, "")
@@ -238,18 +269,22 @@ func (s *splicer) afterValue(e flowEntry) string {
 }
 
 // removeFromFlow takes out the entries that leave, each with the comma after it.
-func (s *splicer) removeFromFlow(n *yaml.Node, leaves []bool, lastStaying int) {
-	for i := 0; i < len(leaves); i++ {
-		if !leaves[i] {
+func (s *splicer) removeFromFlow(c collection, lastStaying int) {
+	for i := 0; i < len(c.leaves); i++ {
+		if c.leaves[i] == notLeaving {
+			continue
+		}
+		e := s.flowEntry(c.node, i)
+		if c.leaves[i] == withAllComments {
+			s.patch(s.aboveInFlow(c.node, e), s.nextLine(e.end), "")
 			continue
 		}
 		// Neighbours on one line go together.
-		e := s.flowEntry(n, i)
-		gone, nodes := e.span, []*yaml.Node{e.key, e.value}
-		for i+1 < len(leaves) && leaves[i+1] && e.comma < s.after(e) && !s.endsLine(s.after(e)) {
+		gone, comments := e.span, s.leftComments(c, e)
+		for i+1 < len(c.leaves) && c.leaves[i+1] != notLeaving && e.comma < s.after(e) && !s.endsLine(s.after(e)) {
 			i++
-			e = s.flowEntry(n, i)
-			nodes = append(nodes, e.key, e.value)
+			e = s.flowEntry(c.node, i)
+			comments = append(comments, s.leftComments(c, e)...)
 		}
 		gone.end = s.after(e)
 		if e.comma >= gone.end {
@@ -257,25 +292,33 @@ func (s *splicer) removeFromFlow(n *yaml.Node, leaves []bool, lastStaying int) {
 		}
 		switch starts, ends := s.startsLine(gone.start), s.endsLine(gone.end); {
 		case starts && ends:
-			lines := span{s.lineStart(gone.start), s.nextLine(gone.end)}
-			s.patch(lines.start, lines.end, s.commentLines(s.drop(lines, nodes...), s.indentation(gone.start)))
+			comments = append(comments, s.drop(span{gone.end, s.nextLine(gone.end)})...)
+			s.patch(s.lineStart(gone.start), s.nextLine(gone.end), s.commentLines(comments, s.indentation(gone.start)))
 			continue
 		case !ends && i < lastStaying:
 			gone.end = s.skipBlanks(gone.end)
 		case !starts:
 			gone.start = s.backOverBlanks(gone.start)
 		}
-		s.patch(gone.start, gone.end, s.commentsInFlow(s.drop(gone, nodes...)))
+		s.patch(gone.start, gone.end, s.commentsInFlow(comments, gone.start))
 	}
 }
 
-// commentsInFlow returns comments as text that can stand between any two words in brackets.
-func (s *splicer) commentsInFlow(comments []span) string {
-	var text strings.Builder
-	for _, c := range comments {
-		text.WriteString(" " + s.source[c.start:c.end] + s.newline + s.indentation(c.start))
+// leftComments returns the comments inside an entry that it does not take along.
+func (s *splicer) leftComments(c collection, e flowEntry) []span {
+	if c.leaves[e.index] != withoutComments {
+		return nil
 	}
-	return text.String()
+	return s.drop(e.span, e.key, e.value)
+}
+
+// commentsInFlow returns comments as text that can stand at an offset between two words in brackets.
+func (s *splicer) commentsInFlow(comments []span, offset int) string {
+	if len(comments) == 0 {
+		return ""
+	}
+	indent := s.indentation(offset) + "  "
+	return " " + strings.TrimLeft(s.commentLines(comments, indent), " \t") + indent
 }
 
 func (s *splicer) changeInFlow(e flowEntry, f fate, style flowStyle) {
@@ -293,17 +336,17 @@ func (s *splicer) changeInFlow(e flowEntry, f fate, style flowStyle) {
 		}
 		s.patch(e.end, e.end, " "+text)
 	default:
-		s.replaceInFlow(span{s.file.offset(e.value), e.end}, e.value, text)
+		s.replaceInFlow(span{s.offset(e.value), e.end}, e.value, text)
 	}
 }
 
 // replaceInFlow puts a text in the place of a range that ends with the node old.
 func (s *splicer) replaceInFlow(in span, old *yaml.Node, text string) {
-	comments := s.drop(span{min(s.file.offset(old), in.end), in.end}, old)
+	comments := s.drop(span{min(s.offset(old), in.end), in.end}, old)
 	if len(comments) > 0 && strings.ContainsAny(text[:1], "[{") {
-		text = text[:1] + s.commentsInFlow(comments) + text[1:]
+		text = text[:1] + s.commentsInFlow(comments, in.start) + text[1:]
 	} else {
-		text = s.commentsInFlow(comments) + text
+		text = s.commentsInFlow(comments, in.start) + text
 	}
 	s.patch(in.start, in.end, text)
 }

@@ -21,6 +21,8 @@ type layout struct {
 	marks    string
 	newline  string
 	nestings []nesting
+	// offsets has the starts of the nodes that are visited out of order.
+	offsets map[*yaml.Node]int
 }
 
 var oddBreaks = strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\u0085", "\r\n", "\u2028", "\r\r\n", "\u2029", "\r\r\n")
@@ -64,6 +66,26 @@ func (f *File) newline() string {
 func (f *File) lacksFinalNewline() bool {
 	s := f.content.String()
 	return !strings.HasSuffix(s, "\n") && (f.JSON || !strings.HasSuffix(s, "\r"))
+}
+
+// offset returns where a node starts.
+func (l *layout) offset(n *yaml.Node) int {
+	if offset, known := l.offsets[n]; known {
+		return offset
+	}
+	return l.file.offset(n)
+}
+
+// locateAll finds the starts of all nodes of a tree in one pass. To jump between them on a
+// long line would count its columns again each time.
+func (l *layout) locateAll(n *yaml.Node) {
+	if l.offsets == nil {
+		l.offsets = map[*yaml.Node]int{}
+	}
+	l.offsets[n] = l.offset(n)
+	for _, child := range n.Content {
+		l.locateAll(child)
+	}
 }
 
 // at returns the mark at an offset, or 0 outside the text.
@@ -142,19 +164,13 @@ func (l *layout) endsLine(offset int) bool {
 
 func (l *layout) isOneLine(start, end int) bool { return !strings.Contains(l.marks[start:end], "\n") }
 
-// indentation returns the blanks that start the line of an offset.
-func (l *layout) indentation(offset int) string {
-	start := l.lineStart(offset)
-	return l.marks[start:l.skipBlanks(start)]
-}
-
 // properties returns where the anchor and the tag of a node end, and where the rest of
 // it starts.
 func (l *layout) properties(n *yaml.Node) (end, body int) {
-	end = l.file.offset(n)
+	end = l.offset(n)
 	body = end
 	// The properties of a mapping's first key start where the mapping does.
-	own := func() bool { return !IsMapping(n) || len(n.Content) == 0 || body < l.file.offset(n.Content[0]) }
+	own := func() bool { return !IsMapping(n) || len(n.Content) == 0 || body < l.offset(n.Content[0]) }
 	anchor, tag := n.Anchor != "", true
 	for own() {
 		switch {
@@ -186,13 +202,13 @@ func (l *layout) hasBrackets(n *yaml.Node) bool {
 		return false
 	}
 	_, body := l.properties(n)
-	return IsSequence(n) || l.at(body) == '{' && (len(n.Content) == 0 || body < l.file.offset(n.Content[0]))
+	return IsSequence(n) || l.at(body) == '{' && (len(n.Content) == 0 || body < l.offset(n.Content[0]))
 }
 
 // end returns the offset after a node's last byte. A block scalar ends before its last line break.
 func (l *layout) end(n *yaml.Node) int {
 	if n.Kind == yaml.AliasNode {
-		return l.file.offset(n) + len("*") + len(n.Value)
+		return l.offset(n) + len("*") + len(n.Value)
 	}
 	end, body := l.properties(n)
 	switch {
@@ -280,13 +296,13 @@ func (l *layout) extent(n *yaml.Node, i int) extent {
 	e.key, e.value = entry(n, i)
 	switch {
 	case e.key != nil:
-		e.start = l.file.offset(e.key)
+		e.start = l.offset(e.key)
 		if mark := l.backOverBlanks(e.start) - 1; l.at(mark) == '?' {
 			e.start = mark
 		}
 		e.head, e.bare = l.colon(e.key)
 	case isFlow(n):
-		e.start = l.file.offset(e.value)
+		e.start = l.offset(e.value)
 		e.head, e.bare = e.start, true
 	case i == 0:
 		_, e.start = l.properties(n)
@@ -312,7 +328,7 @@ func (l *layout) entryEnd(n *yaml.Node, i int) int {
 	key, value := entry(n, i)
 	switch {
 	case l.file.JSON && IsNull(value):
-		return l.file.offset(value) + len("null")
+		return l.offset(value) + len("null")
 	case key != nil && isAbsent(value):
 		end, _ := l.colon(key)
 		return end

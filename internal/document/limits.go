@@ -22,6 +22,8 @@ const (
 	// maxWritten bounds memory too. The YAML library keeps about 2 KB for each
 	// node that it encodes, until the end.
 	maxWritten = 100_000
+	// maxIndent bounds what each new line of an edit repeats.
+	maxIndent = 512
 	// nodeWeight is what a node counts for, beside its text, when an alias
 	// repeats it.
 	nodeWeight = 8

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -18,29 +19,31 @@ type blockWriter struct {
 	*splicer
 	// next is the offset of the line that follows the text, or -1 if that is not known.
 	next int
-	// literal says whether block scalars may be written, and inText that the last line is in one.
-	literal, inText bool
+	// column is that of the entries.
+	column int
 }
 
-// blockWriter returns a writer for entries with that indentation, which go before the line at next.
-func (s *splicer) blockWriter(next, indent int) *blockWriter {
-	w := &blockWriter{splicer: s, next: next, literal: next >= 0}
-	// A block scalar would take the lines below for its own if they are indented further.
-	for line := next; w.literal && line < len(s.marks); line = s.nextLine(line) {
-		first := s.skipBlanks(line)
-		w.literal = first-line <= indent
-		if !isBreak(s.at(first)) {
+// blockWriter returns a writer for entries at a column, which go before the line at next.
+func (s *splicer) blockWriter(next, column int) *blockWriter {
+	return &blockWriter{splicer: s, next: next, column: column}
+}
+
+// allowsLiteral reports whether a block scalar may be written. It would take the lines
+// below for its own if they were indented further.
+func (w *blockWriter) allowsLiteral() bool {
+	if w.next < 0 {
+		return false
+	}
+	for line := w.next; line < len(w.marks); line = w.nextLine(line) {
+		first := w.skipBlanks(line)
+		if first-line > w.column {
+			return false
+		}
+		if !isBreak(w.at(first)) {
 			break
 		}
 	}
-	return w
-}
-
-func (w *blockWriter) finish() string {
-	if w.inText && w.next == len(w.marks) {
-		w.endsInText = true
-	}
-	return w.String()
+	return true
 }
 
 // rootLines returns a whole document, which goes before the line at next.
@@ -50,7 +53,7 @@ func (s *splicer) rootLines(root *yaml.Node, next int) string {
 	}
 	w := s.blockWriter(next, 0)
 	w.entries(root, "")
-	return w.finish()
+	return w.String()
 }
 
 // entries writes the lines of a collection, less the indentation of the first.
@@ -81,7 +84,6 @@ func (w *blockWriter) entry(key, value *yaml.Node, indent, gap string) {
 
 // value writes what follows a colon, or what follows a dash if gap is not empty.
 func (w *blockWriter) value(n *yaml.Node, indent, gap string) {
-	w.inText = false
 	blank := gap
 	if gap == "" {
 		blank = " "
@@ -90,7 +92,7 @@ func (w *blockWriter) value(n *yaml.Node, indent, gap string) {
 	case isEmpty(n) && IsNull(n):
 		w.unusual = true
 		w.WriteString(w.newline)
-	case n.Kind == yaml.ScalarNode && w.literal && wantsLiteral(n):
+	case n.Kind == yaml.ScalarNode && wantsLiteral(n) && w.allowsLiteral():
 		w.text(n, indent, blank)
 	case isOneValue(n):
 		w.WriteString(blank + w.word(n, false) + w.newline)
@@ -121,7 +123,6 @@ func (w *blockWriter) text(n *yaml.Node, indent, blank string) {
 		}
 		w.WriteString(w.newline)
 	}
-	w.inText = hasBreak
 }
 
 // wantsLiteral reports whether a scalar is best written as a block, and can be.
@@ -206,7 +207,10 @@ func restyled(n, like *yaml.Node) *yaml.Node {
 		}
 		return &out
 	}
-	out.Style, out.Content = n.Style|like.Style&yaml.FlowStyle, nil
+	out.Content = nil
+	if isFlow(like) && fitsInFlow(n) {
+		out.Style |= yaml.FlowStyle
+	}
 	models := pairsOrItems(like)
 	for _, pair := range pairsOrItems(n) {
 		var model Pair
@@ -223,14 +227,39 @@ func restyled(n, like *yaml.Node) *yaml.Node {
 	return &out
 }
 
+// fitsInFlow reports whether a tree has no text that needs a line to itself, as ytt's #@ does.
+func fitsInFlow(n *yaml.Node) bool {
+	if n.Style&blockScalar != 0 || strings.ContainsAny(n.Value, "#\n") {
+		return false
+	}
+	return !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !fitsInFlow(child) })
+}
+
 // mostModels is the number of a neighbour's fields that are searched for a key.
 const mostModels = 8
 
 // inQuotesOf returns want with the quotes of the value that it replaces, if a placeholder
 // goes from one to the other. What is filled in may depend on them.
 func (s *splicer) inQuotesOf(old, want *yaml.Node) *yaml.Node {
-	if old.Style&quoted == 0 || want.Tag != stringTag || s.file.dialect&Templated == 0 || strings.Contains(want.Value, "\n") ||
-		!placeholder.In(old.Value) || !placeholder.In(want.Value) {
+	if old.Style&quoted == 0 || want.Tag != stringTag || s.file.dialect&Templated == 0 || strings.Contains(want.Value, "\n") {
+		return want
+	}
+	had, special, moves := map[string]bool{}, `"\`, false
+	for p := range placeholder.All(old.Value) {
+		had[old.Value[p.Start:p.End]] = true
+	}
+	if old.Style&yaml.SingleQuotedStyle != 0 {
+		special = "'"
+	}
+	for p := range placeholder.All(want.Value) {
+		spelling := want.Value[p.Start:p.End]
+		// A new placeholder may be filled in only after the YAML is read.
+		if !had[spelling] && strings.ContainsAny(spelling, special) {
+			return want
+		}
+		moves = moves || had[spelling]
+	}
+	if !moves {
 		return want
 	}
 	out := *want

@@ -35,7 +35,7 @@ func (s *splicer) scalar(n *yaml.Node, inFlow bool) string {
 			return word
 		}
 		if own.Style == 0 {
-			own.Style = yaml.SingleQuotedStyle
+			own.Style = yaml.DoubleQuotedStyle
 		}
 	}
 	own.Value = hideValue(n.Value)

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,8 +22,6 @@ type splicer struct {
 	unusual bool
 	// anchored is the first node with an anchor that is changed or removed.
 	anchored *yaml.Node
-	// endsInText says that the last line is part of a new block scalar, and needs its line break.
-	endsInText bool
 	// own has the scalars of the file, once that is needed.
 	own map[*yaml.Node]bool
 }
@@ -48,6 +47,21 @@ func (s *splicer) refuseHole(offset int) {
 	s.refuse(offset, "this line of placeholders may stand for a part of what has to change", "fill it in first, or make this change by hand")
 }
 
+// indentation returns the blanks that start the line of an offset.
+func (s *splicer) indentation(offset int) string {
+	start := s.lineStart(offset)
+	return s.marks[start : start+s.width(start, s.skipBlanks(start))]
+}
+
+// width returns the length of an indentation that new lines are to repeat.
+func (s *splicer) width(start, end int) int {
+	if end-start > maxIndent {
+		s.refuse(start, fmt.Sprintf("this line is indented by more than the limit of %d columns", maxIndent), "indent it less")
+		return 1
+	}
+	return end - start
+}
+
 // splice patches the documents of a file. Their changes have been applied.
 func splice(f *File, documents *change) *splicer {
 	s := &splicer{layout: newLayout(f)}
@@ -70,7 +84,7 @@ func splice(f *File, documents *change) *splicer {
 }
 
 // result returns the patched text. Of patches that overlap, it moves the start of the later.
-func (s *splicer) result() string {
+func (s *splicer) result(lastRoot *yaml.Node) string {
 	var out strings.Builder
 	size := len(s.source)
 	for _, p := range s.patches {
@@ -86,11 +100,25 @@ func (s *splicer) result() string {
 		done = p.end
 	}
 	out.WriteString(s.source[done:])
-	if s.file.lacksFinalNewline() && !s.endsInText {
-		return strings.TrimSuffix(out.String(), s.newline)
+	trimmed := strings.TrimSuffix(out.String(), s.newline)
+	switch {
+	case !s.file.lacksFinalNewline(), s.file.isBlank():
+		return out.String()
+	case done == len(s.source) && endsInText(trimmed, lastLeaf(lastRoot)):
+		return out.String()
 	}
-	return out.String()
+	return trimmed
 }
+
+// endsInText reports whether the last line of a text is that of a block scalar whose value
+// ends in a line break.
+func endsInText(text string, last *yaml.Node) bool {
+	line := text[strings.LastIndexAny(text, "\r\n")+1:]
+	return strings.HasSuffix(last.Value, "\n") && strings.HasSuffix(strings.TrimSpace(last.Value), strings.TrimSpace(line))
+}
+
+// isBlank reports whether a file has only white space, and so is written as if from nothing.
+func (f *File) isBlank() bool { return strings.Trim(f.content.String(), bom+" \t\r\n") == "" }
 
 // keepLastText keeps the value of a block scalar that ends a file with no final line
 // break. Once a line follows it, its header has to say that it has none.
@@ -113,17 +141,15 @@ func (s *splicer) firstDocument(root *yaml.Node) {
 	if len(s.file.holeStarts) > 0 {
 		s.refuseHole(s.file.holeStarts[0])
 	}
-	start := s.lineStart(s.lineEnd(0))
 	switch null := s.file.firstNull; {
-	case s.nextToken(start) == len(s.marks) && !strings.Contains(s.marks, "#"):
-		s.patch(start, len(s.marks), s.rootLines(root, len(s.marks)))
-		s.endsInText = true
+	case s.file.isBlank():
+		s.patch(s.lineStart(s.lineEnd(0)), len(s.marks), s.rootLines(root, len(s.marks)))
 	case null == nil:
 		s.patch(len(s.marks), len(s.marks), s.rootLines(root, len(s.marks)))
 	case isAbsent(null):
 		// The parser puts an absent root at the marker that ends its document.
 		at := len(s.marks)
-		if marker := s.file.offset(null); marker < s.file.content.Len() {
+		if marker := s.offset(null); marker < s.file.content.Len() {
 			at = s.lineStart(marker)
 		}
 		s.patch(at, at, s.rootLines(root, at))
@@ -139,7 +165,7 @@ func (s *splicer) document(old *yaml.Node, f fate) {
 		s.enter(old, f, s.outermost(old), style)
 	case s.file.JSON, isFlow(old) && entries(old) > 0:
 		s.unusual = true
-		s.replaceInFlow(span{s.file.offset(old), s.end(old)}, old, s.flowText(f.value, style, spread{lines: style.json}))
+		s.replaceInFlow(span{s.offset(old), s.end(old)}, old, s.flowText(f.value, style, spread{lines: style.json}))
 	default:
 		s.replaceRoot(old, f.value)
 	}
@@ -147,7 +173,7 @@ func (s *splicer) document(old *yaml.Node, f fate) {
 
 // outermost returns the nesting of a document's fields, all of which may be under one condition.
 func (s *splicer) outermost(root *yaml.Node) nesting {
-	least := s.nestingAt(s.file.offset(root))
+	least := s.nestingAt(s.offset(root))
 	if least.depth == 0 || isFlow(root) {
 		return least
 	}
@@ -161,7 +187,7 @@ func (s *splicer) outermost(root *yaml.Node) nesting {
 
 func (s *splicer) replaceRoot(old, want *yaml.Node) {
 	s.unusual = true
-	start, end := s.file.offset(old), s.nextLine(s.end(old))
+	start, end := s.offset(old), s.nextLine(s.end(old))
 	s.checkGap(end, -1, old)
 	text := s.commentLines(s.drop(span{start, end}, old), "") + s.rootLines(want, end)
 	before := s.marks[:start]
@@ -194,7 +220,8 @@ func (s *splicer) enter(old *yaml.Node, f fate, base nesting, style flowStyle) {
 	}
 	if slices.ContainsFunc(c.fates, func(f fate) bool { return f.action == movedIn }) {
 		s.unusual = true
-		if hole, found := s.file.firstHole(span{s.file.offset(old), s.end(old)}); found {
+		s.locateAll(old)
+		if hole, found := s.file.firstHole(span{s.offset(old), s.end(old)}); found {
 			s.refuseHole(hole)
 		}
 	}
@@ -212,6 +239,8 @@ type collection struct {
 	base  nesting
 	// aligned says that the caller gave the collection whole, and not entry by entry.
 	aligned bool
+	// leaves has the departure of each entry in brackets.
+	leaves []departure
 }
 
 // drop returns the comments in a range that is to go, which the caller must write again.

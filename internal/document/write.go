@@ -68,7 +68,7 @@ func (e *Editor) draft() (*draft, error) {
 	if d.splicer.refusal != nil {
 		return nil, *d.splicer.refusal
 	}
-	d.content = d.splicer.result()
+	d.content = d.splicer.result(d.want[len(d.want)-1])
 	d.saved = e.file.encoding.Encode(d.content)
 	if len(d.saved) > MaxSize {
 		return nil, d.exceeded(tooLarge())
@@ -102,7 +102,7 @@ func (d *draft) verify() (*File, error) {
 	}
 	got.broken = fault != nil
 	// Kubernetes takes a file that starts with a brace for JSON, and tries nothing else.
-	mistaken := StartsAsJSON(d.content) && !StartsAsJSON(f.content.String()) && !got.JSON || f.JSON && !got.JSON
+	mistaken := !got.JSON && (f.JSON || got.startsWithBrace() && !f.startsWithBrace())
 	switch {
 	case got.broken && (!f.broken || checkShape(got.Roots) != nil), mistaken, !slices.EqualFunc(got.Roots, d.want, equal):
 		return nil, d.changesOthers()
@@ -114,6 +114,12 @@ func (d *draft) verify() (*File, error) {
 		return nil, uneditable(f.content.From(p.start).Place(), "this placeholder would read differently beside the new text", "give it a line of its own")
 	}
 	return got, nil
+}
+
+// startsWithBrace is [StartsAsJSON], but for the brace of a placeholder.
+func (f *File) startsWithBrace() bool {
+	content := f.content.String()
+	return StartsAsJSON(content) && (len(f.placeholders) == 0 || f.placeholders[0].start != strings.IndexByte(content, '{'))
 }
 
 // withContent returns a text that has the file's name and place.

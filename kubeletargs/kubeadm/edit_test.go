@@ -59,7 +59,7 @@ func TestEdit(t *testing.T) {
 	check.Equal(t, string(got), "nodeRegistration:\n  name: n\n")
 	got, _, err = kubeadm.Edit([]byte("nodeRegistration:\n    kubeletExtraArgs: {register-with-taints: 'a:NoSchedule'}\n"), check.Merged(t), v134, kubeadm.Options{})
 	check.NoError(t, err)
-	check.Equal(t, string(got), "nodeRegistration:\n  taints:\n    - key: a\n      effect: NoSchedule\n")
+	check.Equal(t, string(got), "nodeRegistration:\n    taints:\n      - key: a\n        effect: NoSchedule\n")
 }
 
 func TestEditRefuses(t *testing.T) {

@@ -190,7 +190,7 @@ func TestEditOfJSONDocuments(t *testing.T) {
 	got, _ := edit(t, file, "", v134, kubeadm.Options{})
 	check.Equal(t, got, file)
 	got, _ = edit(t, file, "labels: a=b", v134, kubeadm.Options{})
-	check.Equal(t, got, cluster+`"apiVersion": "kubeadm.k8s.io/v1beta3"`+"\n"+`"kind": "JoinConfiguration"`+"\nnodeRegistration:\n  kubeletExtraArgs:\n    node-labels: a=b\n")
+	check.Equal(t, got, strings.TrimSuffix(file, "}\n")+`, "nodeRegistration": {"kubeletExtraArgs": {"node-labels": "a=b"}}}`+"\n")
 }
 
 func TestClusterAPILimits(t *testing.T) {

@@ -102,7 +102,7 @@ func TestEditKeepsTheRouteOfTaints(t *testing.T) {
 	for _, c := range []struct{ in, source, want string }{
 		{flags("--register-with-taints=mine:NoSchedule"), "taints: new:NoExecute", flags(`"--register-with-taints=mine=:NoSchedule,new=:NoExecute"`)},
 		{flags("--v=2", "--register-with-taints=mine:NoSchedule"), "remove: {taints: mine}", flags("--v=2")},
-		{flags("--register-with-taints=old:NoSchedule", "--register-with-taints="), "{}", flags(`"--register-with-taints="`)},
+		{flags("--register-with-taints=old:NoSchedule", "--register-with-taints="), "{}", flags("--register-with-taints=")},
 		{flags("--register-with-taints=a:NoSchedule", "--v=2"), "labels: a=b", flags("--v=2", `"--register-with-taints=a=:NoSchedule"`, `"--node-labels=a=b"`)},
 		{
 			message(part(nodeConfig, taints("{key: 'a', effect: NoSchedule}")), part(nodeConfig, header)), "{}",
