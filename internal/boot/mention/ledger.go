@@ -54,7 +54,7 @@ func (l *Ledger) Holds(s string, least Weight) bool { return l.search.holds(s, l
 // is taken out of its quotes, because only then do its own comments show.
 func (l *Ledger) Enter(t text.Text, within *Mention) (heaviest Weight) {
 	comments := NewCommentFinder(t.String())
-	for h := range l.search.hits(t.String(), 0, Hint) {
+	for h := range l.search.hits(t.String(), 0, query{least: Hint}) {
 		at, comment := t.Slice(h.start, h.end), comments.InComment(h.start)
 		if !comment {
 			heaviest = max(heaviest, h.weight)
@@ -110,7 +110,7 @@ func (l *Ledger) Open(t text.Text) iter.Seq[*Mention] {
 		if !l.In(t) {
 			return
 		}
-		for h := range l.search.hits(t.String(), 0, Possible) {
+		for h := range l.search.hits(t.String(), 0, query{least: Possible, inPart: true}) {
 			if m := l.byOrigin[t.Origin(h.start)]; m != nil && l.isOpen(m) && !yield(m) {
 				return
 			}

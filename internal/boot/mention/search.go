@@ -36,7 +36,7 @@ func (q *search) weigh(s string, depth int, least, enough Weight) (heaviest Weig
 	}
 	decoded, _ := text.Decode(text.Plain(s))
 	comments := NewCommentFinder(decoded.String())
-	for h := range q.hits(decoded.String(), depth, least) {
+	for h := range q.hits(decoded.String(), depth, query{least: least}) {
 		if h.weight > heaviest && !comments.InComment(h.start) {
 			heaviest = h.weight
 		}
@@ -65,17 +65,17 @@ func (q *search) weighGzip(s string, depth int) Weight {
 	return found
 }
 
-// hits yields the terms of s that have at least a weight, and then its blobs. Each of the
+// hits yields the terms of s that are asked for, and then its blobs. Each of the
 // two comes mostly in order.
-func (q *search) hits(s string, depth int, least Weight) iter.Seq[hit] {
+func (q *search) hits(s string, depth int, asked query) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
-		for h := range q.vocabulary.hits(s, least) {
+		for h := range q.vocabulary.hits(s, asked) {
 			if !yield(h) {
 				return
 			}
 		}
 		for start, end := range blobs(s) {
-			if w := q.weighBlob(s[start:end], depth); w >= least && !yield(hit{start: start, end: end, weight: w, blob: true}) {
+			if w := q.weighBlob(s[start:end], depth); w >= asked.least && !yield(hit{start: start, end: end, weight: w, blob: true}) {
 				return
 			}
 		}

@@ -99,17 +99,25 @@ type hit struct {
 	blob, key  bool
 }
 
-// hits yields the terms of s that have at least a weight. They come mostly in order.
-func (v *Vocabulary) hits(s string, least Weight) iter.Seq[hit] {
+// A query says which terms a search is for.
+type query struct {
+	least Weight
+	// inPart says that the text is a part of one that has been searched, so it need not
+	// have the word that a term counts only with.
+	inPart bool
+}
+
+// hits yields the terms of s that are asked for. They come mostly in order.
+func (v *Vocabulary) hits(s string, q query) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
-		if v.longHits(s, least, yield) && least <= Hint {
+		if v.longHits(s, q, yield) && q.least <= Hint {
 			v.shortHits(s, yield)
 		}
 	}
 }
 
 // longHits reports false if yield has.
-func (v *Vocabulary) longHits(s string, least Weight, yield func(hit) bool) bool {
+func (v *Vocabulary) longHits(s string, q query, yield func(hit) bool) bool {
 	// Whether a term is wanted in s is decided once, when it is first seen.
 	var seen, unwanted uint64
 	for at := 0; at+3 <= len(s); at += stride {
@@ -123,7 +131,7 @@ func (v *Vocabulary) longHits(s string, least Weight, yield func(hit) bool) bool
 				if !ok {
 					continue
 				}
-				if seen&bit == 0 && (t.Weight < least || !strings.Contains(s, t.With)) {
+				if seen&bit == 0 && (t.Weight < q.least || !q.inPart && !strings.Contains(s, t.With)) {
 					unwanted |= bit
 				}
 				seen |= bit

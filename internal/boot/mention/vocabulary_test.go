@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/text"
 )
 
 // sample has terms of every kind. Some overlap, share their word, or are as short as can be.
@@ -28,7 +31,7 @@ func FuzzSearch(f *testing.F) {
 	vocabulary := NewVocabulary(slices.Concat(sample, sample))
 	f.Fuzz(func(t *testing.T, s string) {
 		got, want := map[hit]bool{}, map[hit]bool{}
-		for h := range vocabulary.hits(s, Hint) {
+		for h := range vocabulary.hits(s, query{least: Hint}) {
 			got[h] = true
 		}
 		for i := range len(s) {
@@ -58,5 +61,15 @@ func TestAVocabularyDropsNoTermInSilence(t *testing.T) {
 			}()
 			NewVocabulary(terms)
 		})
+	}
+}
+
+func TestAMentionIsOpenInAPartThatLacksTheWordItCountsWith(t *testing.T) {
+	ledger := NewLedger(NewVocabulary(sample), &limit.Meter{})
+	with, without := text.File("a", "k3s --labels"), text.File("b", "k4s --labels")
+	ledger.Enter(with, nil)
+	ledger.Enter(without, nil)
+	if !ledger.HasOpen(with.From(4)) || ledger.HasOpen(without.From(4)) {
+		t.Error("the word must be open in the first file, and only there")
 	}
 }
