@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/nodemark/nodemark/examples/capi/controller"
-	"github.com/nodemark/nodemark/examples/capi/hierarchy"
 )
 
 // testProvider runs the controller in a manager of a provider's, with a whole cache,
@@ -21,13 +20,13 @@ func (w *world) testProvider(t *testing.T) {
 	f.owner = "nodes.example.org"
 	mgr, err := ctrl.NewManager(w.managementLab.Config("provider", "system:masters"), ctrl.Options{Scheme: w.management.Scheme(), Metrics: server.Options{BindAddress: "0"}})
 	must(t, err)
-	must(t, controller.Config{Owner: f.owner, Namespace: f.namespace, Conditions: true, Force: true}.Setup(t.Context(), mgr))
+	must(t, controller.Config{Owner: f.owner, Namespace: f.namespace, Force: true}.Setup(t.Context(), mgr))
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()
 	defer func() { stop(); must(t, <-stopped) }()
 
-	f.annotate(f.cluster, hierarchy.ClusterAnnotation, "labels: [by=program]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "labels: [by=program]")
 	f.addWorkers(workers{replicas: 1, source: "labels: [node-role.kubernetes.io/web=provider]", machine: "labels: {node-role.kubernetes.io/web: image}"})
 	m := f.available(1)[0]
 	f.expectNode(nodeName(m), "by=program node-role.kubernetes.io/web=provider")
