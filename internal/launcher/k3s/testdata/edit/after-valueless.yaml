@@ -1,0 +1,2 @@
+kubelet-arg+:
+  - node-labels=a=1

@@ -1,0 +1,3 @@
+node-label:
+  - zone=__ZONE__
+  - rack=@RACK@

@@ -1,0 +1,3 @@
+cluster-init: true
+node-taint:
+  - node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule
