@@ -1,6 +1,7 @@
 package boottest
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -39,11 +40,13 @@ func FuzzLauncher(f *testing.F, rows []Row) {
 		if err != nil {
 			return
 		}
+		// A carriage return ends a line only in a file that has no LF.
+		lines := 1 + cmp.Or(strings.Count(file, "\n"), strings.Count(file, "\r"))
 		for _, n := range report.Nodes {
 			fatal := false
 			for _, each := range n.Findings {
 				fatal = fatal || each.Severity == boot.Error && each.Code != boot.Lost
-				if each.Line < 1 || each.Line > 1+strings.Count(file, "\n") {
+				if each.Line < 1 || each.Line > lines {
 					t.Errorf("%v is not in the file", each)
 				}
 			}
