@@ -10,6 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/bottlerocket"
 	"github.com/nodemark/nodemark/internal/launcher/eksscript"
+	"github.com/nodemark/nodemark/internal/launcher/k0s"
 	"github.com/nodemark/nodemark/internal/launcher/k3s"
 	"github.com/nodemark/nodemark/internal/launcher/karpenter"
 	"github.com/nodemark/nodemark/internal/launcher/kubeadm"
@@ -27,6 +28,7 @@ var launchers = []launcher.Launcher{
 	kubeadm.Launcher{},
 	bottlerocket.Launcher{},
 	k3s.Launcher{},
+	k0s.Launcher{},
 	talos.Launcher{},
 	// The plain kubelet comes last, because it takes what no other launcher has used.
 	plain.Launcher{},
