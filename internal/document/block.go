@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/nodemark/nodemark/internal/placeholder"
 )
 
 // spliceBlock patches the entries of a collection in block style.
@@ -185,7 +187,7 @@ func (s *splicer) checkGap(offset, indent int, value *yaml.Node) {
 	}
 	for line := offset; line < len(s.marks) && s.endsLine(line); line = s.nextLine(line) {
 		first := s.skipBlanks(line)
-		if s.file.isHole(first) && first-line > indent && !statement.MatchString(s.source[first:s.lineEnd(first)]) {
+		if s.file.isHole(first) && first-line > indent && placeholder.StatementOf(s.source[first:s.lineEnd(first)]) == placeholder.NoStatement {
 			s.refuseHole(first)
 		}
 	}

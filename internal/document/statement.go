@@ -1,13 +1,10 @@
 package document
 
 import (
-	"regexp"
 	"sort"
-)
 
-// statement matches the start of a statement of Go's templates, Jinja or Terraform.
-// Its groups are the words that open a body, divide it, and close it.
-var statement = regexp.MustCompile(`^(?:\{\{|\{%|%\{)[-~+]?\s*(?:(if|range|with|define|block|for)|(else|elif)|(end|endif|endfor|endblock))\b`)
+	"github.com/nodemark/nodemark/internal/placeholder"
+)
 
 // nesting says where in a template's conditions and loops a place is.
 type nesting struct {
@@ -22,13 +19,13 @@ func (f *File) nestings() []nesting {
 	after := make([]nesting, len(f.placeholders))
 	open := []nesting{{}}
 	for i, p := range f.placeholders {
-		words := statement.FindStringSubmatch(f.content.String()[p.start:p.end])
+		statement := placeholder.StatementOf(f.content.String()[p.start:p.end])
 		switch last := len(open) - 1; {
-		case words == nil:
-		case words[1] != "":
+		case statement == placeholder.NoStatement:
+		case statement == placeholder.Opens:
 			open = append(open, nesting{depth: last + 1, body: i + 1})
 		case last == 0:
-		case words[2] != "":
+		case statement == placeholder.Divides:
 			open[last].body = i + 1
 		default:
 			open = open[:last]

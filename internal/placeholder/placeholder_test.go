@@ -120,3 +120,18 @@ func FuzzHide(f *testing.F) {
 		}
 	})
 }
+
+func TestStatementOf(t *testing.T) {
+	for want, spellings := range map[Statement][]string{
+		NoStatement: {"${if}", "{{ iffy }}", "{{ .end }}", "{% set a = 1 %}", "$(for x; do :; done)"},
+		Opens:       {"{{- if .A }}", "{{range .B}}", `{{ define "x" }}`, "{% for a in b %}", "{%+ block a %}", "%{~ if a ~}"},
+		Divides:     {"{{ else if .A }}", "{% elif a %}", "%{ else }"},
+		Closes:      {"{{- end -}}", "{% endfor %}", "{% endblock %}", "%{ endif ~}"},
+	} {
+		for _, s := range spellings {
+			if got := StatementOf(s); got != want {
+				t.Errorf("StatementOf(%q) = %d, want %d", s, got, want)
+			}
+		}
+	}
+}

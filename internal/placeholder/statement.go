@@ -16,7 +16,7 @@ const (
 	Closes
 )
 
-var keyword = regexp.MustCompile(`^(?:\{\{|\{%|%\{)[-~+]?\s*(?:(if|for|range|with)|(else|elif)|(end|endif|endfor|endwith))\b`)
+var keyword = regexp.MustCompile(`^(?:\{\{|\{%|%\{)[-~+]?\s*(?:(if|for|range|with|define|block)|(else|elif)|(end|endif|endfor|endwith|endblock))\b`)
 
 // StatementOf returns the part that a placeholder with this spelling plays.
 func StatementOf(spelling string) Statement {

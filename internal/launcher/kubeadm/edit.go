@@ -108,7 +108,11 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 		}
 		w := writer{editor, n.parts[0]}
 		w.setArgs(c.after.Args, n.takesList(w.part, r.request.Minor))
-		w.setTaints(c.after.Taints)
+		if n.Format == Kubeadm {
+			w.setSortedTaints(c.after.Taints)
+		} else {
+			w.setTaints(c.after.Taints)
+		}
 	}
 	if err := editKind(editor, kind, r.request.Minor); err != nil {
 		return launcher.File{}, edge.Findings(err)

@@ -134,6 +134,28 @@ func (w writer) changeList(old *yaml.Node, args []Arg) {
 	w.appendItems(argsField, old, argsNode(fresh, true))
 }
 
+// setSortedTaints is [writer.setTaints] for kubeadm's own files, where a list that is sorted
+// stays so: a new item goes to its place among the others.
+func (w writer) setSortedTaints(taints []Taint) {
+	position := map[*yaml.Node]int{}
+	for i, item := range document.Items(w.get(registrationField, taintsField)) {
+		position[item] = i
+	}
+	list := taintsNode(taints)
+	var positions []int
+	for i, t := range taints {
+		if at, stays := position[t.item]; stays {
+			list.Content[i], positions = t.item, append(positions, at)
+		}
+	}
+	if taints == nil || !slices.IsSorted(positions) {
+		w.setTaints(taints)
+		return
+	}
+	w.set(list, taintsField)
+}
+
+// setTaints drops the items that are not among taints, and adds the new ones at the end.
 func (w writer) setTaints(taints []Taint) {
 	old := w.get(registrationField, taintsField)
 	if taints == nil {

@@ -24,7 +24,7 @@ func (r *reading) route(plan *kubelet.Plan) (*writer, []finding.Finding) {
 	w := &writer{flags: eks.Rewriter{Minor: r.request.Minor, Templated: r.request.Templated, InPlace: len(r.reader.Open) > 0}}
 	roles := kubelet.Roles(r.launch.Words, r.request.Templated)
 	firstLabels, firstTaints := slices.Index(roles, kubelet.LabelsWord), slices.Index(roles, kubelet.TaintsWord)
-	w.flags.TaintsFirst = firstTaints >= 0 && (firstLabels < 0 || firstTaints < firstLabels)
+	w.flags.TaintsFirst = len(plan.Taints) > 0 && firstTaints >= 0 && (firstLabels < 0 || firstTaints < firstLabels)
 
 	var list []string
 	for _, label := range once(plan.LabelEntries()) {
