@@ -39,16 +39,22 @@ func Open(file launcher.File, templated bool) (*Settings, []finding.Finding) {
 	if err != nil {
 		return nil, edge.Findings(err)
 	}
-	if len(s.Faults) == 0 {
-		return s, nil
-	}
 	faults := slices.Clone(s.Faults)
 	for i, f := range faults {
 		if f.Severity != finding.Error {
 			faults[i] = finding.Refuse(f.Place, f.Cause, f.Remedy)
 		}
 	}
-	return nil, faults
+	if len(s.Holes) > 0 {
+		faults = append(faults, finding.Refuse(s.Holes[0].Place(), "this placeholder may stand for more keys or tables, or leave ours out", "fill it in first"))
+	}
+	if len(s.bare) > 0 {
+		faults = append(faults, finding.Refuse(s.bare[0].Place(), "this placeholder has no quotes, and so may stand for a whole list", "fill it in first, or quote it"))
+	}
+	if len(faults) > 0 {
+		return nil, faults
+	}
+	return s, nil
 }
 
 // reading is user data that is being edited.
@@ -98,7 +104,7 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 			continue
 		}
 		content = l.result()
-		root, _ = parseTOML(content)
+		root, _ = parseTOML(newSource(content, r.templated))
 		if root == nil || !sameBesideTables(r.root, root, nil) {
 			return launcher.File{}, []finding.Finding{finding.Refuse(r.node.Place, "an edit would change more than the labels and taints",
 				"give each of their tables a [header] of its own")}

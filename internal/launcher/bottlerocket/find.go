@@ -3,7 +3,6 @@ package bottlerocket
 import (
 	"errors"
 	"regexp"
-	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/mention"
@@ -47,8 +46,7 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 
 // findIn returns the Node of one file, or none.
 func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
-	content, holes := quotePlaceholders(placeholder.ConcealSpaced(f.Content))
-	settings, err := Read(content, true)
+	settings, err := Read(placeholder.ConcealSpaced(f.Content), true)
 	var fault finding.Finding
 	if errors.As(err, &fault) {
 		return l.findRefused(m, f, fault)
@@ -60,7 +58,7 @@ func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
 	n := m.NewNode(l.Name(), at)
 	n.Use(settings.Used...)
 	n.Add(settings.Faults...)
-	for _, hole := range holes {
+	for _, hole := range settings.Holes {
 		n.Add(machine.Hole(hole, "settings"))
 	}
 	if f.UTF16 {
@@ -89,37 +87,4 @@ func (l Launcher) findRefused(m *machine.View, f *machine.File, fault finding.Fi
 	n.Use(f.Content)
 	n.Add(finding.Fault(fault.Place, "this is not TOML, so Bottlerocket refuses the whole user data", fault.Remedy))
 	return []machine.Judged{n.Finish(n.Kubelet(kubelet.Invocation{}))}
-}
-
-// tomlToken matches a comment, a string on one line, or a bare word.
-var tomlToken = regexp.MustCompile(`#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w:-]+`)
-
-// quotePlaceholders makes TOML of a text that is so only once it is filled in. It puts
-// quotes round each bare word that has a placeholder, and takes out the lines that have
-// nothing else, which it returns as holes.
-func quotePlaceholders(t text.Text) (toml text.Text, holes []text.Text) {
-	if !placeholder.In(t.String()) {
-		return t, nil
-	}
-	var b text.Builder
-	for line := range t.Lines() {
-		shape, done := placeholder.Mask(line.String()), 0
-		for _, token := range tomlToken.FindAllStringIndex(shape, -1) {
-			word := line.Slice(token[0], token[1])
-			if word.String() == shape[token[0]:token[1]] || strings.ContainsAny(shape[token[0]:token[0]+1], `#"'`) {
-				continue
-			}
-			b.Write(line.Slice(done, token[0]))
-			done = token[1]
-			if word.Len() == line.TrimSpace().Len() {
-				holes = append(holes, word)
-				continue
-			}
-			b.WriteAt(word, "'")
-			b.Write(word)
-			b.WriteAt(word, "'")
-		}
-		b.Write(line.From(done))
-	}
-	return b.Text(), holes
 }

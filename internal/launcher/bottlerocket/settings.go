@@ -43,6 +43,9 @@ type Settings struct {
 	// Faults are the reasons for which Bottlerocket would refuse the file, and a note
 	// for each table that is a placeholder.
 	Faults []finding.Finding
+	// Holes has the lines that hold nothing but placeholders, and bare the values in our two
+	// tables that are one without quotes.
+	Holes, bare []text.Text
 
 	file      text.Text
 	root      *value
@@ -51,7 +54,7 @@ type Settings struct {
 	labels, taints []text.Text
 }
 
-// Read parses user data. With templated set, keys and strings may hold placeholders.
+// Read parses user data. With templated set, it may hold placeholders.
 // The error, a [finding.Finding], is for a file that is not TOML or is past a limit.
 func Read(file text.Text, templated bool) (*Settings, error) {
 	whole := text.Place{File: file.Place().File}
@@ -63,7 +66,8 @@ func Read(file text.Text, templated bool) (*Settings, error) {
 	case !utf8.ValidString(s):
 		return nil, finding.Fault(whole, "the file is not UTF-8"+noSettings, "save it as UTF-8")
 	}
-	root, fault := parseTOML(file.String())
+	src := newSource(file.String(), templated)
+	root, fault := parseTOML(src)
 	if fault != nil {
 		return nil, finding.Fault(file.From(fault.offset).Place(), "not TOML: "+fault.cause+noSettings, `quote every string, and every key that has a "." or a "/", and give each key and table once`)
 	}
@@ -71,6 +75,9 @@ func Read(file text.Text, templated bool) (*Settings, error) {
 	var faults finding.List
 	s.readTables(&faults)
 	s.Faults = faults.All()
+	for _, hole := range src.holes() {
+		s.Holes = append(s.Holes, s.slice(hole))
+	}
 	return s, nil
 }
 
@@ -128,7 +135,7 @@ func (s *Settings) readEntry(faults *finding.List, table string, entry *value) {
 	case entry.isTable():
 		refuse("is a table", `put the whole key in quotes if it has a "."`)
 		return
-	case table == labelsTable && entry.form != stringValue, len(values) == 0:
+	case table == labelsTable && entry.form != stringValue && !entry.bare, len(values) == 0:
 		refuse("has a value of the wrong form", "write "+example)
 		return
 	case keyTooLong(table, s.certain(entry.key)) != "":
@@ -137,8 +144,11 @@ func (s *Settings) readEntry(faults *finding.List, table string, entry *value) {
 	for _, v := range values {
 		s.Used = append(s.Used, s.slice(v.at))
 		open := s.certain(v.text) != v.text
+		if v.bare {
+			s.bare = append(s.bare, s.slice(v.at))
+		}
 		switch {
-		case v.form != stringValue, table == taintsTable && !open && !strings.Contains(v.text, ":"):
+		case v.form != stringValue && !v.bare, table == taintsTable && !open && !strings.Contains(v.text, ":"):
 			refuse("has a value of the wrong form", "write "+example)
 		case strings.ContainsAny(s.certain(entry.key)+s.certain(v.text), ",= \t\r\n\"'"):
 			// In a flag, these would make other entries of it.

@@ -2,7 +2,7 @@ package bottlerocket
 
 // This is the only file that uses go-toml's unstable package, which alone gives
 // positions. It relies on those of keys, strings and opening braces, which every
-// release has.
+// release has, and on the text of any other single value being a part of the input.
 
 import (
 	"errors"
@@ -37,10 +37,13 @@ type value struct {
 	name span
 	// start is where the whole key begins, dotted parts included.
 	start int
-	// at is the whole of a string, and the opening brace of an inline table.
+	// at is the whole of a single value, and the opening brace of an inline table.
 	at span
 	// within is the outermost inline table that holds the value, or nil.
 	within *value
+
+	// bare says that it is a placeholder without quotes, which may stand for any value.
+	bare bool
 
 	text    string   // of a string, or as any other single value is written
 	members []*value // of an array or a table, in the order of the file
@@ -68,12 +71,8 @@ type tomlFault struct {
 // parseTOML returns the root table. The library's decoder is not used, because it
 // gives no line for a repeated key and its cost is quadratic in a table's keys.
 // The parser is recursive and has no limit of its own, so the caller bounds nesting.
-func parseTOML(file string) (*value, *tomlFault) {
-	data := []byte(file)
-	// Bottlerocket skips a byte order mark. Spaces in its place keep every offset.
-	if strings.HasPrefix(file, byteOrderMark) {
-		copy(data, "   ")
-	}
+func parseTOML(src *source) (*value, *tomlFault) {
+	data := src.shape
 	var parser unstable.Parser
 	parser.Reset(data)
 	root := &value{form: headerTable}
@@ -81,9 +80,9 @@ func parseTOML(file string) (*value, *tomlFault) {
 	for parser.NextExpression() {
 		var err *tomlFault
 		if n := parser.Expression(); n.Kind == unstable.KeyValue {
-			err = table.assign(n)
+			err = table.assign(src, n)
 		} else {
-			table, err = root.open(n)
+			table, err = root.open(src, n)
 		}
 		if err != nil {
 			return nil, err
@@ -108,14 +107,15 @@ func spanOf(n *unstable.Node) span {
 
 // member returns what the table has under the key, and adds it in the given form
 // if it is new.
-func (v *value) member(key *unstable.Node, f form) (m *value, isNew bool) {
-	if m = v.byKey[string(key.Data)]; m != nil {
+func (v *value) member(src *source, key *unstable.Node, f form) (m *value, isNew bool) {
+	name, _ := src.reveal(spanOf(key), key.Data)
+	if m = v.byKey[name]; m != nil {
 		return m, false
 	}
 	if v.byKey == nil {
 		v.byKey = map[string]*value{}
 	}
-	m = &value{form: f, key: string(key.Data), name: spanOf(key), start: spanOf(key).start, within: v.within}
+	m = &value{form: f, key: name, name: spanOf(key), start: spanOf(key).start, within: v.within}
 	if m.within == nil && v.form == inlineTable {
 		m.within = v
 	}
@@ -123,14 +123,14 @@ func (v *value) member(key *unstable.Node, f form) (m *value, isNew bool) {
 	return m, true
 }
 
-func redefined(key *unstable.Node) *tomlFault {
-	return &tomlFault{spanOf(key).start, fmt.Sprintf("the key %.80q is defined twice", key.Data)}
+func redefined(key *unstable.Node, m *value) *tomlFault {
+	return &tomlFault{spanOf(key).start, fmt.Sprintf("the key %.80q is defined twice", m.key)}
 }
 
 // open returns the table that a header names.
-func (v *value) open(header *unstable.Node) (*value, *tomlFault) {
+func (v *value) open(src *source, header *unstable.Node) (*value, *tomlFault) {
 	for keys := header.Key(); keys.Next(); {
-		m, isNew := v.member(keys.Node(), impliedTable)
+		m, isNew := v.member(src, keys.Node(), impliedTable)
 		switch last, isArray := keys.IsLast(), header.Kind == unstable.ArrayTable; {
 		case last && isArray && (isNew || m.form == tableArray):
 			v = &value{form: headerTable}
@@ -142,46 +142,50 @@ func (v *value) open(header *unstable.Node) (*value, *tomlFault) {
 		case !last && m.isTable() && m.form != inlineTable:
 			v = m
 		default:
-			return nil, redefined(keys.Node())
+			return nil, redefined(keys.Node(), m)
 		}
 	}
 	return v, nil
 }
 
 // assign adds a key and its value to the table.
-func (v *value) assign(pair *unstable.Node) *tomlFault {
+func (v *value) assign(src *source, pair *unstable.Node) *tomlFault {
 	start := -1
 	for keys := pair.Key(); keys.Next(); {
 		if start < 0 {
 			start = spanOf(keys.Node()).start
 		}
-		m, isNew := v.member(keys.Node(), dottedTable)
+		m, isNew := v.member(src, keys.Node(), dottedTable)
 		if !isNew && (keys.IsLast() || m.form != dottedTable && m.form != impliedTable) {
-			return redefined(keys.Node())
+			return redefined(keys.Node(), m)
 		}
 		m.form, m.start, v = dottedTable, start, m
 	}
-	return v.fill(pair.Value())
+	return v.fill(src, pair.Value())
 }
 
 // fill makes v the value of the node.
-func (v *value) fill(n *unstable.Node) (err *tomlFault) {
+func (v *value) fill(src *source, n *unstable.Node) (err *tomlFault) {
 	switch n.Kind {
 	case unstable.String:
-		v.form, v.at, v.text = stringValue, spanOf(n), string(n.Data)
+		v.form, v.at = stringValue, spanOf(n)
+		v.text, _ = src.reveal(v.at, n.Data)
 	case unstable.InlineTable:
 		v.form, v.at = inlineTable, span{spanOf(n).start, spanOf(n).start + 1}
 		for pairs := n.Children(); err == nil && pairs.Next(); {
-			err = v.assign(pairs.Node())
+			err = v.assign(src, pairs.Node())
 		}
 	case unstable.Array:
 		v.form = arrayValue
 		for items := n.Children(); err == nil && items.Next(); {
 			item := &value{}
-			v.members, err = append(v.members, item), item.fill(items.Node())
+			v.members, err = append(v.members, item), item.fill(src, items.Node())
 		}
 	default:
-		v.form, v.text = otherValue, string(n.Data)
+		start := cap(src.shape) - cap(n.Data)
+		v.at = span{start, start + len(n.Data)}
+		v.text, v.bare = src.reveal(v.at, n.Data)
+		v.form = otherValue
 	}
 	return err
 }

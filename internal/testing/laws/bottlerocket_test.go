@@ -45,7 +45,10 @@ func drawBottlerocket(s *scene) subject {
 
 	// The keys of settings.kubernetes stand under its header, at the top, or in braces.
 	parent := pick(s.dice, "header", "top", "braces")
-	keys, headers := []string{"max-pods = 10"}, ""
+	keys, headers := []string{"max-pods = " + s.number()}, ""
+	if s.rarely() {
+		keys = append(keys, "cloud-provider = "+quote+pick(s.dice, "aws", "external")+quote)
+	}
 	for _, name := range []string{"node-labels", "node-taints"} {
 		switch form := s.roll(4); {
 		case len(tables[name]) == 0 && s.flip():
@@ -82,10 +85,11 @@ func drawBottlerocket(s *scene) subject {
 						Labels  map[string]string `toml:"node-labels"`
 						Taints  map[string]any    `toml:"node-taints"`
 						MaxPods int               `toml:"max-pods"`
+						Cloud   string            `toml:"cloud-provider"`
 					}
 				}
 			}
-			check.NoError(t, toml.Unmarshal(file, &doc))
+			check.NoError(t, toml.Unmarshal(s.fill(file), &doc))
 			k := doc.Settings.Kubernetes
 			var taints []string
 			for key, value := range k.Taints {
@@ -98,7 +102,11 @@ func drawBottlerocket(s *scene) subject {
 				}
 			}
 			all := union(k.Labels, taintsOf(t, taints...))
-			return []node{{first: all, final: all, meant: all, others: []string{fmt.Sprint(k.MaxPods)}}}
+			n := node{first: all, final: all, meant: all, others: []string{fmt.Sprint(k.MaxPods), k.Cloud}}
+			if k.Cloud != "aws" {
+				n.cloud = adds
+			}
+			return []node{n}
 		},
 	}
 }

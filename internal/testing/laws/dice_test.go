@@ -11,7 +11,14 @@ type dice struct {
 	// labels are the keys that a base may have, and placeholders lets it have those.
 	labels       []string
 	placeholders bool
-	comments     int
+	// wholeItems lets a placeholder stand for whole labels, and statements lets an item
+	// of a list depend on a condition.
+	wholeItems, statements bool
+	// listsCloudTaint says that a base has that taint.
+	listsCloudTaint bool
+	comments        int
+	// refusals has those that are right for what has been drawn.
+	refusals []refusal
 }
 
 func (d *dice) roll(sides int) int {
@@ -32,16 +39,19 @@ func pick[T any](d *dice, choices ...T) T { return choices[d.roll(len(choices))]
 // The keys are few, so that a base and its sources often name the same one.
 var (
 	labelKeys = []string{"a", "b", "example.com/c", "node.kubernetes.io/d"}
-	taintKeys = []string{"t:NoSchedule", "t:NoExecute", "example.com/u:NoSchedule", "v:PreferNoSchedule"}
+	taintKeys = []string{"t:NoSchedule", "t:NoExecute", "example.com/u:NoSchedule", "v:PreferNoSchedule", cloudTaint}
 )
 
-const restricted = "node-role.kubernetes.io/worker"
+const (
+	restricted = "node-role.kubernetes.io/worker"
+	cloudTaint = "node.cloudprovider.kubernetes.io/uninitialized:NoSchedule"
+)
 
 func (d *dice) value() string { return pick(d, "x", "", "1.10", "true") }
 
 func (d *dice) baseValue() string {
 	if d.placeholders && d.rarely() {
-		return pick(d, "${X}", "{{x}}", "$(x)")
+		return d.valueToken()
 	}
 	return d.value()
 }
@@ -62,13 +72,21 @@ func (d *dice) labelItems() (items []string) {
 	for _, key := range d.some(d.labels) {
 		items = append(items, key+"="+d.baseValue())
 	}
+	if d.wholeItems && d.placeholders && d.rarely() {
+		items = append(items, labelsToken)
+	}
 	return items
 }
 
 // taintItems returns items of a base's --register-with-taints.
 func (d *dice) taintItems() (items []string) {
 	for _, key := range d.some(taintKeys) {
-		items = append(items, strings.Replace(key, ":", "="+d.baseValue()+":", 1))
+		value := d.baseValue()
+		if key == cloudTaint {
+			value = "true"
+			d.listsCloudTaint = true
+		}
+		items = append(items, strings.Replace(key, ":", "="+value+":", 1))
 	}
 	return items
 }
@@ -103,8 +121,12 @@ func (d *dice) list(key string, items []string) string {
 		return key + ": [" + strings.Join(items, ", ") + "]" + d.comment() + "\n"
 	}
 	field, indent := key+":\n", pick(d, "  ", "")
-	for _, item := range items {
-		field += indent + "- " + item + d.comment() + "\n"
+	for i, item := range items {
+		line := indent + "- " + item + d.comment() + "\n"
+		if i > 0 && d.statements && d.rarely() {
+			line = d.underCondition(line)
+		}
+		field += line
 	}
 	return field
 }

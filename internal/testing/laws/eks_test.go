@@ -2,8 +2,8 @@ package laws
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -16,9 +16,11 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemark/nodemark/internal/testing/check"
+	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/eks"
 	"github.com/nodemark/nodemark/kubeletargs/nodeadm"
 	"github.com/nodemark/nodemark/nodemeta"
+	"github.com/nodemark/nodemark/version"
 )
 
 // words returns flags as the words of a command, some with their value apart or in quotes.
@@ -33,6 +35,10 @@ func (d *dice) words(most int) (words []string) {
 		default:
 			words = append(words, "--"+flag)
 		}
+	}
+	if d.placeholders && d.rarely() {
+		d.mayRefuse(mayHoldTaints, bothSides)
+		words = slices.Insert(words, d.roll(len(words)+1), flagsToken)
 	}
 	return words
 }
@@ -49,42 +55,54 @@ func splitLine(line string) (flags []string) {
 	return flags
 }
 
-func drawScript(s *scene) subject {
-	extraArgs := pick(s.dice, eks.ExtraArgs, eks.WindowsExtraArgs)
+func drawArgument(s *scene) subject {
+	s.wholeItems = true
+	windows := s.flip()
+	extraArgs := map[bool]func(string, *nodemeta.Merged, version.Minor, kubeletargs.Options) (string, *kubeletargs.Result, error){
+		false: eks.ExtraArgs, true: eks.WindowsExtraArgs,
+	}[windows]
 	return subject{
 		file: strings.Join(s.words(4), pick(s.dice, " ", "  ")),
 		edit: func(file []byte) ([]byte, nodemeta.Spec, error) {
 			value, r, err := extraArgs(string(file), s.merged, s.version, s.options)
 			return withDeferred([]byte(value), r, err)
 		},
-		read: func(t *testing.T, file []byte) []node { return []node{runKubelet(t, s, nil, splitLine(string(file)))} },
+		read: func(t *testing.T, file []byte) []node { return []node{runScript(t, s, string(s.fill(file)), windows)} },
 	}
+}
+
+// runScript gives the kubelet the argument of a script, and the script's cloud provider.
+func runScript(t *testing.T, s *scene, argument string, windows bool) node {
+	t.Helper()
+	n := runKubelet(t, s, nil, splitLine(argument))
+	switch {
+	case windows:
+		n.cloud = mayAdd
+	case s.minor != "1.22":
+		n.cloud = adds
+	}
+	return n
 }
 
 const nodeConfigType = "application/node.eks.aws"
 
 func drawNodeConfig(s *scene) string {
-	kubelet := ""
-	if words := s.words(2); len(words) > 0 {
+	restyle := s.style()
+	kubelet, words := "", s.words(2)
+	if s.minor != "1.22" && s.roll(10) == 9 {
+		words = append(words, "--config-dir=/d")
+	}
+	if len(words) > 0 {
 		kubelet = s.list("flags", strings.Split("'"+strings.Join(words, "'\n'")+"'", "\n"))
 	}
 	if s.flip() {
-		kubelet += under("maxPods: 10\n"+s.taintObjects("registerWithTaints"), "config")
+		kubelet += under("maxPods: "+s.number()+"\n"+s.taintObjects("registerWithTaints"), "config")
 	}
-	config := "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n" + under(kubelet, "spec", "kubelet")
-	if s.rarely() {
-		var tree map[string]any
-		_ = yaml.Unmarshal([]byte(config), &tree)
-		data, _ := json.MarshalIndent(tree, "", "  ")
-		config = string(data) + "\n"
-	}
-	return config
+	return s.spell(restyle("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n" + under(kubelet, "spec", "kubelet")))
 }
 
-// unedited has words of the errors for what only a change to another NodeConfig could do.
-var unedited = []string{"is not edited", "cannot reach the Node"}
-
 func drawNodeadm(s *scene) subject {
+	s.wholeItems = true
 	sub := subject{encodings: []encoding{crlf, inBase64, inGzip}}
 	if s.flip() {
 		sub.file = drawNodeConfig(s)
@@ -110,12 +128,14 @@ func drawNodeadm(s *scene) subject {
 	o := nodeadm.Options{Options: s.options}
 	for _, others := range []*[][]byte{&o.Before, &o.After} {
 		if s.rarely() {
-			*others, sub.mayRefuse = [][]byte{[]byte(drawNodeConfig(s))}, unedited
+			*others = [][]byte{[]byte(drawNodeConfig(s))}
+			s.mayRefuse(readOnlyWins, readOnlyHides)
 		}
 	}
 	original, appends := sub.file, s.rarely()
 	if appends {
-		sub.encodings, sub.mayRefuse = nil, unedited
+		sub.encodings = nil
+		s.mayRefuse(readOnlyWins, readOnlyHides)
 	}
 	sub.edit = func(file []byte) ([]byte, nodemeta.Spec, error) {
 		// Append is not meant for its own result, so it is given the user's file again.
@@ -125,7 +145,7 @@ func drawNodeadm(s *scene) subject {
 		return withDeferred(nodeadm.Edit(file, s.merged, s.version, o))
 	}
 	sub.read = func(t *testing.T, file []byte) []node {
-		var flags []string
+		var flags, settings []string
 		var config []entries
 		for _, data := range slices.Concat(o.Before, nodeConfigs(t, file), o.After) {
 			var doc struct {
@@ -133,17 +153,24 @@ func drawNodeadm(s *scene) subject {
 					Kubelet struct {
 						Flags  []string
 						Config struct {
-							Taints *[]taintObject `yaml:"registerWithTaints"`
+							MaxPods int            `yaml:"maxPods"`
+							Taints  *[]taintObject `yaml:"registerWithTaints"`
 						}
 					}
 				}
 			}
-			check.NoError(t, yaml.Unmarshal(data, &doc))
-			if flags = append(flags, doc.Spec.Kubelet.Flags...); doc.Spec.Kubelet.Config.Taints != nil {
+			check.NoError(t, yaml.Unmarshal(s.fill(data), &doc))
+			flags = append(flags, doc.Spec.Kubelet.Flags...)
+			if pods := doc.Spec.Kubelet.Config.MaxPods; pods != 0 {
+				settings = append(settings, fmt.Sprint(pods))
+			}
+			if doc.Spec.Kubelet.Config.Taints != nil {
 				config = append(config, objectsOf(t, *doc.Spec.Kubelet.Config.Taints))
 			}
 		}
-		return []node{runKubelet(t, s, config, splitLine(strings.Join(flags, " ")))}
+		n := runKubelet(t, s, config, splitLine(strings.Join(flags, " ")))
+		n.cloud, n.others = adds, append(n.others, settings...)
+		return []node{n}
 	}
 	return sub
 }

@@ -17,7 +17,11 @@ import (
 func drawRegistration(s *scene, asList bool) string {
 	var args []string
 	seen := map[string]bool{}
-	for _, flag := range s.flags(3) {
+	flags := s.flags(3)
+	if s.rarely() {
+		flags = append(flags, "cloud-provider=external")
+	}
+	for _, flag := range flags {
 		name, value, _ := strings.Cut(flag, "=")
 		switch {
 		case seen[name]:
@@ -28,7 +32,7 @@ func drawRegistration(s *scene, asList bool) string {
 		}
 		seen[name] = true
 	}
-	fields := "name: n" + s.comment() + "\n"
+	fields := "name: n" + s.number() + s.comment() + "\n"
 	if asList && len(args) > 0 {
 		fields += s.list("kubeletExtraArgs", args)
 	} else {
@@ -41,25 +45,28 @@ func drawRegistration(s *scene, asList bool) string {
 }
 
 func drawKubeadm(s *scene) subject {
+	s.wholeItems = true
+	restyle := s.style()
 	newAPI := s.minor == "1.34" && s.flip()
 	header := "apiVersion: kubeadm.k8s.io/" + map[bool]string{false: "v1beta3", true: "v1beta4"}[newAPI] + "\nkind: "
 	join := func() string {
-		return header + "JoinConfiguration\n" + pick(s.dice, "", "controlPlane: {}\n") + drawRegistration(s, newAPI)
+		controlPlane := pick(s.dice, "", "controlPlane: {}\n", "", under("bindPort: "+s.number()+"\n", "controlPlane", "localAPIEndpoint"))
+		return restyle(header + "JoinConfiguration\n" + controlPlane + drawRegistration(s, newAPI))
 	}
 	manifest := "apiVersion: %s.cluster.x-k8s.io/" + map[bool]string{false: "v1beta1", true: "v1beta2"}[newAPI] + "\nkind: %s\nmetadata:\n  name: ${NAME}\n%s"
-	patch := func(kind string) string { return "kind: " + kind + "\n" + drawRegistration(s, false) }
+	patch := func(kind string) string { return restyle("kind: " + kind + "\n" + drawRegistration(s, false)) }
 	var file string
 	o := kubeadm.Options{Options: s.options, ClusterAPI: s.rarely(), UngatedInit: s.rarely()}
 	switch s.roll(8) {
 	case 0:
 		file = join()
 	case 1, 2:
-		file = header + "InitConfiguration\n" + drawRegistration(s, newAPI)
+		file = restyle(header + "InitConfiguration\n" + drawRegistration(s, newAPI))
 		if s.flip() {
 			file += "---\n" + join()
 		}
 		if s.flip() {
-			file += "---\napiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n" + s.taintObjects("registerWithTaints")
+			file += "---\n" + restyle("apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"+s.taintObjects("registerWithTaints"))
 		}
 	case 3:
 		file = patch(pick(s.dice, "JoinConfiguration", "InitConfiguration"))
@@ -69,12 +76,16 @@ func drawKubeadm(s *scene) subject {
 			file += "- role: " + role + "\n  kubeadmConfigPatches:\n  - |\n" + indent(patch([]string{"InitConfiguration", "JoinConfiguration"}[i]), "    ")
 		}
 	case 5:
-		file = fmt.Sprintf(manifest, "bootstrap", "KubeadmConfigTemplate", under(drawRegistration(s, newAPI), "spec", "template", "spec", "joinConfiguration"))
+		spec := under(drawRegistration(s, newAPI), "spec", "template", "spec", "joinConfiguration")
+		file = restyle(fmt.Sprintf(manifest, "bootstrap", "KubeadmConfigTemplate", spec))
 	case 6:
 		both := under(drawRegistration(s, newAPI), "initConfiguration") + under(drawRegistration(s, newAPI), "joinConfiguration")
-		file = fmt.Sprintf(manifest, "controlplane", "KubeadmControlPlane", under(both, "spec", "kubeadmConfigSpec"))
+		file = restyle(fmt.Sprintf(manifest, "controlplane", "KubeadmControlPlane", under(both, "spec", "kubeadmConfigSpec")))
 	case 7:
-		file, o.ControlPlane = drawRegistration(s, s.minor == "1.34"), s.flip()
+		file, o.ControlPlane = restyle(drawRegistration(s, s.minor == "1.34")), s.flip()
+	}
+	if o.ClusterAPI || strings.Contains(file, "cluster.x-k8s.io") {
+		s.mayRefuse(s.pastLimits()...)
 	}
 	return subject{
 		file:      file,
@@ -86,15 +97,21 @@ func drawKubeadm(s *scene) subject {
 			}
 			return edited, r.Deferred, nil
 		},
-		read: func(t *testing.T, file []byte) []node { return readKubeadm(t, s, o, file) },
+		read: func(t *testing.T, file []byte) []node { return readKubeadm(t, s, o, s.fill(file)) },
 	}
 }
 
 // kubeadmObject has the fields of any of the formats that lead to a nodeRegistration.
 type kubeadmObject struct {
 	Kind         string
-	ControlPlane *struct{} `yaml:"controlPlane"`
+	APIVersion   string `yaml:"apiVersion"`
+	ControlPlane *struct {
+		Endpoint struct {
+			Port int `yaml:"bindPort"`
+		} `yaml:"localAPIEndpoint"`
+	} `yaml:"controlPlane"`
 	Registration *struct {
+		Name   string
 		Args   yaml.Node `yaml:"kubeletExtraArgs"`
 		Taints *[]taintObject
 	} `yaml:"nodeRegistration"`
@@ -124,6 +141,12 @@ func readKubeadm(t *testing.T, s *scene, options kubeadm.Options, file []byte) (
 		if o.Registration != nil {
 			n := runKubeadm(t, s, o, controlPlane, config)
 			n.ungated = options.UngatedInit && o.Kind == "InitConfiguration"
+			n.limited = options.ClusterAPI || strings.HasSuffix(documents[0].APIVersion, "cluster.x-k8s.io/v1beta2")
+			n.others = append(n.others, o.Registration.Name)
+			if o.ControlPlane != nil {
+				n.others = append(n.others, fmt.Sprint(o.ControlPlane.Endpoint.Port))
+			}
+			n.longestValue, n.longestList = measure(t, o)
 			nodes = append(nodes, n)
 		}
 		if o.Init != nil {
@@ -146,18 +169,7 @@ func readKubeadm(t *testing.T, s *scene, options kubeadm.Options, file []byte) (
 // control plane's list is added to the Node afterwards.
 func runKubeadm(t *testing.T, s *scene, o *kubeadmObject, controlPlane bool, config []entries) node {
 	t.Helper()
-	var flags []string
-	var list []struct{ Name, Value string }
-	if args := o.Registration.Args; args.Kind == yaml.SequenceNode {
-		check.NoError(t, args.Decode(&list))
-	} else {
-		for pair := range slices.Chunk(args.Content, 2) {
-			flags = append(flags, pair[0].Value+"="+pair[1].Value)
-		}
-	}
-	for _, arg := range list {
-		flags = append(flags, arg.Name+"="+arg.Value)
-	}
+	flags := extraArgs(t, o)
 	slices.Sort(flags) // kubeadm sorts them.
 	taints := entries{"node-role.kubernetes.io/" + map[bool]string{true: "master", false: "control-plane"}[s.minor == "1.22"] + ":NoSchedule": ""}
 	if o.Registration.Taints != nil || !controlPlane {
@@ -191,4 +203,37 @@ func runKubeadm(t *testing.T, s *scene, o *kubeadmObject, controlPlane bool, con
 		}
 	}
 	return n
+}
+
+// extraArgs returns the extra arguments as name=value, from a list or a map.
+func extraArgs(t *testing.T, o *kubeadmObject) (flags []string) {
+	t.Helper()
+	var list []struct{ Name, Value quoted }
+	if args := o.Registration.Args; args.Kind == yaml.SequenceNode {
+		check.NoError(t, args.Decode(&list))
+	} else {
+		for pair := range slices.Chunk(args.Content, 2) {
+			var value quoted
+			check.NoError(t, pair[1].Decode(&value))
+			flags = append(flags, pair[0].Value+"="+string(value))
+		}
+	}
+	for _, arg := range list {
+		flags = append(flags, string(arg.Name+"="+arg.Value))
+	}
+	return flags
+}
+
+// measure returns the lengths that Cluster API limits.
+func measure(t *testing.T, o *kubeadmObject) (longestValue, longestList int) {
+	t.Helper()
+	flags := extraArgs(t, o)
+	for _, flag := range flags {
+		_, value, _ := strings.Cut(flag, "=")
+		longestValue = max(longestValue, len(value))
+	}
+	if o.Registration.Taints != nil {
+		longestList = len(*o.Registration.Taints)
+	}
+	return longestValue, max(longestList, len(flags))
 }

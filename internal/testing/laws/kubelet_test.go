@@ -2,7 +2,9 @@ package laws
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -32,6 +34,30 @@ type node struct {
 	torn bool
 	// ungated says that an option keeps the gate off this Node.
 	ungated bool
+	// cloud says whether the kubelet adds the cloud provider's taint, which first and final lack then.
+	cloud cloudRole
+	// limited says that Cluster API's limits hold for the lengths beside it.
+	limited                   bool
+	longestValue, longestList int
+}
+
+type cloudRole int
+
+const (
+	addsNot cloudRole = iota
+	adds
+	mayAdd
+)
+
+// quoted is a string of YAML, which a number or a boolean is not.
+type quoted string
+
+func (q *quoted) UnmarshalYAML(n *yaml.Node) error {
+	if n.Tag != "!!str" {
+		return fmt.Errorf("line %d: %s is no string", n.Line, n.Value)
+	}
+	*q = quoted(n.Value)
+	return nil
 }
 
 func cutTaint(item string) (key, value, effect string) {
@@ -70,13 +96,13 @@ func items(list string) []string {
 	return strings.Split(list, ",")
 }
 
-type taintObject struct{ Key, Value, Effect string }
+type taintObject struct{ Key, Value, Effect quoted }
 
 func objectsOf(t *testing.T, objects []taintObject) entries {
 	t.Helper()
 	var items []string
 	for _, o := range objects {
-		items = append(items, o.Key+"="+o.Value+":"+o.Effect)
+		items = append(items, string(o.Key+"="+o.Value+":"+o.Effect))
 	}
 	return taintsOf(t, items...)
 }
@@ -90,24 +116,29 @@ func union(all ...entries) entries {
 }
 
 // runKubelet adds up the flags of labels, and takes the last list of taints. Flags come
-// after the lists of the config, which a kubelet before 1.23 does not read.
+// after the lists of the config, which a kubelet before 1.23 does not read, nor one that is
+// given another directory.
 func runKubelet(t *testing.T, s *scene, config []entries, flags []string) node {
 	t.Helper()
 	var n node
-	labels, lists := entries{}, slices.Clone(config)
+	labels, lists, readsConfig := entries{}, slices.Clone(config), s.minor != "1.22"
 	for _, flag := range flags {
 		switch name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "="); strings.ReplaceAll(name, "_", "-") {
 		case "node-labels":
 			maps.Copy(labels, labelsOf(items(value)...))
 		case "register-with-taints":
 			lists = append(lists, taintsOf(t, items(value)...))
+		case "cloud-provider":
+			n.cloud, n.others = map[string]cloudRole{"external": adds}[value], append(n.others, name+"="+value)
+		case "config-dir":
+			readsConfig, n.others = false, append(n.others, name+"="+value)
 		default:
-			n.others = append(n.others, name+"="+value)
+			n.others = append(n.others, name+"="+cmp.Or(value, "true"))
 		}
 	}
 	var standing, meant entries
 	for i, list := range lists {
-		if i >= len(config) || s.minor != "1.22" {
+		if i >= len(config) || readsConfig {
 			standing = list
 		}
 		if meant = union(meant, list); len(list) == 0 {
