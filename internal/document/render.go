@@ -131,6 +131,12 @@ func wantsLiteral(n *yaml.Node) bool {
 		return false
 	}
 	words := strings.TrimSuffix(n.Value, "\n")
+	// On a line of its own, a placeholder could stand for anything.
+	for p := range placeholder.All(words) {
+		if p.End-p.Start == len(words) {
+			return false
+		}
+	}
 	return n.ShortTag() == stringTag && words != "" && !isSpace(words[len(words)-1]) && isPrintable(words)
 }
 

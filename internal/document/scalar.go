@@ -100,7 +100,11 @@ func (s *splicer) jsonScalar(n *yaml.Node) string {
 	}
 	s.unusual = true
 	// Valid JSON is read as it is. In any other text a placeholder is hidden from the parser.
-	hides := !s.file.JSON && s.file.dialect&Templated != 0
+	templated := s.file.dialect&Templated != 0
+	hides := templated && !s.file.JSON
+	if templated && s.file.JSON && s.bringsQuotes(n.Value) {
+		hides, s.leavesJSON = true, true
+	}
 	switch {
 	case IsNull(n):
 		return "null"
@@ -110,6 +114,33 @@ func (s *splicer) jsonScalar(n *yaml.Node) string {
 		return reveal(jsonString(hideValue(n.Value)))
 	}
 	return jsonString(n.Value)
+}
+
+// bringsQuotes reports whether a value has a placeholder from another file that JSON would escape.
+func (s *splicer) bringsQuotes(value string) bool {
+	for p := range placeholder.All(value) {
+		spelling := value[p.Start:p.End]
+		if !strings.ContainsAny(spelling, `"\`) {
+			continue
+		}
+		if s.spellings == nil {
+			s.spellings = map[string]bool{}
+			s.noteSpellings(s.file.Roots)
+		}
+		if !s.spellings[spelling] {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *splicer) noteSpellings(nodes []*yaml.Node) {
+	for _, n := range nodes {
+		for p := range placeholder.All(n.Value) {
+			s.spellings[n.Value[p.Start:p.End]] = true
+		}
+		s.noteSpellings(n.Content)
+	}
 }
 
 // jsonString also escapes what YAML does not allow in a file, since YAML's parser may read it.

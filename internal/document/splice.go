@@ -22,8 +22,12 @@ type splicer struct {
 	unusual bool
 	// anchored is the first node with an anchor that is changed or removed.
 	anchored *yaml.Node
-	// own has the scalars of the file, once that is needed.
-	own map[*yaml.Node]bool
+	// leavesJSON says that valid JSON has gained a placeholder with quotes, and so is valid
+	// again only once that is filled in.
+	leavesJSON bool
+	// own has the scalars of the file, and spellings their placeholders, once that is needed.
+	own       map[*yaml.Node]bool
+	spellings map[string]bool
 }
 
 // patch is the text that takes the place of some bytes. Its line breaks are the file's own.

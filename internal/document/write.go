@@ -102,7 +102,7 @@ func (d *draft) verify() (*File, error) {
 	}
 	got.broken = fault != nil
 	// Kubernetes takes a file that starts with a brace for JSON, and tries nothing else.
-	mistaken := !got.JSON && (f.JSON || got.startsWithBrace() && !f.startsWithBrace())
+	mistaken := !got.JSON && (f.JSON && !d.splicer.leavesJSON || got.startsWithBrace() && !f.startsWithBrace())
 	switch {
 	case got.broken && (!f.broken || checkShape(got.Roots) != nil), mistaken, !slices.EqualFunc(got.Roots, d.want, equal):
 		return nil, d.changesOthers()

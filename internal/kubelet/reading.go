@@ -183,16 +183,21 @@ func (r *Reading) named(what string) text.Place {
 
 // markCleared marks each list of taints below an explicit empty one. An empty field
 // does not clear what stands in an ignored place, since many tools write that field
-// by default.
+// by default. An empty list that is itself ignored clears those that are ignored for the same reason.
 func (r *Reading) markCleared() {
 	var byFlag, byField bool
+	byIgnored := map[string]bool{}
 	for _, l := range slices.Backward(r.lists) {
 		if l.kind != nodemeta.Taint {
 			continue
 		}
-		l.cleared = l.cleared || byFlag || byField && l.ignored == ""
-		if l.isEmpty() && l.ignored == "" {
+		l.cleared = l.cleared || byFlag || byField && l.ignored == "" || byIgnored[l.ignored]
+		switch {
+		case !l.isEmpty():
+		case l.ignored == "":
 			byFlag, byField = byFlag || l.field == nil, true
+		default:
+			byIgnored[l.ignored] = true
 		}
 	}
 }

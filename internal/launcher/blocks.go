@@ -71,9 +71,33 @@ func (n plannedNode) compareBlocks(got []kubelet.Entry, before, after blocks) []
 		}
 		if now := after.at(e.Place); now != want && e.Place.File == after.file {
 			place := text.Place{File: before.file, Line: before.lines[min(max(now, want), len(before.lines))-1]}
-			cause := fmt.Sprintf("an edit would change whether %s depends on this statement of the template", e)
-			return []finding.Finding{finding.Refuse(place, cause, "fill the template in first, or keep its labels and taints out of conditions and loops")}
+			return []finding.Finding{changesCondition(e, place)}
 		}
 	}
 	return nil
+}
+
+// checkCopies returns a fault if the edited file has gained an entry that a file which is
+// only read has under a condition.
+func (n plannedNode) checkCopies(got []kubelet.Entry, readOnly []blocks) []finding.Finding {
+	for _, b := range readOnly {
+		if len(b.lines) == 0 {
+			continue
+		}
+		conditional := map[entryID]int{}
+		for _, e := range append(n.plan.LabelEntries(), n.plan.Taints...) {
+			conditional[idOf(e)] = b.at(e.Place)
+		}
+		for _, e := range got {
+			if block := conditional[idOf(e)]; block != 0 && e.Place.File == n.Place.File {
+				return []finding.Finding{changesCondition(e, text.Place{File: b.file, Line: b.lines[block-1]})}
+			}
+		}
+	}
+	return nil
+}
+
+func changesCondition(e kubelet.Entry, statement text.Place) finding.Finding {
+	cause := fmt.Sprintf("an edit would change whether %s depends on this statement of the template", e)
+	return finding.Refuse(statement, cause, "fill the template in first, or keep its labels and taints out of conditions and loops")
 }

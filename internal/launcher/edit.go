@@ -102,7 +102,7 @@ func Edit(editor Editor, envelope Envelope, r Request) (*Edited, error) {
 	if err := edge.Err(remaining...); err != nil {
 		return nil, err
 	}
-	if err := edge.Err(verify(nodes, reading.Configs(), envelope.File, written)...); err != nil {
+	if err := edge.Err(verify(nodes, reading.Configs(), envelope.File, written, r)...); err != nil {
 		return nil, err
 	}
 	edited := &Edited{Data: envelope.close(written.Text.String()), Base: base, Reading: reading}

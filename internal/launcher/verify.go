@@ -13,13 +13,18 @@ import (
 // verify returns a fault for each way in which the Nodes of the written file are not
 // the planned ones. What is neither a label, a taint nor an argument of the kubelet is
 // compared by the writer of each syntax.
-func verify(nodes []plannedNode, configs []Config, before, after File) []finding.Finding {
+func verify(nodes []plannedNode, configs []Config, before, after File, r Request) []finding.Finding {
 	if len(configs) != len(nodes) {
 		cause := fmt.Sprintf("the file describes %d Nodes, and would describe %d after an edit", len(nodes), len(configs))
 		return []finding.Finding{finding.Refuse(nodes[0].Place, cause, "give each Node a file of its own")}
 	}
 	var faults finding.List
 	oldBlocks, newBlocks := blocksOf(before.Text), blocksOf(after.Text)
+	var readOnly []blocks
+	for _, other := range slices.Concat(r.Before, r.After) {
+		decoded, _ := text.Decode(other)
+		readOnly = append(readOnly, blocksOf(decoded))
+	}
 	for i, n := range nodes {
 		reading := kubelet.Read(configs[i].Invocation)
 		if !slices.Equal(n.reading.Others(), reading.Others()) {
@@ -34,6 +39,7 @@ func verify(nodes []plannedNode, configs []Config, before, after File) []finding
 		got := slices.Concat(outcome.Labels, outcome.Taints, configs[i].Invocation.Later)
 		faults.Add(n.compare(got, outcome.Lost)...)
 		faults.Add(n.compareBlocks(got, oldBlocks, newBlocks)...)
+		faults.Add(n.checkCopies(got, readOnly)...)
 	}
 	return faults.All()
 }

@@ -10,7 +10,12 @@ import (
 )
 
 func TestEdits(t *testing.T) {
-	Run(t, "bottlerocket", []Case{{File: "marker.toml", Source: Both}})
+	Run(t, "bottlerocket", []Case{
+		{File: "marker.toml", Source: Both},
+		{File: "terraform.toml", Source: Both},
+		{File: "line.toml", Source: Label},
+		{File: "bare.toml", Source: Taint},
+	})
 }
 
 func TestRefusals(t *testing.T) {

@@ -8,11 +8,19 @@ import (
 )
 
 func TestEdits(t *testing.T) {
-	earlier := boot.EditOptions{Before: []boot.File{{Name: "config.yaml", Data: []byte("kubelet-arg: [fail-swap-on]\n")}}}
+	after := func(config string) boot.EditOptions {
+		return boot.EditOptions{Before: []boot.File{{Name: "config.yaml", Data: []byte(config)}}}
+	}
+	earlier := after("kubelet-arg: [fail-swap-on]\n")
+	conditional := after("node-taint:\n{% if spot %}\n- spot:NoSchedule\n{% endif %}\n")
+	quotes := after(`node-taint: ['zone=${lookup(m, "zone")}:NoSchedule']`)
 	Run(t, "k3s", []Case{
 		{File: "k3s-valueless-arg.yaml", Source: Taint},
 		{File: "k3s-valueless-arg.yaml", Source: Taint, Minor: "1.31", Variant: "1.31"},
 		{File: "after-valueless.yaml", Source: Label, Options: earlier},
+		{File: "swallowed-labels.yaml", Source: Label},
+		{File: "replaces-condition.yaml", Source: Taint, Options: conditional},
+		{File: "takes-quotes.json", Source: Taint, Options: quotes},
 		{File: "rke2-cloud-name.yaml", Source: CloudTaint},
 		{File: "agent-lists-cloud-taint.yaml", Source: Taint},
 		{File: "server-lists-cloud-taint.yaml", Source: Taint},

@@ -153,7 +153,7 @@ func (r *Registration) checkLimits(out *Rendered) []finding.Finding {
 		}
 	}
 	for _, arg := range out.Args {
-		if !arg.isList() || arg.Value.Len() <= maxClusterAPIValue || r.node != nil && r.node.Format == Kind {
+		if !arg.isList() || arg.Value.Len() <= maxClusterAPIValue || !r.clusterAPI && r.node != nil && r.node.Format == Kind {
 			continue
 		}
 		long := finding.Warn(finding.LongArgument, arg.Name.Place(),

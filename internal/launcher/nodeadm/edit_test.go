@@ -4,14 +4,19 @@ import (
 	"testing"
 
 	"github.com/nodemark/nodemark/internal/launcher/nodeadm"
-	"github.com/nodemark/nodemark/nodemeta"
-
 	. "github.com/nodemark/nodemark/internal/testing/edittest"
 	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/kubeletargs"
+	"github.com/nodemark/nodemark/kubeletargs/boot"
+	"github.com/nodemark/nodemark/nodemeta"
 )
 
 func TestEdits(t *testing.T) {
+	earlier := boot.File{Name: "earlier.yaml", Data: []byte(nodeadm.Header + "spec: {kubelet: {config: {registerWithTaints: [{key: a, effect: NoSchedule}]}}}")}
+	keep := boot.EditOptions{Options: kubeletargs.Options{KeepRegistered: true}}
 	Run(t, "nodeadm", []Case{
+		{File: "own-configdir-clears.yaml", Source: Label, Options: boot.EditOptions{Before: []boot.File{earlier}}},
+		{File: "own-configdir-at-times.yaml.tpl", Source: Label, Options: keep},
 		{File: "flow-templated.yaml", Source: Taint},
 		{File: "json-templated.json.tpl", Source: Taint},
 		{File: "own-configdir.yaml", Source: Taint},

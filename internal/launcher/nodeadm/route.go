@@ -37,7 +37,7 @@ func (r *reading) route(plan *kubelet.Plan) (*writer, []finding.Finding) {
 	}
 
 	taints := once(plan.Taints)
-	if around.gives(taints) {
+	if around.gives(taints) && !r.mayDropRegistered() {
 		return w, nil
 	}
 	if len(r.reader.Open) > 0 {
@@ -62,6 +62,16 @@ func (r *reading) route(plan *kubelet.Plan) (*writer, []finding.Finding) {
 	own := r.own.Configs
 	w.taints = asWritten(own, kubelet.TaintNodes(taints))
 	return w, kubelet.CheckConfigTaints(own[len(own)-1].File.Whole(), taints)
+}
+
+// mayDropRegistered reports whether taints that seem hidden, and are dropped for that, may be
+// registered once the template is filled in.
+func (r *reading) mayDropRegistered() bool {
+	if !r.request.KeepRegistered || len(r.reader.Open) == 0 {
+		return false
+	}
+	meant, _ := kubelet.Read(r.merge(r.own.Configs).Invocation).Meant() // The plan has reported any fault.
+	return slices.ContainsFunc(meant, func(e kubelet.Entry) bool { return e.Key.Kind == nodemeta.Taint })
 }
 
 // surroundings is how the NodeConfigs that are not edited bear on those that are.

@@ -132,9 +132,10 @@ func drawNodeadm(s *scene) subject {
 			s.mayRefuse(readOnlyWins, readOnlyHides)
 		}
 	}
+	sub.around = slices.Concat(o.Before, o.After)
 	original, appends := sub.file, s.rarely()
 	if appends {
-		sub.encodings = nil
+		sub.encodings, sub.around = nil, append(sub.around, []byte(original))
 		s.mayRefuse(readOnlyWins, readOnlyHides)
 	}
 	sub.edit = func(file []byte) ([]byte, nodemeta.Spec, error) {

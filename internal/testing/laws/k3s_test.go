@@ -50,6 +50,7 @@ func drawK3s(s *scene) subject {
 	}
 	sub := subject{
 		file:      drawK3sFile(s, !dropIn),
+		around:    earlier,
 		encodings: []encoding{crlf, bom, wide},
 		edit: func(file []byte) ([]byte, nodemeta.Spec, error) {
 			if dropIn {
@@ -110,8 +111,10 @@ func runK3s(t *testing.T, s *scene, files [][]byte) node {
 	if len(replaced["node-taint"]) > 0 {
 		hidden = []string{"register-with-taints=" + strings.Join(replaced["node-taint"], ",")}
 	}
-	hidden = slices.Concat(hidden, []string{"node-labels=" + strings.Join(replaced["node-label"], ",")}, replaced["kubelet-arg"], swallowed)
-	n.meant = runKubelet(t, s, nil, slices.Concat(hidden, flags)).meant
+	hidden = slices.Concat(hidden, []string{"node-labels=" + strings.Join(replaced["node-label"], ",")}, replaced["kubelet-arg"])
+	n.meant = runKubelet(t, s, nil, slices.Concat(hidden, swallowed, flags)).meant
+	// The law does not say which of two values comes back if both were hidden.
+	n.rivals = runKubelet(t, s, nil, slices.Concat(swallowed, hidden, flags)).meant
 	return n
 }
 

@@ -124,7 +124,7 @@ func runKubelet(t *testing.T, s *scene, config []entries, flags []string) node {
 	labels, lists, readsConfig := entries{}, slices.Clone(config), s.minor != "1.22"
 	for _, flag := range flags {
 		switch name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "="); strings.ReplaceAll(name, "_", "-") {
-		case "node-labels":
+		case "node-labels", "node-labels+":
 			maps.Copy(labels, labelsOf(items(value)...))
 		case "register-with-taints":
 			lists = append(lists, taintsOf(t, items(value)...))

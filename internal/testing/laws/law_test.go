@@ -15,6 +15,8 @@ import (
 // subject is a file of one launcher.
 type subject struct {
 	file string
+	// around has the files that are only read.
+	around [][]byte
 	// encodings are those that the launcher takes, besides plain UTF-8 with LF.
 	encodings []encoding
 	edit      func(file []byte) (edited []byte, deferred nodemeta.Spec, err error)
@@ -37,15 +39,15 @@ func holds(t *testing.T, launcher int, data []byte) bool {
 	s := drawScene(t, &dice{data: data})
 	sub := launchers[launcher].draw(s)
 	sub.file = s.spell(sub.file)
-	if s.listsCloudTaint && s.options.KeepRegistered {
+	if s.listsCloudTaint && (s.options.KeepRegistered || len(sub.around) > 0) {
 		s.mayRefuse(neverRegistered)
 	}
 	saved := pick(s.dice, append([]encoding{plain, plain}, sub.encodings...)...)
 	file, edited := saved.encode(sub.file), []byte(nil)
 	defer func() {
 		if t.Failed() {
-			t.Logf("%s on %s, %s, with %+v and the sources\n%s\nturns\n%s\ninto\n%s",
-				launchers[launcher].name, s.minor, saved.name, s.options, strings.Join(s.sources, "\n---\n"), sub.file, edited)
+			t.Logf("%s on %s, %s, with %+v and the sources\n%s\nturns\n%s\ninto\n%s\nbeside %s",
+				launchers[launcher].name, s.minor, saved.name, s.options, strings.Join(s.sources, "\n---\n"), sub.file, edited, sub.around)
 		}
 	}()
 	out, deferred, err := sub.edit(file)

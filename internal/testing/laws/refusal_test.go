@@ -23,6 +23,7 @@ var (
 	wholeLine          = refusal{"this placeholder may stand for more keys or items", "editing.md", "stands for a whole list, map or line"}
 	lineInRegistration = refusal{"may add to the nodeRegistration", "kubeadm.md", "is alone on a line in or next to a `nodeRegistration`"}
 	lineMayHoldTaints  = refusal{"may stand for a list of taints", "editing.md", "stands for a whole list, map or line"}
+	lineInValue        = refusal{"may stand for a part of what has to change", "editing.md", "stands for a whole list, map or line"}
 	onlyAdds           = refusal{"a drop-in can only add", "editing.md", "An entry that must change or go"}
 	readOnlyWins       = refusal{"is not edited", "editing.md", "An entry that must change or go"}
 	readOnlyHides      = refusal{"cannot reach the Node", "editing.md", "a list that hides ours, in a file that is only read"}
@@ -35,7 +36,7 @@ var (
 func TestEveryRefusalIsInTheManual(t *testing.T) {
 	for _, r := range []refusal{
 		mayHoldTaints, bothSides, movesCondition, wholeLine, onlyAdds, readOnlyWins, readOnlyHides, agentsCloudTaint, longValue, longList,
-		neverRegistered, lineInRegistration, lineMayHoldTaints,
+		neverRegistered, lineInRegistration, lineMayHoldTaints, lineInValue,
 	} {
 		page, err := os.ReadFile("../../../docs/reference/" + r.page)
 		check.NoError(t, err)

@@ -44,7 +44,7 @@ func (d *dice) number() string {
 
 // underCondition returns a line that the template leaves out at times.
 func (d *dice) underCondition(line string) string {
-	d.mayRefuse(movesCondition, wholeLine, lineInRegistration, lineMayHoldTaints)
+	d.mayRefuse(movesCondition, wholeLine, lineInRegistration, lineMayHoldTaints, lineInValue)
 	condition := pick(d, conditions...)
 	return condition[0] + "\n" + line + condition[1] + "\n"
 }

@@ -1,0 +1,1 @@
+node-taint: [a:NoSchedule]

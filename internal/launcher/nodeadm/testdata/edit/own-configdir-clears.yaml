@@ -1,0 +1,7 @@
+apiVersion: node.eks.aws/v1alpha1
+kind: NodeConfig
+spec:
+  kubelet:
+    flags: [--config-dir=/d]
+    config:
+      registerWithTaints: []
