@@ -44,6 +44,10 @@ type Plan struct {
 	// LeftToKubelet is the cloud provider's taint, if it is wanted and the kubelet adds it.
 	LeftToKubelet *Entry
 
+	// wanted has the keys of the sources alone, in order, if there is a base. gate is the
+	// key of the gate, if that is among the Taints.
+	wanted []nodemeta.Key
+	gate   nodemeta.Key
 	// keepsTaints says that a templated base gives its Node these very taints already.
 	keepsTaints bool
 }
@@ -55,6 +59,12 @@ func (p *Plan) LabelEntries() []Entry {
 		entries = append(entries, NewEntry(nodemeta.Label, item, true))
 	}
 	return entries
+}
+
+// Restates reports whether a key that the base has is also asked for by a source, or as the gate.
+func (p *Plan) Restates(key nodemeta.Key) bool {
+	_, wanted := slices.BinarySearchFunc(p.wanted, key, nodemeta.Key.Compare)
+	return wanted || key == p.gate
 }
 
 // Size returns fewer bytes than it takes to write the plan in any format.
@@ -95,8 +105,6 @@ type planner struct {
 	faults  finding.List
 	// base is in the order of [lastOfEach], and keyed is its part that is not opaque.
 	base, keyed []Entry
-	// wanted has the keys of the sources alone, if there is a base.
-	wanted []nodemeta.Key
 	// before is the Node of the invocation as it stands, if it names anything.
 	before *Outcome
 	// wellKnown says that the merge has a key of Kubernetes' own. No other is doubtful.
@@ -206,11 +214,7 @@ func (p *planner) inBase(key nodemeta.Key) (Entry, bool) {
 
 // fromBase reports whether no source has the last word on a key of the merge.
 func (p *planner) fromBase(key nodemeta.Key) bool {
-	if len(p.base) == 0 {
-		return false
-	}
-	_, wanted := slices.BinarySearchFunc(p.wanted, key, nodemeta.Key.Compare)
-	return !wanted
+	return len(p.base) > 0 && !p.Restates(key)
 }
 
 // entry returns an entry of the merge with its place, and its placeholders.
@@ -324,7 +328,7 @@ func (p *planner) addTaint(e Entry) {
 
 func (p *planner) addGate() {
 	g := Entry{Key: nodemeta.TaintKey(p.options.Gate), Value: p.options.Gate.Value, Startup: true, Place: optionsPlace}
-	p.Taints = lastOfEach(append(p.Taints, g))
+	p.Taints, p.gate = lastOfEach(append(p.Taints, g)), g.Key
 }
 
 func (p *planner) deferEntry(deferred map[string]string, e Entry, cause string) map[string]string {

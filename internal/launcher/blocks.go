@@ -53,8 +53,8 @@ func (b blocks) at(place text.Place) int {
 }
 
 // compareBlocks returns a fault if an edit has put an entry under another condition of
-// the template. One that the file had must stay in its block. Any other must stand in the
-// block of the whole Node, or else it reaches the Node only at times.
+// the template. One that only the file had must stay in its block. What a source asks for
+// must stand in the block of the whole Node, or else it reaches the Node only at times.
 func (n plannedNode) compareBlocks(got []kubelet.Entry, before, after blocks) []finding.Finding {
 	if len(before.lines) == 0 {
 		return nil
@@ -66,7 +66,7 @@ func (n plannedNode) compareBlocks(got []kubelet.Entry, before, after blocks) []
 	}
 	for _, e := range got {
 		want, stays := had[idOf(e)]
-		if !stays {
+		if !stays || n.plan.Restates(e.Key) {
 			want = before.at(n.Place)
 		}
 		if now := after.at(e.Place); now != want && e.Place.File == after.file {
@@ -77,19 +77,27 @@ func (n plannedNode) compareBlocks(got []kubelet.Entry, before, after blocks) []
 	return nil
 }
 
-// checkCopies returns a fault if the edited file has gained an entry that a file which is
-// only read has under a condition.
-func (n plannedNode) checkCopies(got []kubelet.Entry, readOnly []blocks) []finding.Finding {
+// checkReadOnly returns a fault if a file that is only read has an entry under a condition,
+// and the edited file has gained a copy of it, or a source's entry stands nowhere else.
+func (n plannedNode) checkReadOnly(got []kubelet.Entry, readOnly []blocks) []finding.Finding {
 	for _, b := range readOnly {
 		if len(b.lines) == 0 {
 			continue
 		}
 		conditional := map[entryID]int{}
-		for _, e := range append(n.plan.LabelEntries(), n.plan.Taints...) {
+		meant, _ := n.reading.Meant() // The plan has reported any fault.
+		for _, e := range meant {
 			conditional[idOf(e)] = b.at(e.Place)
 		}
 		for _, e := range got {
-			if block := conditional[idOf(e)]; block != 0 && e.Place.File == n.Place.File {
+			block := 0
+			switch {
+			case n.plan.Restates(e.Key):
+				block = b.at(e.Place)
+			case e.Place.File == n.Place.File:
+				block = conditional[idOf(e)]
+			}
+			if block != 0 {
 				return []finding.Finding{changesCondition(e, text.Place{File: b.file, Line: b.lines[block-1]})}
 			}
 		}

@@ -39,7 +39,7 @@ func verify(nodes []plannedNode, configs []Config, before, after File, r Request
 		got := slices.Concat(outcome.Labels, outcome.Taints, configs[i].Invocation.Later)
 		faults.Add(n.compare(got, outcome.Lost)...)
 		faults.Add(n.compareBlocks(got, oldBlocks, newBlocks)...)
-		faults.Add(n.checkCopies(got, readOnly)...)
+		faults.Add(n.checkReadOnly(got, readOnly)...)
 	}
 	return faults.All()
 }

@@ -13,6 +13,7 @@ func TestEdits(t *testing.T) {
 	}
 	earlier := after("kubelet-arg: [fail-swap-on]\n")
 	conditional := after("node-taint:\n{% if spot %}\n- spot:NoSchedule\n{% endif %}\n")
+	conditionalLabel := after("node-label:\n{% if spot %}\n- spot=yes\n{% endif %}\n")
 	quotes := after(`node-taint: ['zone=${lookup(m, "zone")}:NoSchedule']`)
 	Run(t, "k3s", []Case{
 		{File: "k3s-valueless-arg.yaml", Source: Taint},
@@ -20,6 +21,9 @@ func TestEdits(t *testing.T) {
 		{File: "after-valueless.yaml", Source: Label, Options: earlier},
 		{File: "swallowed-labels.yaml", Source: Label},
 		{File: "replaces-condition.yaml", Source: Taint, Options: conditional},
+		{File: "replaces-labels.yaml", Source: Taint, Options: conditionalLabel},
+		{File: "agent.yaml", Source: "taints: spot:NoSchedule", Options: conditional, Variant: "restates-condition"},
+		{File: "own-condition.yaml.j2", Source: "taints: spot:NoSchedule"},
 		{File: "takes-quotes.json", Source: Taint, Options: quotes},
 		{File: "rke2-cloud-name.yaml", Source: CloudTaint},
 		{File: "agent-lists-cloud-taint.yaml", Source: Taint},

@@ -111,10 +111,13 @@ func runK3s(t *testing.T, s *scene, files [][]byte) node {
 	if len(replaced["node-taint"]) > 0 {
 		hidden = []string{"register-with-taints=" + strings.Join(replaced["node-taint"], ",")}
 	}
-	hidden = slices.Concat(hidden, []string{"node-labels=" + strings.Join(replaced["node-label"], ",")}, replaced["kubelet-arg"])
-	n.meant = runKubelet(t, s, nil, slices.Concat(hidden, swallowed, flags)).meant
+	hidden = append(hidden, "node-labels="+strings.Join(replaced["node-label"], ","))
+	n.meant = runKubelet(t, s, nil, slices.Concat(hidden, replaced["kubelet-arg"], swallowed, flags)).meant
 	// The law does not say which of two values comes back if both were hidden.
-	n.rivals = runKubelet(t, s, nil, slices.Concat(swallowed, hidden, flags)).meant
+	n.rivals = []entries{
+		runKubelet(t, s, nil, slices.Concat(swallowed, hidden, replaced["kubelet-arg"], flags)).meant,
+		runKubelet(t, s, nil, slices.Concat(swallowed, replaced["kubelet-arg"], hidden, flags)).meant,
+	}
 	return n
 }
 

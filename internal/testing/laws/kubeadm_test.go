@@ -199,7 +199,7 @@ func runKubeadm(t *testing.T, s *scene, o *kubeadmObject, controlPlane bool, con
 	for key, value := range union(config...) {
 		_, registered := n.first[key]
 		if _, listed := taints[key]; listed && !registered {
-			n.rivals = union(n.rivals, entries{key: value})
+			n.rivals = append(n.rivals, entries{key: value})
 		}
 	}
 	return n

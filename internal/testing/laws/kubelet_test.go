@@ -27,7 +27,7 @@ type node struct {
 	// meant also has what a later list hides, unless an empty one clears it.
 	meant entries
 	// rivals has other values that would do for those of meant.
-	rivals entries
+	rivals []entries
 	// others has the kubelet's other flags.
 	others []string
 	// torn says that the launcher is given two values for one key, which an edit must mend.

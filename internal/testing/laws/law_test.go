@@ -108,10 +108,12 @@ func (s *scene) compare(t *testing.T, before, after node) (overflow entries) {
 // wanted returns what the edited file must list for a Node.
 func (s *scene) wanted(before, after node) entries {
 	want := union(before.meant, before.final, s.set)
-	for key, value := range before.rivals {
-		_, set := s.set[key]
-		if _, meant := want[key]; meant && !set && after.final[key] == value {
-			want[key] = value
+	for _, rival := range before.rivals {
+		for key, value := range rival {
+			_, set := s.set[key]
+			if _, meant := want[key]; meant && !set && after.final[key] == value {
+				want[key] = value
+			}
 		}
 	}
 	if s.options.KeepRegistered {

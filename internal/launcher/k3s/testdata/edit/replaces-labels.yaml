@@ -1,0 +1,1 @@
+node-label: [a=b]
