@@ -48,94 +48,22 @@ const (
 	DeprecatedMasterRole Feature = "DeprecatedMasterRole"
 )
 
-// Features of kubeadm.
-const (
-	// KubeadmMasterTaint means that a control plane is tainted
-	// node-role.kubernetes.io/master:NoSchedule by default.
-	KubeadmMasterTaint Feature = "KubeadmMasterTaint"
-	// KubeadmControlPlaneTaint means that a control plane is tainted
-	// node-role.kubernetes.io/control-plane:NoSchedule by default.
-	KubeadmControlPlaneTaint Feature = "KubeadmControlPlaneTaint"
-	// KubeadmV1beta4 means that kubeadm reads its v1beta4 API, where extra
-	// arguments are a list and not a map.
-	KubeadmV1beta4 Feature = "KubeadmV1beta4"
-	// KubeadmV1beta1 means that kubeadm reads its v1beta1 API.
-	KubeadmV1beta1 Feature = "KubeadmV1beta1"
-	// KubeadmV1beta2 means that kubeadm reads its v1beta2 API.
-	KubeadmV1beta2 Feature = "KubeadmV1beta2"
-	// KubeadmV1beta3 means that kubeadm reads its v1beta3 API.
-	KubeadmV1beta3 Feature = "KubeadmV1beta3"
-	// KubeadmSortedArgs means that the first release of kubeadm sorts extra
-	// arguments by name and then by value.
-	KubeadmSortedArgs Feature = "KubeadmSortedArgs"
-	// KubeadmOrderedArgs means that the latest release of kubeadm passes extra
-	// arguments in the order in which they are written.
-	KubeadmOrderedArgs Feature = "KubeadmOrderedArgs"
-	// KubeadmMasterLabel means that a control plane is labelled
-	// node-role.kubernetes.io/master.
-	KubeadmMasterLabel Feature = "KubeadmMasterLabel"
-	// KubeadmLoadBalancerLabel means that a control plane is labelled
-	// node.kubernetes.io/exclude-from-external-load-balancers.
-	KubeadmLoadBalancerLabel Feature = "KubeadmLoadBalancerLabel"
-)
-
-// Features of kind.
-const (
-	// KindV1beta3 means that kind writes kubeadm's v1beta3. It writes v1beta2 for
-	// older minors.
-	KindV1beta3 Feature = "KindV1beta3"
-	// KindV1beta4 means that kind writes kubeadm's v1beta4.
-	KindV1beta4 Feature = "KindV1beta4"
-)
-
-// Features of distributions.
-const (
-	// K3sConfigTaints means that k3s parses each node-taint item as one taint, and
-	// gives them to the kubelet in its config. Without it, k3s joins the items into
-	// --register-with-taints.
-	K3sConfigTaints Feature = "K3sConfigTaints"
-	// TalosRegistersTaints means that Talos 1.14 or later can run the minor. From that
-	// release, Talos gives the kubelet a machine's taints to register.
-	TalosRegistersTaints Feature = "TalosRegistersTaints"
-)
-
-// Features of EKS.
-const (
-	// EKSExternalCloud means that bootstrap.sh passes --cloud-provider=external.
-	EKSExternalCloud Feature = "EKSExternalCloud"
-)
-
 // span is an inclusive range of minors. A zero last means "and later".
 type span struct{ first, last int }
 
 var table = map[Feature]span{
-	StableLabelAllowList:     {first: 17},
-	ConfigTaints:             {first: 23},
-	KubectlTaintSyntax:       {first: 23},
-	ForcedPlatformLabels:     {first: 23},
-	LabelSyntaxCheck:         {first: 25},
-	AlphaDropIns:             {first: 28, last: 29},
-	MergedDropIns:            {first: 29},
-	OverlaidDropIns:          {first: 29, last: 31},
-	DropIns:                  {first: 30},
-	RegisterSchedulableFlag:  {first: oldest, last: 33},
-	DeprecatedBetaTopology:   {first: 17},
-	DeprecatedMasterRole:     {first: 20},
-	KubeadmMasterTaint:       {first: oldest, last: 24},
-	KubeadmControlPlaneTaint: {first: 24},
-	KubeadmV1beta4:           {first: 31},
-	KubeadmV1beta1:           {first: oldest, last: 21},
-	KubeadmV1beta2:           {first: oldest, last: 25},
-	KubeadmV1beta3:           {first: 22, last: 36},
-	KubeadmSortedArgs:        {first: oldest, last: 35},
-	KubeadmOrderedArgs:       {first: 32},
-	KubeadmMasterLabel:       {first: oldest, last: 23},
-	KubeadmLoadBalancerLabel: {first: 21},
-	EKSExternalCloud:         {first: 26},
-	TalosRegistersTaints:     {first: 32},
-	K3sConfigTaints:          {first: 32},
-	KindV1beta3:              {first: 23, last: 35},
-	KindV1beta4:              {first: 36},
+	StableLabelAllowList:    {first: 17},
+	ConfigTaints:            {first: 23},
+	KubectlTaintSyntax:      {first: 23},
+	ForcedPlatformLabels:    {first: 23},
+	LabelSyntaxCheck:        {first: 25},
+	AlphaDropIns:            {first: 28, last: 29},
+	MergedDropIns:           {first: 29},
+	OverlaidDropIns:         {first: 29, last: 31},
+	DropIns:                 {first: 30},
+	RegisterSchedulableFlag: {first: oldest, last: 33},
+	DeprecatedBetaTopology:  {first: 17},
+	DeprecatedMasterRole:    {first: 20},
 }
 
 // Supports reports whether m has the feature. A minor newer than those [Known]

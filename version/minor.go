@@ -1,7 +1,6 @@
 // Package version says which Kubernetes minor can do what.
 //
-// Every rule of nodemark that depends on the minor is a [Feature] here; no
-// other package compares versions.
+// Each behaviour of the kubelet that depends on the minor is a [Feature].
 package version
 
 import (

@@ -48,7 +48,7 @@ func TestZero(t *testing.T) {
 	var zero version.Minor
 	check.Error(t, zero.Err(), "version.Parse")
 	check.Equal(t, zero.String(), "unset")
-	check.Equal(t, zero.Supports(version.KubeadmMasterTaint), false)
+	check.Equal(t, zero.Supports(version.RegisterSchedulableFlag), false)
 	_, err := json.Marshal(zero)
 	check.Error(t, err, "no Kubernetes version")
 }

@@ -51,7 +51,7 @@ func TestBootAgreesWithKubeadm(t *testing.T) {
 				t.Run(fmt.Sprintf("%s,config=%t", release, config != ""), func(t *testing.T) {
 					generated = true
 					for k := range files {
-						r, repeats := rand.New(rand.NewPCG(uint64(2*i+j), uint64(k))), version.MustParse(release).Supports(version.KubeadmV1beta4)
+						r, repeats := rand.New(rand.NewPCG(uint64(2*i+j), uint64(k))), readsV1beta4(release)
 						file := kubeadmFile{randomKubeadmNode(r, repeats), randomKubeadmNode(r, repeats), r.IntN(3) == 0, config}
 						t.Run(fmt.Sprint(k), func(t *testing.T) {
 							t.Parallel()

@@ -14,7 +14,6 @@ import (
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs/quote"
 	"github.com/nodemark/nodemark/nodemeta"
-	"github.com/nodemark/nodemark/version"
 )
 
 // kubeadmReleases are on both sides of the config's taints and of v1beta4.
@@ -36,7 +35,7 @@ type kubeadmFile struct {
 // text returns the file for a release. The name of each Node is NAME.
 func (f kubeadmFile) text(release string) []byte {
 	api, entry := "v1beta3", "    %s: %q\n"
-	if version.MustParse(release).Supports(version.KubeadmV1beta4) {
+	if readsV1beta4(release) {
 		api, entry = "v1beta4", "  - name: %s\n    value: %q\n"
 	}
 	var out strings.Builder

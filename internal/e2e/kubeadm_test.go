@@ -75,9 +75,13 @@ func TestKubeadmReadsWhatIsRendered(t *testing.T) {
 	})
 }
 
+func readsV1beta4(release string) bool {
+	return version.MustParse(release).Compare(version.MustParse("1.31")) >= 0
+}
+
 func checkKubeadm(t *testing.T, release string, v version.Minor) {
 	join := fmt.Sprintf(joinConfiguration, "v1beta3")
-	if v.Supports(version.KubeadmV1beta4) {
+	if readsV1beta4(release) {
 		join = fmt.Sprintf(joinConfiguration, "v1beta4")
 	}
 	spec := check.Merged(t, pool).Spec()

@@ -9,6 +9,7 @@ import (
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
 )
 
 // blocks says which lines of a file stand in a condition or a loop of a template. A block
@@ -52,6 +53,11 @@ func (b blocks) at(place text.Place) int {
 	return b.inside[earlier-1]
 }
 
+// start returns the place of the statement that starts a block.
+func (b blocks) start(block int) text.Place {
+	return text.Place{File: b.file, Line: b.lines[block-1]}
+}
+
 // compareBlocks returns a fault if an edit has put an entry under another condition of
 // the template. One that only the file had must stay in its block. What a source asks for
 // must stand in the block of the whole Node, or else it reaches the Node only at times.
@@ -70,8 +76,7 @@ func (n plannedNode) compareBlocks(got []kubelet.Entry, before, after blocks) []
 			want = before.at(n.Place)
 		}
 		if now := after.at(e.Place); now != want && e.Place.File == after.file {
-			place := text.Place{File: before.file, Line: before.lines[min(max(now, want), len(before.lines))-1]}
-			return []finding.Finding{changesCondition(e, place)}
+			return []finding.Finding{changesCondition(e, before.start(min(max(now, want), len(before.lines))))}
 		}
 	}
 	return nil
@@ -98,8 +103,35 @@ func (n plannedNode) checkReadOnly(got []kubelet.Entry, readOnly []blocks) []fin
 				block = conditional[idOf(e)]
 			}
 			if block != 0 {
-				return []finding.Finding{changesCondition(e, text.Place{File: b.file, Line: b.lines[block-1]})}
+				return []finding.Finding{changesCondition(e, b.start(block))}
 			}
+		}
+	}
+	return nil
+}
+
+// checkReplacedFlags returns a fault if the edited file has taints, and the last
+// --register-with-taints is under a condition in a file that is only read. Which taints the
+// Node has before the edit is then not known.
+func (n plannedNode) checkReplacedFlags(got []kubelet.Entry, readOnly []blocks) []finding.Finding {
+	if len(readOnly) == 0 {
+		return nil
+	}
+	meant, _ := n.reading.Meant() // The plan has reported any fault.
+	all := slices.Concat(got, meant)
+	ours := slices.IndexFunc(all, func(e kubelet.Entry) bool { return e.Key.Kind == nodemeta.Taint && e.Place.File == n.Place.File })
+	if ours < 0 {
+		return nil
+	}
+	var last text.Place
+	for i, role := range kubelet.Roles(n.Invocation.Args, n.Invocation.Templated) {
+		if role == kubelet.TaintsWord {
+			last = n.Invocation.Args[i].Place()
+		}
+	}
+	for _, b := range readOnly {
+		if block := b.at(last); block != 0 {
+			return []finding.Finding{changesCondition(all[ours], b.start(block))}
 		}
 	}
 	return nil

@@ -40,6 +40,7 @@ func verify(nodes []plannedNode, configs []Config, before, after File, r Request
 		faults.Add(n.compare(got, outcome.Lost)...)
 		faults.Add(n.compareBlocks(got, oldBlocks, newBlocks)...)
 		faults.Add(n.checkReadOnly(got, readOnly)...)
+		faults.Add(n.checkReplacedFlags(got, readOnly)...)
 	}
 	return faults.All()
 }

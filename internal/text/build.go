@@ -48,6 +48,9 @@ func (b *Builder) Text() Text { return Text{s: b.s.String(), runs: b.runs} }
 
 // Join is [strings.Join]. A separator has the place of the text after it.
 func Join(texts []Text, separator string) Text {
+	if len(texts) == 1 {
+		return texts[0] // A Builder would lose the place of an empty text.
+	}
 	var b Builder
 	for i, t := range texts {
 		if i > 0 {

@@ -25,7 +25,7 @@ func Marshal(n NodeRegistration, v version.Minor) ([]byte, error) {
 	if len(n.ArgMap()) < len(n.KubeletExtraArgs) {
 		return nil, errors.New("an extra argument's name is there twice; pass the values through Render first")
 	}
-	return kubeadm.Marshal(r.Args, r.Taints, v.Supports(version.KubeadmV1beta4))
+	return kubeadm.Marshal(r.Args, r.Taints, kubeadm.ReadsV1beta4.Has(v))
 }
 
 // Edit is [Render] for every node that a file describes. It leaves all other lines

@@ -8,7 +8,6 @@ import (
 	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
-	"github.com/nodemark/nodemark/version"
 )
 
 // ArgumentEditor edits the one argument that gives a script the kubelet's flags, as the
@@ -42,7 +41,7 @@ func (e ArgumentEditor) Read(file launcher.File, request launcher.Request) (laun
 		return nil, faults
 	}
 	node := launcher.Config{Place: file.Text.Place(), Invocation: Invocation(words, request.Templated), Implied: 1}
-	if !e.Windows && !request.Minor.Supports(version.EKSExternalCloud) {
+	if !e.Windows && !passesExternalCloud.Has(request.Minor) {
 		node.Invocation.Args, node.Implied = words, 0
 	}
 	node.Rules.Target = request.Target()

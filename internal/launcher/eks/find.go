@@ -7,10 +7,14 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/mention"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
 )
+
+// passesExternalCloud has the minors on which bootstrap.sh passes --cloud-provider=external.
+var passesExternalCloud = launcher.Since("1.26")
 
 // Launcher is the scripts of EKS. Its Nodes have the launchers "eks-bootstrap" and "eks-windows".
 type Launcher struct{}
@@ -49,7 +53,7 @@ func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 		}
 		external := n.Kubelet(in)
 		nodes = append(nodes, n.Finish(func(v version.Minor) machine.Prediction {
-			if v.Supports(version.EKSExternalCloud) {
+			if passesExternalCloud.Has(v) {
 				return external(v)
 			}
 			inTree := in

@@ -14,6 +14,7 @@ func TestEdits(t *testing.T) {
 	earlier := after("kubelet-arg: [fail-swap-on]\n")
 	conditional := after("node-taint:\n{% if spot %}\n- spot:NoSchedule\n{% endif %}\n")
 	conditionalLabel := after("node-label:\n{% if spot %}\n- spot=yes\n{% endif %}\n")
+	conditionalFlag := after("kubelet-arg:\n- register-with-taints=a:NoSchedule\n{% if spot %}\n- register-with-taints=\n{% endif %}\n")
 	quotes := after(`node-taint: ['zone=${lookup(m, "zone")}:NoSchedule']`)
 	Run(t, "k3s", []Case{
 		{File: "k3s-valueless-arg.yaml", Source: Taint},
@@ -23,6 +24,7 @@ func TestEdits(t *testing.T) {
 		{File: "replaces-condition.yaml", Source: Taint, Options: conditional},
 		{File: "replaces-labels.yaml", Source: Taint, Options: conditionalLabel},
 		{File: "agent.yaml", Source: "taints: spot:NoSchedule", Options: conditional, Variant: "restates-condition"},
+		{File: "agent.yaml", Source: Taint, Options: conditionalFlag, Variant: "clears-at-times"},
 		{File: "own-condition.yaml.j2", Source: "taints: spot:NoSchedule"},
 		{File: "takes-quotes.json", Source: Taint, Options: quotes},
 		{File: "rke2-cloud-name.yaml", Source: CloudTaint},

@@ -7,12 +7,17 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
+
+// taintsInConfig has the minors on which k3s parses each node-taint item as one taint, and
+// gives them to the kubelet in its config. Before, it joins them into --register-with-taints.
+var taintsInConfig = launcher.Since("1.32")
 
 // cellID identifies an item of a list.
 type cellID struct {
@@ -165,7 +170,7 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 		in.Args = append(in.Args, flag(labels...))
 	}
 
-	inConfig := v.Supports(version.K3sConfigTaints)
+	inConfig := taintsInConfig.Has(v)
 	slices.Reverse(firstTaints)
 	flags := slices.Concat(firstTaints, argTaints)
 	for _, item := range flags {
@@ -229,7 +234,7 @@ func malformedItem(item cell, v version.Minor) finding.Finding {
 	switch {
 	case item.kind == nodemeta.Label:
 		f.Cause += "k3s takes it for one invalid label when it updates the Node"
-	case !v.Supports(version.K3sConfigTaints):
+	case !taintsInConfig.Has(v):
 		f.Cause += "newer releases of k3s will not start with it"
 	case item.value.Len() == 0:
 		f.Cause += "k3s may refuse it as an invalid taint"

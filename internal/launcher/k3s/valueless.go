@@ -35,7 +35,7 @@ func (id cellID) item() string { return id.list.items[id.index].String() }
 // swallowed returns, for each item that k3s takes for a value, the item before it. An item
 // that waits for a value at the end of the list is there under the zero cellID.
 func (c *Config) swallowed(v version.Minor) map[cellID]cellID {
-	if !v.Supports(version.K3sConfigTaints) {
+	if !taintsInConfig.Has(v) {
 		return nil
 	}
 	swallowed := map[cellID]cellID{}

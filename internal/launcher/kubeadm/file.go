@@ -259,21 +259,13 @@ func weight(n *yaml.Node, limit int) int {
 	return sum
 }
 
-// apis has the feature that says which minors read each version of kubeadm's API.
-var apis = map[string]version.Feature{
-	apiGroup + "v1beta1": version.KubeadmV1beta1,
-	apiGroup + "v1beta2": version.KubeadmV1beta2,
-	apiGroup + "v1beta3": version.KubeadmV1beta3,
-	apiGroup + "v1beta4": version.KubeadmV1beta4,
-}
-
 // Allows reports whether the kubeadm of a minor reads the Node's API version.
 func (n *Node) Allows(v version.Minor) bool {
 	if n.Format != Kubeadm || n.parts == nil {
 		return true
 	}
-	feature, known := apis[n.parts[0].apiVersion]
-	return v.Supports(feature) || !known && !n.parts[0].isAlpha()
+	minors, known := apis[n.parts[0].apiVersion]
+	return minors.Has(v) || !known && !n.parts[0].isAlpha()
 }
 
 // isAlpha reports whether the part has an API that is older than any known minor.

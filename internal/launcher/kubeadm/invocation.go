@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
@@ -91,13 +92,13 @@ func (r *Registration) listed(v version.Minor) []Taint {
 // defaultTaints returns what kubeadm gives a control plane, sorted.
 func defaultTaints(v version.Minor, place text.Place) []Taint {
 	var taints []Taint
-	add := func(feature version.Feature, key string) {
-		if v.Supports(feature) {
+	add := func(minors launcher.Minors, key string) {
+		if minors.Has(v) {
 			taints = append(taints, Taint{Taint: corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule}, Place: place})
 		}
 	}
-	add(version.KubeadmControlPlaneTaint, controlPlaneRole)
-	add(version.KubeadmMasterTaint, masterRole)
+	add(taintsControlPlane, controlPlaneRole)
+	add(taintsMaster, masterRole)
 	return taints
 }
 
@@ -152,7 +153,7 @@ func (r *Registration) meantInvocation(v version.Minor) (kubelet.Invocation, []f
 		return kubelet.Invocation{}, faults
 	}
 	var words []text.Text
-	for _, arg := range r.passed(v.Supports(version.KubeadmSortedArgs) && r.node != nil) {
+	for _, arg := range r.passed(sortsArgs.Has(v) && r.node != nil) {
 		words = append(words, arg.unquoted().word())
 	}
 	return r.invocation(words, v), nil

@@ -43,9 +43,9 @@ func isKindConfig(root *yaml.Node) bool {
 // kindAPI returns the apiVersion of the configuration that kind writes and patches.
 func kindAPI(v version.Minor) string {
 	switch {
-	case v.Supports(version.KindV1beta4):
+	case kindWritesV1beta4.Has(v):
 		return apiGroup + "v1beta4"
-	case v.Supports(version.KindV1beta3):
+	case kindWritesV1beta3.Has(v):
 		return apiGroup + "v1beta3"
 	}
 	return apiGroup + "v1beta2"
@@ -132,7 +132,7 @@ func (p *part) applies(v version.Minor) bool {
 // deletesArgs reports whether a patch has null for the extra arguments, which deletes a map.
 func (p *part) deletesArgs(v version.Minor) bool {
 	args := p.get(registrationField, argsField)
-	return args != nil && document.IsNull(args) && !v.Supports(version.KindV1beta4)
+	return args != nil && document.IsNull(args) && !kindWritesV1beta4.Has(v)
 }
 
 // deletesRegistration reports whether a patch has null for the whole nodeRegistration.

@@ -34,9 +34,9 @@ type Unit func(*kubelet.Invocation)
 
 // Outcome returns the Node that a machine becomes.
 func (r *Registration) Outcome(t kubelet.Target, unit Unit) Outcome {
-	sorted := t.Minor.Supports(version.KubeadmSortedArgs)
+	sorted := sortsArgs.Has(t.Minor)
 	o := r.outcome(t, unit, sorted)
-	if !sorted || !t.Minor.Supports(version.KubeadmOrderedArgs) || !r.repeats || len(r.named(syntax.LabelsFlag)) < 2 && len(r.named(syntax.TaintsFlag)) < 2 {
+	if !sorted || !keepsArgOrder.Has(t.Minor) || !r.repeats || len(r.named(syntax.LabelsFlag)) < 2 && len(r.named(syntax.TaintsFlag)) < 2 {
 		return o
 	}
 	// Within this minor kubeadm has changed, so only what both orders get wrong is certain.
@@ -131,9 +131,9 @@ func words(args []Arg) []text.Text {
 func (o *Outcome) mark(r *Registration, v version.Minor) {
 	alone := r.node.kind != nil && r.node.kind.alone
 	for key, given := range map[string]bool{
-		masterRole:                       v.Supports(version.KubeadmMasterLabel),
+		masterRole:                       labelsMaster.Has(v),
 		controlPlaneRole:                 v.Supports(version.DeprecatedMasterRole),
-		corev1.LabelNodeExcludeBalancers: v.Supports(version.KubeadmLoadBalancerLabel) && !alone,
+		corev1.LabelNodeExcludeBalancers: labelsLoadBalancer.Has(v) && !alone,
 	} {
 		if given {
 			o.Spec.Labels[key] = ""

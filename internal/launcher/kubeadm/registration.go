@@ -151,12 +151,12 @@ func (n *Node) takesList(p *part, v version.Minor) bool {
 	case known && strings.HasPrefix(p.apiVersion, apiGroup):
 		return !p.isAlpha() && !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, api)
 	case n.Format == Kind:
-		return isList && v.Supports(version.KindV1beta4)
+		return isList && kindWritesV1beta4.Has(v)
 	case p.apiVersion == "" && p.get("kind") != nil:
 		// This is a patch, and kind takes a map for every minor.
-		return isList && v.Supports(version.KubeadmV1beta4)
+		return isList && ReadsV1beta4.Has(v)
 	}
-	return v.Supports(version.KubeadmV1beta4)
+	return ReadsV1beta4.Has(v)
 }
 
 func (r *Registration) checkForm(p *part, list bool) {

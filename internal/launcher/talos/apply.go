@@ -9,10 +9,15 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
+
+// mayRegisterTaints has the minors that Talos 1.14 can run. From that release, Talos gives
+// the kubelet a machine's taints to register.
+var mayRegisterTaints = launcher.Since("1.32")
 
 const controlPlaneRole = "node-role.kubernetes.io/control-plane"
 
@@ -32,7 +37,7 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 		result := registered(v)
 		added := withFreeKeys(entries, &result)
 		registers := !flagged && c.release >= registersFrom
-		mayRegister := !flagged && c.release == 0 && v.Supports(version.TalosRegistersTaints)
+		mayRegister := !flagged && c.release == 0 && mayRegisterTaints.Has(v)
 		refused := false
 		for _, e := range added {
 			isTaint := e.Key.Kind == nodemeta.Taint

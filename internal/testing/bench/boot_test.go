@@ -20,15 +20,22 @@ import (
 // userData returns base64 of a MIME message of about the given size in KiB. Half of it is
 // a cloud-config, which also writes the kubelet's unit and config, and half is a script.
 func userData(size int) []byte {
-	indent := func(s string) string { return "    " + strings.ReplaceAll(strings.TrimSpace(s), "\n", "\n    ") + "\n" }
-	var config, script strings.Builder
+	indent := func(s string) string { return indented(s, 4) }
+	var config strings.Builder
 	config.WriteString("#cloud-config\nwrite_files:\n- path: /etc/kubernetes/kubelet.yaml\n  content: |\n" + indent(usualConfig))
 	config.WriteString("- path: /etc/systemd/system/kubelet.service\n  content: |\n" + indent("[Service]\nExecStart=/usr/bin/kubelet "+strings.Join(usualFlags, " \\\n  ")))
 	for i := 0; config.Len() < size<<9; i++ {
 		fmt.Fprintf(&config, "- path: /etc/sysctl.d/%d.conf\n  permissions: \"0644\"\n  content: |\n%s", i, indent(strings.Repeat("net.ipv4.conf.all.forwarding = 1\n", 12)))
 	}
+	return base64.StdEncoding.AppendEncode(nil, []byte("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=part\n\n"+
+		"--part\nContent-Type: text/cloud-config\n\n"+config.String()+"\n--part\nContent-Type: text/x-shellscript\n\n"+installScript(size<<9)+"\n--part--\n"))
+}
+
+// installScript returns a script of about the given size in bytes, which starts no kubelet.
+func installScript(size int) string {
+	var script strings.Builder
 	script.WriteString("#!/bin/bash\nset -euo pipefail\n")
-	for i := 0; script.Len() < size<<9; i++ {
+	for i := 0; script.Len() < size; i++ {
 		fmt.Fprintf(&script, `# Install tool %d.
 VERSION=1.%[1]d.0
 mkdir -p /opt/tool-%[1]d
@@ -43,8 +50,7 @@ log = /var/log/tool-%[1]d.log
 END
 `, i)
 	}
-	return base64.StdEncoding.AppendEncode(nil, []byte("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=part\n\n"+
-		"--part\nContent-Type: text/cloud-config\n\n"+config.String()+"\n--part\nContent-Type: text/x-shellscript\n\n"+script.String()+"\n--part--\n"))
+	return script.String()
 }
 
 // parseOnce decodes the user data, and parses its two parts and the kubelet's config.

@@ -118,6 +118,9 @@ func runK3s(t *testing.T, s *scene, files [][]byte) node {
 		runKubelet(t, s, nil, slices.Concat(swallowed, hidden, replaced["kubelet-arg"], flags)).meant,
 		runKubelet(t, s, nil, slices.Concat(swallowed, replaced["kubelet-arg"], hidden, flags)).meant,
 	}
+	// Nor does it say whether an empty list that never reaches the kubelet clears the others.
+	dead := slices.DeleteFunc(slices.Concat(replaced["kubelet-arg"], swallowed), func(arg string) bool { return arg == "register-with-taints=" })
+	n.mayReturn = runKubelet(t, s, nil, slices.Concat(hidden, dead, flags)).meant
 	return n
 }
 

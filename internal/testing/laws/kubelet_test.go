@@ -28,6 +28,8 @@ type node struct {
 	meant entries
 	// rivals has other values that would do for those of meant.
 	rivals []entries
+	// mayReturn has hidden entries that an edit may bring back, or leave out.
+	mayReturn entries
 	// others has the kubelet's other flags.
 	others []string
 	// torn says that the launcher is given two values for one key, which an edit must mend.

@@ -116,6 +116,13 @@ func (s *scene) wanted(before, after node) entries {
 			}
 		}
 	}
+	returned := entries{}
+	for key, value := range before.mayReturn {
+		if got, has := after.final[key]; has && got == value {
+			returned[key] = value
+		}
+	}
+	want = union(returned, want)
 	if s.options.KeepRegistered {
 		want = union(before.final, s.set)
 	}
@@ -128,7 +135,7 @@ func (s *scene) wanted(before, after node) entries {
 	// The API server refuses a Node that has the cloud provider's taint from the list and from
 	// its kubelet. Where the kubelet may not add it, only the file's author can tell.
 	_, listed := before.final[cloudTaint]
-	if _, meant := before.meant[cloudTaint]; meant && !s.options.KeepRegistered {
+	if _, meant := union(before.meant, returned)[cloudTaint]; meant && !s.options.KeepRegistered {
 		listed = true
 	}
 	inDoubt := before.cloud == mayAdd || before.cloud == adds && s.options.Windows
