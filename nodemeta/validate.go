@@ -38,8 +38,8 @@ func Validate(s Spec, p *field.Path) field.ErrorList {
 	}
 	if len(s.Taints)+len(s.StartupTaints) > 0 {
 		seen := map[Key]*field.Path{}
-		errs = append(errs, validateTaints(s.Taints, false, p.Child(section(Taint, false)), seen)...)
-		errs = append(errs, validateTaints(s.StartupTaints, true, p.Child(section(Taint, true)), seen)...)
+		errs = append(errs, validateTaints(s.Taints, false, p, seen)...)
+		errs = append(errs, validateTaints(s.StartupTaints, true, p, seen)...)
 	}
 	return errs
 }
@@ -120,8 +120,12 @@ func validateAnnotationSize(size int, parent *field.Path) *field.Error {
 	return err
 }
 
-func validateTaints(taints []corev1.Taint, startup bool, list *field.Path, seen map[Key]*field.Path) field.ErrorList {
+func validateTaints(taints []corev1.Taint, startup bool, spec *field.Path, seen map[Key]*field.Path) field.ErrorList {
+	if len(taints) == 0 {
+		return nil
+	}
 	var errs field.ErrorList
+	list := spec.Child(section(Taint, startup))
 	for i, t := range taints {
 		p, key := list.Index(i), TaintKey(t)
 		errs = append(errs, validateTaint(t, startup, p)...)
@@ -135,6 +139,9 @@ func validateTaints(taints []corev1.Taint, startup bool, list *field.Path, seen 
 }
 
 func validateTaint(t corev1.Taint, startup bool, p *field.Path) field.ErrorList {
+	if plainKey(t.Key) && plainValue(t.Value) && slices.Contains(effects, t.Effect) && t.TimeAdded == nil && (startup || !keys.ManagedTaint(t.Key)) {
+		return nil
+	}
 	errs := validateName(Taint, t.Key, p.Child("key"))
 	if !startup && keys.ManagedTaint(t.Key) {
 		errs = append(errs, field.Forbidden(p.Child("key"), fmt.Sprintf("Kubernetes adds and removes %s by itself, so it cannot be kept on a Node; move it to startupTaints", t.Key)))

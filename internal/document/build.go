@@ -49,7 +49,7 @@ func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // Mapping returns a mapping of strings from alternating keys and values.
 func Mapping(keysAndValues ...string) *yaml.Node {
-	n := &yaml.Node{Kind: yaml.MappingNode}
+	n := &yaml.Node{Kind: yaml.MappingNode, Content: make([]*yaml.Node, 0, len(keysAndValues))}
 	for _, s := range keysAndValues {
 		n.Content = append(n.Content, String(s))
 	}

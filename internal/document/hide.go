@@ -47,6 +47,9 @@ func (f *File) hide() string {
 				// This is a plain word already, and may be the name of an anchor.
 				continue
 			}
+			if done == 0 {
+				hidden.Grow(len(content) + len(token))
+			}
 			hidden.WriteString(content[done:p.start])
 			hidden.WriteString(token)
 			column += utf8.RuneCountInString(content[counted:p.start]) + len(token)
@@ -98,7 +101,7 @@ func (f *File) unhide(n *yaml.Node) {
 }
 
 func reveal(s string) string {
-	if !strings.Contains(s, "$") {
+	if s == "" || !strings.Contains(s, "$") {
 		return s
 	}
 	return placeholder.Reveal(text.Plain(strings.ReplaceAll(s, holeMark, ""))).String()

@@ -55,6 +55,12 @@ func countNodes(nodes []*yaml.Node) int {
 	return count
 }
 
+// mayHoldMore reports whether YAML text may have more nodes than the limit. No character
+// makes more than two, so a short text is not counted.
+func mayHoldMore(data string, limit int) bool {
+	return 2*len(data) > limit && mostNodes(data) > limit
+}
+
 // mostNodes returns an upper bound on the nodes in YAML text: every node but the
 // root is introduced by one of these characters.
 func mostNodes(data string) (nodes int) {

@@ -22,7 +22,7 @@ func (f *File) parse() (fault *finding.Finding) {
 	case isJSON(s):
 		f.JSON = true
 		f.Roots, fault = parseJSON(s, maxNodes)
-	case mostNodes(s) > maxNodes:
+	case mayHoldMore(s, maxNodes):
 		fault = tooManyNodes(maxNodes)
 	case f.dialect&Templated != 0:
 		fault = f.parseYAML(f.hide())

@@ -95,7 +95,9 @@ func (w *blockWriter) value(n *yaml.Node, indent, gap string) {
 	case n.Kind == yaml.ScalarNode && wantsLiteral(n) && w.allowsLiteral():
 		w.text(n, indent, blank)
 	case isOneValue(n):
-		w.WriteString(blank + w.word(n, false) + w.newline)
+		w.WriteString(blank)
+		w.WriteString(w.word(n, false))
+		w.WriteString(w.newline)
 	case gap == "":
 		w.WriteString(w.newline + indent + "  ")
 		w.entries(n, indent+"  ")

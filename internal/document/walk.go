@@ -101,15 +101,34 @@ func Items(n *yaml.Node) []*yaml.Node {
 // given twice it takes the last, as Kubernetes does.
 func Get(n *yaml.Node, path ...string) *yaml.Node {
 	for _, key := range path {
-		pairs := Pairs(n)
-		n = nil
-		for _, p := range pairs {
-			if p.Key.Value == key {
-				n = p.Value
-			}
-		}
+		n = valueOf(n, key)
 	}
 	return n
+}
+
+// valueOf looks one key up. Only a mapping with a merge key needs its list of pairs made.
+func valueOf(n *yaml.Node, key string) (value *yaml.Node) {
+	if !IsMapping(n) {
+		return nil
+	}
+	merges := false
+	for i := 0; i < len(n.Content); i += 2 {
+		own := resolve(n.Content[i])
+		merges = merges || own.Tag == mergeTag
+		if own.Value == key {
+			value = resolve(n.Content[i+1])
+		}
+	}
+	if !merges {
+		return value
+	}
+	value = nil
+	for _, p := range Pairs(n) {
+		if p.Key.Value == key {
+			value = p.Value
+		}
+	}
+	return value
 }
 
 // Text returns a scalar as it was typed, and "" for null and any other node.
@@ -147,6 +166,9 @@ func IsString(n *yaml.Node) bool {
 
 // Bool reads a boolean in any spelling of YAML 1.1, which Kubernetes follows.
 func Bool(text string) (value, ok bool) {
+	if len(text) > len("false") {
+		return false, false
+	}
 	switch strings.ToLower(text) {
 	case "true", "yes", "y", "on":
 		return true, true

@@ -81,7 +81,7 @@ func (e *Editor) draft() (*draft, error) {
 // fuzz tests hold Bytes equal to Write.
 func (d *draft) isCertain() bool {
 	f := d.editor.file
-	if d.splicer.unusual || mostNodes(d.content) > maxConfigNodes {
+	if d.splicer.unusual || mayHoldMore(d.content, maxConfigNodes) {
 		return false
 	}
 	if f.JSON {

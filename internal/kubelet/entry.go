@@ -24,10 +24,10 @@ type Entry struct {
 	Startup bool
 	// Unresolved says that the entry holds a placeholder, which Key and Value have verbatim.
 	Unresolved bool
-	// item is the text between two commas, if the entry is from a list.
-	item string
 	// detached says that the entry starts a word of its own after its flag.
 	detached bool
+	// item is the text between two commas, if the entry is from a list.
+	item string
 }
 
 // NewEntry reads one item, key=value for a label or key=value:Effect for a taint.

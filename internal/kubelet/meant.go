@@ -75,7 +75,8 @@ func source(name string, entries []Entry) nodemeta.Source {
 // lastOfEach keeps the last entry of each key. Those that are opaque come first, in
 // their order, and the others are sorted by key.
 func lastOfEach(entries []Entry) []Entry {
-	var opaque, keyed []Entry
+	var opaque []Entry
+	keyed := make([]Entry, 0, len(entries))
 	seen := make(map[nodemeta.Key]bool, len(entries))
 	for _, e := range slices.Backward(entries) {
 		e.Startup = e.Startup || e.Key.Kind == nodemeta.Taint && (keys.ManagedTaint(e.Key.Name) || keys.BootTaint(e.Key.Name))
@@ -87,7 +88,7 @@ func lastOfEach(entries []Entry) []Entry {
 	}
 	slices.Reverse(opaque)
 	slices.SortFunc(keyed, func(a, b Entry) int { return a.Key.Compare(b.Key) })
-	return append(opaque, keyed...)
+	return slices.Insert(keyed, 0, opaque...)
 }
 
 // meaning is the state of one call of Meant.

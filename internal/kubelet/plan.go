@@ -44,6 +44,8 @@ type Plan struct {
 	// LeftToKubelet is the cloud provider's taint, if it is wanted and the kubelet adds it.
 	LeftToKubelet *Entry
 
+	// labelEntries is made on first use, since rendering flags has no need of it.
+	labelEntries []Entry
 	// wanted has the keys of the sources alone, in order, if there is a base. gate is the
 	// key of the gate, if that is among the Taints.
 	wanted []nodemeta.Key
@@ -52,13 +54,15 @@ type Plan struct {
 	keepsTaints bool
 }
 
-// LabelEntries returns the entries of LabelList.
+// LabelEntries returns the entries of LabelList. The caller must not change them.
 func (p *Plan) LabelEntries() []Entry {
-	entries := make([]Entry, 0, len(p.Labels))
-	for item := range syntax.Items(text.Plain(p.LabelList), true) {
-		entries = append(entries, NewEntry(nodemeta.Label, item, true))
+	if p.labelEntries == nil {
+		p.labelEntries = make([]Entry, 0, len(p.Labels))
+		for item := range syntax.Items(text.Plain(p.LabelList), true) {
+			p.labelEntries = append(p.labelEntries, NewEntry(nodemeta.Label, item, true))
+		}
 	}
-	return entries
+	return p.labelEntries
 }
 
 // Restates reports whether a key that the base has is also asked for by a source, or as the gate.

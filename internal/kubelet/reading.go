@@ -150,7 +150,7 @@ func (r *Reading) flagList(f flag) *list {
 
 // cut returns the entries of some items of a list.
 func (r *Reading) cut(l *list, items iter.Seq[text.Text]) []Entry {
-	var entries []Entry
+	entries := make([]Entry, 0, max(0, min(strings.Count(l.value.String(), ",")+1, r.room)))
 	for item := range items {
 		if r.room--; r.room < 0 {
 			if r.room == -1 {

@@ -115,10 +115,13 @@ func (k *kubelet) noteOpenWords() {
 // cobra and pflag into every importer's binary, so only FuzzLabelsFlag uses it, to
 // hold this to it.
 func (k *kubelet) labels() {
-	index := map[string]int{}
+	var index map[string]int
 	for _, l := range k.lists {
 		if l.kind != nodemeta.Label || l.ignored != "" {
 			continue
+		}
+		if index == nil {
+			index = make(map[string]int, len(l.entries))
 		}
 		k.Labels = slices.Grow(k.Labels, len(l.entries))
 		for _, e := range l.entries {

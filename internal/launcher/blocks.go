@@ -23,7 +23,7 @@ type blocks struct {
 func blocksOf(file text.Text) blocks {
 	b := blocks{file: file.Place().File}
 	s := file.String()
-	if !strings.Contains(s, "{") {
+	if !strings.Contains(s, "{{") && !strings.Contains(s, "{%") && !strings.Contains(s, "%{") {
 		return b
 	}
 	open := []int{0}

@@ -27,6 +27,9 @@ type Edited struct {
 	// Deferred and Warnings are those of all Nodes.
 	Deferred nodemeta.Spec
 	Warnings []nodemeta.Warning
+
+	// taintRoute is where the taints of the first Node stand.
+	taintRoute kubelet.Route
 }
 
 // Args returns the arguments that the edited file gives the kubelet of its first Node.
@@ -38,11 +41,9 @@ func (e *Edited) Args() []string {
 // ByRoute divides Labels and Taints into those that are written as flags of the kubelet, and
 // those in fields.
 func (e *Edited) ByRoute() (inFlags, inFields nodemeta.Spec) {
-	first := e.Reading.Configs()[0]
-	inField := first.InField
+	inField := e.Reading.Configs()[0].InField
 	if inField == nil {
-		inConfig := kubelet.Read(first.Invocation).TaintRoute().Config
-		inField = func(key nodemeta.Key) bool { return inConfig && key.Kind == nodemeta.Taint }
+		inField = func(key nodemeta.Key) bool { return e.taintRoute.Config && key.Kind == nodemeta.Taint }
 	}
 	route := func(key nodemeta.Key) *nodemeta.Spec {
 		if inField(key) {
@@ -50,7 +51,7 @@ func (e *Edited) ByRoute() (inFlags, inFields nodemeta.Spec) {
 		}
 		return &inFlags
 	}
-	inFlags.Labels, inFields.Labels = map[string]string{}, map[string]string{}
+	inFlags.Labels, inFields.Labels = make(map[string]string, len(e.Labels)), map[string]string{}
 	for name, value := range e.Labels {
 		route(nodemeta.Key{Kind: nodemeta.Label, Name: name}).Labels[name] = value
 	}
@@ -102,10 +103,11 @@ func Edit(editor Editor, envelope Envelope, r Request) (*Edited, error) {
 	if err := edge.Err(remaining...); err != nil {
 		return nil, err
 	}
-	if err := edge.Err(verify(nodes, reading.Configs(), envelope.File, written, r)...); err != nil {
+	got := readAll(reading.Configs())
+	if err := edge.Err(verify(nodes, got, envelope.File, written, r)...); err != nil {
 		return nil, err
 	}
-	edited := &Edited{Data: envelope.close(written.Text.String()), Base: base, Reading: reading}
+	edited := &Edited{Data: envelope.close(written.Text.String()), Base: base, Reading: reading, taintRoute: got[0].reading.TaintRoute()}
 	edited.summarize(plans, edge.Warnings(slices.Concat(writing, remaining)...))
 	return edited, nil
 }
@@ -118,6 +120,20 @@ func checkSettings(editor Editor, r Request) error {
 		}
 	}
 	return edge.Err(faults...)
+}
+
+// readNode is one Node of a file, with the reading of its kubelet's invocation.
+type readNode struct {
+	Config
+	reading *kubelet.Reading
+}
+
+func readAll(configs []Config) []readNode {
+	nodes := make([]readNode, len(configs))
+	for i, c := range configs {
+		nodes[i] = readNode{c, kubelet.Read(c.Invocation)}
+	}
+	return nodes
 }
 
 // plannedNode is one Node of the file before the edit, and what is to become of it.

@@ -13,30 +13,34 @@ import (
 // verify returns a fault for each way in which the Nodes of the written file are not
 // the planned ones. What is neither a label, a taint nor an argument of the kubelet is
 // compared by the writer of each syntax.
-func verify(nodes []plannedNode, configs []Config, before, after File, r Request) []finding.Finding {
-	if len(configs) != len(nodes) {
-		cause := fmt.Sprintf("the file describes %d Nodes, and would describe %d after an edit", len(nodes), len(configs))
+func verify(nodes []plannedNode, written []readNode, before, after File, r Request) []finding.Finding {
+	if len(written) != len(nodes) {
+		cause := fmt.Sprintf("the file describes %d Nodes, and would describe %d after an edit", len(nodes), len(written))
 		return []finding.Finding{finding.Refuse(nodes[0].Place, cause, "give each Node a file of its own")}
 	}
 	var faults finding.List
-	oldBlocks, newBlocks := blocksOf(before.Text), blocksOf(after.Text)
+	var oldBlocks, newBlocks blocks
+	oldBlocks = blocksOf(before.Text)
+	if len(oldBlocks.lines) > 0 { // An edit writes no statement of its own.
+		newBlocks = blocksOf(after.Text)
+	}
 	var readOnly []blocks
 	for _, other := range slices.Concat(r.Before, r.After) {
 		decoded, _ := text.Decode(other)
 		readOnly = append(readOnly, blocksOf(decoded))
 	}
 	for i, n := range nodes {
-		reading := kubelet.Read(configs[i].Invocation)
+		reading := written[i].reading
 		if !slices.Equal(n.reading.Others(), reading.Others()) {
 			faults.Add(n.inseparable())
 			continue
 		}
-		outcome := reading.Outcome(configs[i].Rules.Target)
+		outcome := reading.Outcome(written[i].Rules.Target)
 		if len(outcome.Faults) > 0 {
 			faults.Add(outcome.Faults...)
 			continue
 		}
-		got := slices.Concat(outcome.Labels, outcome.Taints, configs[i].Invocation.Later)
+		got := slices.Concat(outcome.Labels, outcome.Taints, written[i].Invocation.Later)
 		faults.Add(n.compare(got, outcome.Lost)...)
 		faults.Add(n.compareBlocks(got, oldBlocks, newBlocks)...)
 		faults.Add(n.checkReadOnly(got, readOnly)...)
@@ -59,13 +63,23 @@ type entryID struct {
 
 func idOf(e kubelet.Entry) entryID { return entryID{e.Key, e.Value} }
 
+// planned yields the labels and then the taints that the Node is to have.
+func (n plannedNode) planned(yield func(kubelet.Entry) bool) {
+	for _, list := range [][]kubelet.Entry{n.plan.LabelEntries(), n.plan.Taints} {
+		for _, e := range list {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
 // compare returns a fault for each entry that only the plan or only the Node has. The
 // losses are those of the Node, and say why it lacks one.
 func (n plannedNode) compare(got []kubelet.Entry, losses []kubelet.Loss) []finding.Finding {
 	var faults finding.List
-	planned := append(n.plan.LabelEntries(), n.plan.Taints...)
-	arrives := make(map[entryID]bool, len(planned))
-	for _, e := range planned {
+	arrives := make(map[entryID]bool, len(got))
+	for e := range n.planned {
 		arrives[idOf(e)] = false
 	}
 	unwanted := map[nodemeta.Key]bool{}
@@ -89,7 +103,7 @@ func (n plannedNode) compare(got []kubelet.Entry, losses []kubelet.Loss) []findi
 	for _, l := range losses {
 		reasons[idOf(l.Entry)] = ", since " + l.Reason
 	}
-	for _, e := range planned {
+	for e := range n.planned {
 		if arrives[idOf(e)] || unwanted[e.Key] {
 			continue
 		}

@@ -5,14 +5,15 @@ import (
 	"strings"
 )
 
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
 // Closest returns the choice that word is probably a misspelling of, or "".
 func Closest[S ~string](word string, choices []S) S {
 	const longestWord, mostEdits = 40, 2
 	if len(word) > longestWord {
 		return ""
 	}
-	fold := strings.NewReplacer("_", "", "-", "", " ", "")
-	word = fold.Replace(strings.ToLower(word))
+	word = separators.Replace(strings.ToLower(word))
 	distance := func(choice S) int {
 		text := strings.ToLower(string(choice))
 		// nodeLabels and node_taints are how other tools name these fields.

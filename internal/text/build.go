@@ -27,7 +27,8 @@ func (b *Builder) Write(t Text) {
 // at. That suits a separator, the meaning of an escape or a variable's value.
 func (b *Builder) WriteAt(at Text, s string) {
 	if s != "" {
-		b.Write(At(at.Place(), s))
+		b.mark(0, Origin{source: &source{place: at.Place()}})
+		b.s.WriteString(s)
 	}
 }
 
@@ -51,7 +52,8 @@ func Join(texts []Text, separator string) Text {
 	if len(texts) == 1 {
 		return texts[0] // A Builder would lose the place of an empty text.
 	}
-	var b Builder
+	// Most texts have one run, and so has each separator.
+	b := Builder{runs: make([]run, 0, 2*len(texts))}
 	for i, t := range texts {
 		if i > 0 {
 			b.WriteAt(t, separator)

@@ -142,10 +142,13 @@ func (o Origin) Place() Place {
 		if s.breaks = make([]int32, 0, lines); lines == 0 {
 			end = '\r'
 		}
-		for i := range len(s.content) {
-			if s.content[i] == end {
-				s.breaks = append(s.breaks, int32(i))
+		for start := 0; ; start++ {
+			length := strings.IndexByte(s.content[start:], end)
+			if length < 0 {
+				return
 			}
+			start += length
+			s.breaks = append(s.breaks, int32(start))
 		}
 	})
 	before, _ := slices.BinarySearch(s.breaks, int32(o.offset))

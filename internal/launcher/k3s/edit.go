@@ -32,6 +32,7 @@ func (Launcher) Takes() []launcher.Setting {
 type reading struct {
 	config  *Config
 	request launcher.Request
+	launch  *Launch
 	node    launcher.Config
 	// appends says that a new key is one that adds to the earlier lists.
 	appends bool
@@ -58,7 +59,7 @@ func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Rea
 		return nil, faults
 	}
 
-	r := &reading{config: c, request: request}
+	r := &reading{config: c, request: request, launch: launch}
 	inDropIns := strings.HasSuffix(path.Dir(filepath.ToSlash(request.Name)), ".yaml.d")
 	r.appends = request.DropIn || len(request.Before) > 0 || inDropIns
 	r.node = launcher.Config{
@@ -95,8 +96,11 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 	findings.Add(kubelet.CheckWord("--" + syntax.TaintsFlag + "=" + kubelet.TaintList(plan.Taints))...)
 	findings.Add(r.checkCloudTaint(plan)...)
 
-	r.config.freeSwallowed(w, r.request.Minor)
-	launch := r.config.Launch(r.request.Minor)
+	launch := r.launch
+	if len(launch.swallowed) > 0 {
+		r.config.freeSwallowed(w, launch)
+		launch = r.config.Launch(r.request.Minor)
+	}
 	labels := reconciler{Config: r.config, kind: nodemeta.Label, key: labelKey, launch: launch, writer: w, faults: &findings}
 	labels.reconcile(plan.LabelEntries())
 	taints := reconciler{Config: r.config, kind: nodemeta.Taint, key: taintKey, launch: launch, writer: w, faults: &findings}

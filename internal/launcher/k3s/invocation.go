@@ -60,6 +60,9 @@ func (a otherArg) word() text.Text {
 // cells returns the items of a list that name labels or taints, and the other
 // flags that it gives the kubelet.
 func (l *list) cells() (cells []cell, others []otherArg) {
+	if l.name != argKey {
+		cells = make([]cell, 0, len(l.items))
+	}
 	for i, item := range l.items {
 		c := cell{cellID: cellID{l, i}, kind: nodemeta.Label, value: item}
 		switch l.name {
@@ -88,7 +91,7 @@ func (l *list) cells() (cells []cell, others []otherArg) {
 
 // flag returns the word that gives a kubelet the entries of cells of one kind.
 func flag(cells ...cell) text.Text {
-	var values []text.Text
+	values := make([]text.Text, 0, len(cells))
 	for _, c := range cells {
 		if c.value.Len() > 0 || len(cells) == 1 {
 			values = append(values, c.value)

@@ -61,22 +61,17 @@ func (id cellID) namesConfig() bool {
 }
 
 // freeSwallowed gives its value to each item of the edited file that swallows labels or taints.
-func (c *Config) freeSwallowed(w *writer, v version.Minor) {
-	swallowed := c.swallowed(v)
-	if len(swallowed) == 0 {
-		return
-	}
-	late := c.Launch(v).late
+func (c *Config) freeSwallowed(w *writer, launch *Launch) {
 	for _, l := range c.standing[argKey] {
 		cells, _ := l.cells()
 		for _, each := range cells {
-			by, isSwallowed := swallowed[each.cellID]
+			by, isSwallowed := launch.swallowed[each.cellID]
 			if !isSwallowed {
 				continue
 			}
 			c.giveValue(w, by)
 			// Once it is free, it must not take the place of node-label, which registers today.
-			if c.valued[by] && !late && each.kind == nodemeta.Label && each.mark() == "" {
+			if c.valued[by] && !launch.late && each.kind == nodemeta.Label && each.mark() == "" {
 				adding := text.At(each.value.Place(), strings.TrimSuffix(each.prefix, "=")+"+=")
 				l.items[each.index] = text.Join([]text.Text{adding, each.value}, "")
 				w.set(each.cellID, each.item())

@@ -75,7 +75,13 @@ func (t Taint) entry() kubelet.Entry {
 
 // named returns the extra arguments for one flag of the kubelet.
 func (r *Registration) named(flag string) []Arg {
-	return slices.DeleteFunc(slices.Clone(r.Args), func(a Arg) bool { return a.flag() != flag })
+	var args []Arg
+	for _, arg := range r.Args {
+		if arg.flag() == flag {
+			args = append(args, arg)
+		}
+	}
+	return args
 }
 
 // listed returns the taints that kubeadm adds to a control plane once it has registered.

@@ -12,6 +12,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/internal/userdata"
 )
@@ -125,8 +126,11 @@ var read = map[string][]string{"": {"spec"}, "spec.": {"kubelet"}, "spec.kubelet
 // meant matches the names under which people put labels and taints.
 var meant = regexp.MustCompile(`(?i)^(kubelet|flags|(node[-_]?)?(labels|taints)|registerWithTaints|kubeletExtraArgs)$`)
 
-// mention matches a flag or field of the kubelet that sets labels or taints.
-var mention = regexp.MustCompile(`node[-_]labels|register[-_]with[-_]taints|registerWithTaints`)
+// isMention reports whether a text names a flag or field of the kubelet that sets labels or taints.
+func isMention(s string) bool {
+	dashed := strings.ReplaceAll(s, "_", "-")
+	return strings.Contains(dashed, syntax.LabelsFlag) || strings.Contains(dashed, syntax.TaintsFlag) || strings.Contains(dashed, syntax.TaintsField)
+}
 
 // passOver notes the fields of a mapping that nodeadm drops. Its decoder is not
 // strict, so it says nothing of an unknown key, or of the first of two equal ones.
@@ -136,25 +140,27 @@ func (r *Reader) passOver(f *document.File, n *yaml.Node, path string) {
 		last[p.Key.Value] = i
 	}
 	for i, p := range pairs {
-		name, ignored := p.Key.Value, Ignored{Place: f.Place(p.Key)}
+		name := p.Key.Value
 		known := slices.Contains(read[path], name)
-		switch {
-		case known && last[name] == i:
+		if known && last[name] == i {
 			if below := path + name + "."; read[below] != nil {
 				r.passOver(f, p.Value, below)
 			}
 			continue
-		case known:
-			ignored.Cause, ignored.Remedy = fmt.Sprintf("%s%s is given again on line %d, and nodeadm reads only the last", path, name, f.Place(pairs[last[name]].Key).Line), "join the two"
-		case path+name == "metadata":
+		}
+		isMeant := known || meant.MatchString(name) || hasMention(p.Key) || hasMention(p.Value)
+		if !isMeant || path+name == "metadata" {
 			continue
-		default:
-			ignored.Cause, ignored.Remedy = fmt.Sprintf("nodeadm takes nothing for the kubelet from %s%.40s", path, name), "put flags in spec.kubelet.flags and settings in spec.kubelet.config"
 		}
-		ignored.Texts = scalars(scalars(nil, f, p.Key), f, p.Value)
-		if known || meant.MatchString(name) || ignored.Mentions() {
-			r.Ignored = append(r.Ignored, ignored)
+		ignored := Ignored{Place: f.Place(p.Key), Texts: scalars(scalars(nil, f, p.Key), f, p.Value)}
+		if known {
+			ignored.Cause = fmt.Sprintf("%s%s is given again on line %d, and nodeadm reads only the last", path, name, f.Place(pairs[last[name]].Key).Line)
+			ignored.Remedy = "join the two"
+		} else {
+			ignored.Cause = fmt.Sprintf("nodeadm takes nothing for the kubelet from %s%.40s", path, name)
+			ignored.Remedy = "put flags in spec.kubelet.flags and settings in spec.kubelet.config"
 		}
+		r.Ignored = append(r.Ignored, ignored)
 		if len(r.Ignored) > finding.MaxFaults {
 			r.Findings.Add(finding.Exceeded(ignored.Place, fmt.Sprintf("nodeadm would ignore more than the limit of %d fields", finding.MaxFaults), "check the indentation"))
 			return
@@ -164,7 +170,12 @@ func (r *Reader) passOver(f *document.File, n *yaml.Node, path string) {
 
 // Mentions reports whether the text names a flag or field for labels or taints.
 func (i Ignored) Mentions() bool {
-	return slices.ContainsFunc(i.Texts, func(t text.Text) bool { return mention.MatchString(t.String()) })
+	return slices.ContainsFunc(i.Texts, func(t text.Text) bool { return isMention(t.String()) })
+}
+
+// hasMention reports the same of the keys and values of a tree.
+func hasMention(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && isMention(n.Value) || slices.ContainsFunc(n.Content, hasMention)
 }
 
 // scalars appends the keys and values of a tree. An alias repeats what is elsewhere.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
-	terms "github.com/nodemark/nodemark/internal/boot/mention"
+	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/launcher/karpenter"
@@ -26,7 +26,7 @@ func (Launcher) Name() string { return "nodeadm" }
 // Traits returns the API group of a NodeConfig, its MIME type, and the kubelet's config that nodeadm writes.
 func (Launcher) Traits() machine.Traits {
 	return machine.Traits{
-		Terms: terms.Terms(terms.Hint, "node.eks.aws"),
+		Terms: mention.Terms(mention.Hint, "node.eks.aws"),
 		Files: ownFiles,
 		Part:  &machine.Part{MediaType: MediaType, Sign: APIVersion, Is: IsConfig},
 	}

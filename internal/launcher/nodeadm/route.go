@@ -156,6 +156,9 @@ func asWritten(own []*Config, list *yaml.Node) *yaml.Node {
 // once drops repeats. A plan has a placeholder twice if an earlier edit copied it
 // from a NodeConfig that still has it.
 func once(entries []kubelet.Entry) []kubelet.Entry {
+	if !slices.ContainsFunc(entries, kubelet.Entry.Opaque) {
+		return entries
+	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(slices.Clone(entries), func(e kubelet.Entry) bool {
 		repeated := seen[e.Item()]

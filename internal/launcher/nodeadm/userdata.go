@@ -163,6 +163,24 @@ const mimeReader = "nodeadm's reader of MIME messages"
 
 // header returns the message if nodeadm takes it for a multipart one.
 func header(content text.Text) (message userdata.Part, boundary string, ok bool) {
+	if !mayBeMultipart(content.String()) {
+		return message, "", false
+	}
+	return parseHeader(content)
+}
+
+// mayBeMultipart spares a NodeConfig, whose lines look like headers, from being parsed as such.
+func mayBeMultipart(s string) bool {
+	const name = "content-type"
+	for line := range strings.Lines(s) {
+		if len(line) >= len(name) && strings.EqualFold(line[:len(name)], name) {
+			return true
+		}
+	}
+	return false
+}
+
+func parseHeader(content text.Text) (message userdata.Part, boundary string, ok bool) {
 	parsed, err := mail.ReadMessage(strings.NewReader(content.String()))
 	if err != nil {
 		return message, "", false

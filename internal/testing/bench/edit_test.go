@@ -169,7 +169,7 @@ func indented(s string, spaces int) string {
 }
 
 // BenchmarkEdit puts the entries of BenchmarkRenderOverBase into a usual file of each launcher,
-// and reads the result back. Its baseline parses that result once. The larger sizes have
+// and reads the result back. Its baseline parses the file once. The larger sizes have
 // that many times the file's length and the labels.
 func BenchmarkEdit(b *testing.B) {
 	v := version.MustParse("1.34")
@@ -193,8 +193,7 @@ func BenchmarkEdit(b *testing.B) {
 				edit := prepare(n)
 				return func() bool {
 					edited, err := edit()
-					check.NoError(b, err)
-					return bytes.Contains(edited, []byte("example.com/taint-2"))
+					return err == nil && bytes.Contains(edited, []byte("example.com/taint-2"))
 				}
 			})
 		})
