@@ -29,6 +29,7 @@ func verify(nodes []plannedNode, written []readNode, before, after File, r Reque
 		decoded, _ := text.Decode(other)
 		readOnly = append(readOnly, blocksOf(decoded))
 	}
+	mayBeConditional := len(oldBlocks.lines) > 0 || len(readOnly) > 0
 	for i, n := range nodes {
 		reading := written[i].reading
 		if !slices.Equal(n.reading.Others(), reading.Others()) {
@@ -40,7 +41,11 @@ func verify(nodes []plannedNode, written []readNode, before, after File, r Reque
 			faults.Add(outcome.Faults...)
 			continue
 		}
-		got := slices.Concat(outcome.Labels, outcome.Taints, written[i].Invocation.Later)
+		later := written[i].Invocation.Later
+		if !mayBeConditional && len(later) == 0 && n.isListed(outcome.Labels, outcome.Taints) {
+			continue
+		}
+		got := slices.Concat(outcome.Labels, outcome.Taints, later)
 		faults.Add(n.compare(got, outcome.Lost)...)
 		faults.Add(n.compareBlocks(got, oldBlocks, newBlocks)...)
 		faults.Add(n.checkReadOnly(got, readOnly)...)
@@ -63,23 +68,19 @@ type entryID struct {
 
 func idOf(e kubelet.Entry) entryID { return entryID{e.Key, e.Value} }
 
-// planned yields the labels and then the taints that the Node is to have.
-func (n plannedNode) planned(yield func(kubelet.Entry) bool) {
-	for _, list := range [][]kubelet.Entry{n.plan.LabelEntries(), n.plan.Taints} {
-		for _, e := range list {
-			if !yield(e) {
-				return
-			}
-		}
-	}
+// isListed reports whether a kubelet gets just the planned entries, in the plan's order.
+func (n plannedNode) isListed(labels, taints []kubelet.Entry) bool {
+	same := func(a, b kubelet.Entry) bool { return idOf(a) == idOf(b) }
+	return slices.EqualFunc(labels, n.plan.LabelEntries(), same) && slices.EqualFunc(taints, n.plan.Taints, same)
 }
 
 // compare returns a fault for each entry that only the plan or only the Node has. The
 // losses are those of the Node, and say why it lacks one.
 func (n plannedNode) compare(got []kubelet.Entry, losses []kubelet.Loss) []finding.Finding {
 	var faults finding.List
-	arrives := make(map[entryID]bool, len(got))
-	for e := range n.planned {
+	planned := slices.Concat(n.plan.LabelEntries(), n.plan.Taints)
+	arrives := make(map[entryID]bool, len(planned))
+	for _, e := range planned {
 		arrives[idOf(e)] = false
 	}
 	unwanted := map[nodemeta.Key]bool{}
@@ -103,7 +104,7 @@ func (n plannedNode) compare(got []kubelet.Entry, losses []kubelet.Loss) []findi
 	for _, l := range losses {
 		reasons[idOf(l.Entry)] = ", since " + l.Reason
 	}
-	for e := range n.planned {
+	for _, e := range planned {
 		if arrives[idOf(e)] || unwanted[e.Key] {
 			continue
 		}
