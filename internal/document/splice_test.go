@@ -292,7 +292,8 @@ func (m *mutator) changedLine(f *File, after string) (line string, changed bool)
 		if sharesLine(line) || n.Style&blockScalar != 0 {
 			continue
 		}
-		if !slices.Contains(now, line) && !(f.lacksFinalNewline() && strings.ContainsAny(line, "|>")) {
+		mayGainChomping := f.lacksFinalNewline() && strings.ContainsAny(line, "|>")
+		if !slices.Contains(now, line) && !mayGainChomping {
 			return line, true
 		}
 	}

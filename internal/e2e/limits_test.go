@@ -69,7 +69,7 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 		{"JSON", repeat(`{"labels": {`, `"label-#": "v",`, `"z": ""}}`), "128 KiB"},
 		{"taints", repeat("taints:\n", "- k#:NoSchedule\n", ""), "128 KiB"},
 		{"removals", repeat("remove:\n taints: |\n", "  k#\n", ""), "100000 removals"},
-		{"the most removals allowed", repeat("labels: k8s.io/a\nremove:\n taints: |\n", "  "+strings.Repeat("k", 36)+"#\n", ""), "Defer"},
+		{"the most removals allowed", repeat("labels: k8s.io/a\nremove:\n taints: |\n", "  "+strings.Repeat("k", 36)+"#\n", ""), "-defer"},
 		{"restricted labels", repeat("labels:\n", " k8s.io/#: v\n", ""), "1000 faults"},
 		{"annotations", repeat("annotations:\n", " k#: v\n", ""), "262144"},
 	} {

@@ -40,17 +40,6 @@ func Warning(f finding.Finding) nodemeta.Warning {
 	return w
 }
 
-// FromWarnings is the reverse of [Warnings].
-func FromWarnings(warnings ...nodemeta.Warning) []finding.Finding {
-	var findings []finding.Finding
-	for _, w := range warnings {
-		f := finding.Warn(finding.Code(w.Code), text.Place{File: w.Source, Line: w.Line}, w.Cause, w.Remedy)
-		f.Key = w.Key
-		findings = append(findings, f)
-	}
-	return findings
-}
-
 // Findings is the reverse of [Err]: it returns the faults that err joins. A
 // [finding.Finding] stays as it is.
 func Findings(err error) []finding.Finding {

@@ -32,5 +32,4 @@ func TestNothingIsLostEitherWay(t *testing.T) {
 	warnings := edge.Warnings(all...)
 	check.Equal(t, warnings,
 		[]nodemeta.Warning{{Code: "LateLabels", Source: "f", Line: 7, Key: "label a", Cause: "late", Remedy: "move it", Message: "f:7: late; move it"}})
-	check.Equal(t, edge.FromWarnings(warnings...), []finding.Finding{doubt})
 }

@@ -68,11 +68,12 @@ func (r *Reading) Write(p *Plan, v version.Minor) (Written, []finding.Finding) {
 		}
 		data, err := edits[l].Bytes()
 		faults.Add(edge.Findings(err)...)
-		if !l.isDropIn() {
+		switch {
+		case !l.isDropIn():
 			w.Config = data
-		} else if w.DropIns == nil {
+		case w.DropIns == nil:
 			w.DropIns = map[string][]byte{l.dropIn[1:]: data}
-		} else {
+		default:
 			w.DropIns[l.dropIn[1:]] = data
 		}
 	}

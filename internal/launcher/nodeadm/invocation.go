@@ -88,9 +88,3 @@ func split(line text.Text, notice systemd.Notice) []text.Text {
 	file.Write(line)
 	return systemd.SplitVariable(systemd.EnvironmentFile(file.Text(), notice)[0].Value, notice)[1:]
 }
-
-// Read returns the launch that one user data gives, or the reasons why nodeadm refuses it.
-func Read(userData text.Text, templated bool) (Launch, []finding.Finding) {
-	r := Reader{Templated: templated}
-	return Merge(r.Read(userData).Configs, templated), r.Findings.All()
-}
