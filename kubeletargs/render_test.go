@@ -180,3 +180,23 @@ func TestReportsAreBounded(t *testing.T) {
 		check.Equal(t, len(nodemeta.Errors(err)), 1001)
 	}
 }
+
+// A drop-in is decoded strictly, so an item that stays must not keep a key twice.
+func TestRenderMendsATaintThatHasAKeyTwice(t *testing.T) {
+	const head = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nregisterWithTaints:\n"
+	v := version.MustParse("1.34")
+	for _, item := range []string{
+		"- {<<: {effect: NoExecute}, key: a, effect: NoSchedule}\n",
+		"- <<: {effect: NoExecute}\n  key: a\n  effect: NoSchedule\n",
+		"- {<<: [{effect: NoSchedule}, {effect: NoExecute}], key: a}\n",
+		"- {<<: {<<: {effect: NoExecute}, effect: NoSchedule}, key: a}\n",
+		"- {key: a, effect: NoExecute, effect: NoSchedule}\n",
+	} {
+		base := kubeletargs.Invocation{DropIns: map[string][]byte{"a.conf": []byte(head + item)}}
+		result, err := kubeletargs.Render(base, check.Merged(t, "labels: b"), v, kubeletargs.Options{})
+		check.NoError(t, err)
+		node, err := kubeletargs.Predict(result.Invocation, v)
+		check.NoError(t, err)
+		check.Equal(t, node.Spec.Taints, check.Taints(t, "a:NoSchedule"))
+	}
+}

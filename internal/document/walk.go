@@ -201,9 +201,29 @@ func equal(a, b *yaml.Node) bool {
 	case a.Kind == yaml.ScalarNode:
 		return Text(a) == Text(b) && IsString(a) == IsString(b)
 	case IsMapping(a) && !sameKeys(a, b):
-		return equalPairs(Pairs(a), Pairs(b))
+		return hasHiddenPair(a) == hasHiddenPair(b) && equalPairs(Pairs(a), Pairs(b))
 	}
 	return slices.EqualFunc(a.Content, b.Content, equal)
+}
+
+// hasHiddenPair reports whether a merge key gives a mapping a key that it has twice then. A
+// strict reader refuses that, so it does not mean the same as the pairs that count.
+func hasHiddenPair(n *yaml.Node) bool {
+	written := 0
+	for i := 0; i < len(n.Content); i += 2 {
+		merged, isMerge := mergedMappings(resolve(n.Content[i]), resolve(n.Content[i+1]))
+		if !isMerge {
+			written++
+			continue
+		}
+		for _, m := range merged {
+			if hasHiddenPair(m) {
+				return true
+			}
+			written += len(Pairs(m))
+		}
+	}
+	return written > len(Pairs(n))
 }
 
 // sameKeys reports whether two mappings have keys with the same text in the same order.
