@@ -47,6 +47,7 @@ const (
 	Unrecorded     Code = "Unrecorded"
 	OnHold         Code = "OnHold"
 	Contested      Code = "Contested"
+	LostClaim      Code = "LostClaim"
 	NewerRecord    Code = "NewerRecord"
 )
 

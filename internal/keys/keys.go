@@ -15,6 +15,8 @@ const (
 	RecordSuffix = "/owned-node-metadata"
 	// SealSuffix follows the owner in the key of its seal label.
 	SealSuffix = "." + corev1.LabelNamespaceNodeRestriction + "/seal"
+	// ClaimInfix follows the owner in the key of a label that holds one of its claims.
+	ClaimInfix = "." + corev1.LabelNamespaceNodeRestriction + "/claim-"
 	// ControlPlaneLabel is the role that installers give to a control plane's Nodes.
 	ControlPlaneLabel = "node-role.kubernetes.io/control-plane"
 	// CloudTaint is the taint key that a kubelet adds by itself when it is

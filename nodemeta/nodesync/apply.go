@@ -39,7 +39,8 @@ const (
 // patch. With nothing to change it writes nothing.
 //
 // If another writer got in first, it reads and plans again, up to 12 times in
-// all, with pauses that total less than 4 seconds. No other error is retried, and
+// all, with pauses that total less than 4 seconds. If all of them lose, it sends the
+// [Plan.ProtectedPatch], and returns an error. No other error is retried, and
 // the API server's error stays in the chain for k8s.io/apimachinery/pkg/api/errors.
 //
 // It returns the plan that it carried out. If that has conflicts, it also returns
@@ -50,6 +51,14 @@ func Apply(ctx context.Context, nodes Client, name string, want *nodemeta.Merged
 	}
 	if err := o.check(want); err != nil {
 		return nil, err
+	}
+	send := func(kind types.PatchType, patch []byte) error {
+		if patch == nil {
+			return nil
+		}
+		manager := o.Owner[:min(len(o.Owner), metavalidation.FieldManagerMaxLength)]
+		_, err := nodes.Patch(ctx, name, kind, patch, metav1.PatchOptions{FieldManager: manager})
+		return err
 	}
 	for attempt := 1; ; attempt++ {
 		if err := ctx.Err(); err != nil {
@@ -63,17 +72,15 @@ func Apply(ctx context.Context, nodes Client, name string, want *nodemeta.Merged
 		if err != nil {
 			return nil, err
 		}
-		if patch := plan.Patch(); patch != nil {
-			manager := o.Owner[:min(len(o.Owner), metavalidation.FieldManagerMaxLength)]
-			_, err = nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: manager})
-		}
+		err = send(types.MergePatchType, plan.Patch())
 		switch {
 		case err == nil:
 			return plan, incomplete(name, plan.conflicts)
 		case !apierrors.IsConflict(err):
 			return nil, fmt.Errorf("patching node %q: %w", name, err)
 		case attempt == maxAttempts:
-			return nil, fmt.Errorf("patching node %q: other writers got in first %d times; try again later: %w", name, attempt, err)
+			lost := fmt.Errorf("patching node %q: other writers got in first %d times; try again later: %w", name, attempt, err)
+			return nil, errors.Join(lost, send(types.JSONPatchType, plan.ProtectedPatch()))
 		}
 		select {
 		case <-ctx.Done():

@@ -35,7 +35,8 @@ func (s *server) Get(context.Context, string, metav1.GetOptions) (*corev1.Node, 
 }
 
 func (s *server) Patch(_ context.Context, _ string, pt types.PatchType, data []byte, o metav1.PatchOptions, _ ...string) (*corev1.Node, error) {
-	check.Equal(s.t, pt == types.MergePatchType && len(o.FieldManager) <= 128, true)
+	check.Equal(s.t, len(o.FieldManager) <= 128, true)
+	check.Equal(s.t, pt == types.JSONPatchType, s.patches == maxAttempts)
 	if s.patches++; s.beforePatch != nil {
 		if err := s.beforePatch(); err != nil {
 			return nil, err
@@ -81,7 +82,7 @@ func TestApplyStops(t *testing.T) {
 		patches int
 	}{
 		{func() error { return errDenied }, errDenied, 1},
-		{func() error { return errStale }, errStale, maxAttempts},
+		{func() error { return errStale }, errStale, maxAttempts + 1},
 		{func() error { cancel(); return errStale }, context.Canceled, 1},
 		{nil, context.Canceled, 0},
 	} {

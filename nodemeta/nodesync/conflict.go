@@ -1,6 +1,7 @@
 package nodesync
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -15,6 +16,8 @@ type Conflict struct {
 	Reason Reason
 	// Holders names the owners and peers in the way, as in [Claims].
 	Holders []string
+	// Detail is what Options.HoldDetails says of a key on hold, or the way out of a [LostClaim].
+	Detail string
 }
 
 // Reason is the cause of a [Conflict].
@@ -25,26 +28,30 @@ const (
 	// Held means that others claim the key.
 	Held = Reason(finding.Held)
 	// Unclaimed means that the key has another value, and nobody claims it.
-	// Options.Force and Options.Overwrite overwrite it.
+	// Options.Force and Options.Take overwrite it.
 	Unclaimed = Reason(finding.Unclaimed)
-	// Unverified means that the key is protected, and that another owner may have
-	// claims which we cannot read from its record. [Release] forgets that owner.
+	// Unverified means that the key is protected, and that an owner which still writes
+	// format version 1 has claims that we cannot read. [Release] forgets that owner.
 	Unverified = Reason(finding.Unverified)
 	// NeedsPrivilege means that the key is protected, and Options.AsNode is set.
 	NeedsPrivilege = Reason(finding.NeedsPrivilege)
 	// NoRoom means that the key is not set, because its value or our claim on it
 	// does not fit among the Node's annotations.
 	NoRoom = Reason(finding.NoRoom)
-	// Unrecorded means that the key is set, but that our claim on it does not fit
-	// on the Node, so a later sync would not change or remove it.
+	// Unrecorded means that the key has its value, but that our claim on it does not
+	// fit on the Node, so a later sync would not restore or remove it.
 	Unrecorded = Reason(finding.Unrecorded)
 	// OnHold means that Options.Hold lists the key.
 	OnHold = Reason(finding.OnHold)
-	// Contested means that a protected key of ours is no longer wanted, but stays
-	// because we have overwritten a peer's value for it and the peer still claims it.
+	// Contested means that a protected key of ours keeps a peer's value, because we have
+	// restored ours once already. It still goes when it is no longer wanted.
 	Contested = Reason(finding.Contested)
-	// NewerRecord means that a newer release wrote our record, so the sync only adds
-	// missing taints. The record's own annotation is always among these conflicts.
+	// LostClaim means that a protected key is not wanted and may be ours, but that the
+	// record of format version 1 which would tell was lost. Options.Take removes it
+	// if a source does.
+	LostClaim = Reason(finding.LostClaim)
+	// NewerRecord means that a newer release has synced the Node for our owner, so the
+	// sync changes nothing. Its key is that of the record.
 	NewerRecord = Reason(finding.NewerRecord)
 )
 
@@ -57,16 +64,17 @@ func (c Conflict) String() string {
 	case Unclaimed:
 		detail = "the Node has another value, which nobody claims; delete it from the Node, or force the sync to overwrite it"
 	case Unverified:
-		detail = fmt.Sprintf("it may be held by %s, whose record is damaged, incomplete or too new to read; let that owner sync, or release its claims", holders)
+		detail = fmt.Sprintf("it may be held by %s, whose record is damaged or incomplete; let that owner sync, or release its claims", holders)
 	case NeedsPrivilege:
 		detail = "a kubelet's credentials may not change it; sync it from a controller"
 	case OnHold:
-		detail = "it is on hold, and stays as it is until the hold is lifted"
+		detail = cmp.Or(c.Detail, "it is on hold, and stays as it is until the hold is lifted")
 	case Contested:
-		detail = fmt.Sprintf("it is no longer wanted, but %s claims it too, which a kubelet can forge; ", holders) +
-			finding.Detail(`delete it from the Node, or, if that claim is real, from "contested" in our record`, howToRelease(c.Holders))
+		detail = finding.Detail("it keeps the value of "+holders+", which has overwritten ours twice; want it in one place only", howToRelease(c.Holders))
+	case LostClaim:
+		detail = finding.Detail("it is not wanted, and the record that would show whether we set it was lost", c.Detail)
 	case NewerRecord:
-		detail = "it is left alone, because a newer release of nodemark wrote our record; upgrade, or delete the record if no such release is in use"
+		detail = "the Node is left alone, because a newer release of nodemark has synced it; upgrade, or release the owner's claims with that release"
 	case NoRoom:
 		detail = "the Node's annotations are full; remove some"
 	case Unrecorded:
@@ -77,12 +85,11 @@ func (c Conflict) String() string {
 
 // The warnings of a [Plan].
 const (
-	// DamagedRecord is a record that cannot be read. It claims nothing, and if it
+	// DamagedRecord is a record that cannot be read or is missing. It claims nothing, and if it
 	// is ours it is replaced.
 	DamagedRecord = nodemeta.WarningCode(finding.DamagedRecord)
-	// BrokenSeal means that our record does not match our seal, so someone has
-	// edited one of them. The sync ignores the record's claims on protected keys,
-	// and writes a new seal.
+	// BrokenSeal means that our claims on protected keys do not match our seal, so
+	// someone has edited them. The sync writes a new seal.
 	BrokenSeal = nodemeta.WarningCode(finding.BrokenSeal)
 	// ManagedKey is a key that is no longer wanted, but stays because Kubernetes
 	// or another controller depends on it.
@@ -96,7 +103,7 @@ const (
 	// HeldKey is a key that is not wanted, but stays because another party claims it.
 	HeldKey = nodemeta.WarningCode(finding.HeldKey)
 	// UnclaimedKey is a key that a source removes, but that stays because nobody
-	// claims it. Options.RemoveUnclaimed removes it.
+	// claims it. Options.Take removes it.
 	UnclaimedKey = nodemeta.WarningCode(finding.UnclaimedKey)
 	// GateMismatch is a taint that has the gate's key and another effect. It is not
 	// the gate, so it stays. Give the rendering and the sync the same Gate.
@@ -108,4 +115,11 @@ func warning(code finding.Code, k nodemeta.Key, cause, remedy string) nodemeta.W
 	return edge.Warning(finding.Finding{Code: code, Key: k.String(), Cause: cause, Remedy: remedy})
 }
 
-func join(parties []string) string { return strings.Join(parties, " and ") }
+// join names a few parties. A kubelet can forge thousands, each with a long name.
+func join(parties []string) string {
+	const mostNamed = 3
+	if more := len(parties) - mostNamed; more > 0 {
+		parties = append(parties[:mostNamed:mostNamed], fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(parties, " and ")
+}

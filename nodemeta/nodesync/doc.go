@@ -7,8 +7,8 @@
 // Each caller, called an owner, lists the keys that it set in a record on the Node,
 // and changes or removes only those. It also respects the claims of peers, which
 // are other controllers with records of their own. Taints and the labels that a
-// kubelet may not set are protected: a claim on one is believed only while it
-// matches a seal, which a kubelet cannot write.
+// kubelet may not set are protected: a claim on one is a restricted label,
+// which a kubelet can neither write nor delete.
 //
 // docs/reference/ownership.md has the rules.
 package nodesync

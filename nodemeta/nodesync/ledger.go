@@ -1,136 +1,114 @@
 package nodesync
 
 import (
-	"crypto/sha256"
-	"encoding/base32"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// A seal is a digest, which one of these marks may follow after a dot. A marked
-// seal stays on the Node even when there are no protected claims.
-const (
-	// markKept shows that the first sync, in which Adopt and Initialize act, is over.
-	markKept = "kept"
-	// markPartial shows that the owner has set protected keys for which its record
-	// had no room.
-	markPartial = "partial"
-)
+// claims has an owner's claim on each key.
+type claims map[nodemeta.Key]claim
 
-// ledger is one owner's record and seal, as found on a Node. A kubelet can write
-// the record, which is an annotation, but not the seal, which is a restricted label.
+// owned returns the keys that the owner may change and remove, sorted.
+func (c claims) owned() []nodemeta.Key {
+	owned := make([]nodemeta.Key, 0, len(c))
+	for k, each := range c {
+		if each.owns() {
+			owned = append(owned, k)
+		}
+	}
+	return sortKeys(owned)
+}
+
+// ledger is one owner's record, seal and claims, as found on a Node. A kubelet can write the
+// record, which is an annotation, but none of the others, which are restricted labels.
 type ledger struct {
-	record
-	owner              string
+	owner string
+	// claims has those that can be believed.
+	claims claims
+
+	record             record
 	hasRecord, hasSeal bool
 	// fault is why the record could not be read.
 	fault error
-	// sealed means that the seal matches the record's protected claims.
-	sealed bool
-	mark   string
+	// broken means that the protected claims are not those for which the seal was made.
+	broken bool
+	// hidesClaims means that the owner may have set protected keys, and we cannot tell which.
+	hidesClaims bool
+	// isNewer means that a newer release wrote the seal.
+	isNewer bool
 }
 
-func recordKey(owner string) nodemeta.Key {
-	return nodemeta.Key{Kind: nodemeta.Annotation, Name: owner + keys.RecordSuffix}
-}
-
-func sealKey(owner string) nodemeta.Key {
-	return nodemeta.Key{Kind: nodemeta.Label, Name: owner + keys.SealSuffix}
-}
-
-// Protected reports whether NodeRestriction forbids a kubelet to change the key on
-// its own Node, as it does for every taint and every restricted label.
-func Protected(k nodemeta.Key) bool {
-	return k.Kind == nodemeta.Taint || k.Kind == nodemeta.Label && keys.RestrictedLabel(k.Name)
-}
-
-func readLedger(node *corev1.Node, owner string) ledger {
-	l := ledger{owner: owner}
+// readLedger reads an owner's claims. wanted has the keys that it wants, sorted, if they are known.
+func readLedger(v view, owner string, wanted []nodemeta.Key) *ledger {
+	l := &ledger{owner: owner}
 	var text, seal string
-	if text, l.hasRecord = node.Annotations[recordKey(owner).Name]; l.hasRecord {
+	text, l.hasRecord = v.get(recordKey(owner))
+	if l.hasRecord {
 		l.record, l.fault = parseRecord(text)
 	}
-	if seal, l.hasSeal = node.Labels[sealKey(owner).Name]; l.hasSeal {
-		sum, mark, _ := strings.Cut(seal, ".")
-		l.sealed, l.mark = sum == digest(owner, l.claims), mark
-	} else {
-		l.sealed = !slices.ContainsFunc(l.claims, Protected)
+	l.claims = l.record.ordinaryClaims()
+
+	seal, l.hasSeal = v.get(sealKey(owner))
+	sum, mark, _ := strings.Cut(seal, ".")
+	switch {
+	case !l.hasSeal:
+		l.broken = slices.ContainsFunc(l.record.set, Protected)
+	case isVersion1(mark):
+		l.readVersion1(v, sum, mark, wanted)
+	default:
+		l.readClaimLabels(v, wanted)
+		l.broken, l.isNewer = sum != sealDigest(owner, l.claims.owned()), mark != sealMark
 	}
 	return l
 }
 
-// believed returns the claims, less the protected ones if the seal does not match.
-func (l ledger) believed() []nodemeta.Key {
-	if l.sealed {
-		return l.claims
+// readClaimLabels finds the claims on the protected keys that the Node has. Those on other
+// keys give no right to anything, and are looked for only to check the seal.
+func (l *ledger) readClaimLabels(v view, wanted []nodemeta.Key) {
+	for _, k := range slices.Concat(v.protectedKeys(), l.record.set, wanted) {
+		if !Protected(k) {
+			continue
+		}
+		if text, found := v.get(claimKey(l.owner, k)); found {
+			l.claims[k] = parseClaim(text)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(l.claims), Protected)
 }
 
-// vouchesFor reports whether the seal proves the owner's claim on k.
-func (l ledger) vouchesFor(k nodemeta.Key) bool {
-	return l.sealed && Protected(k) && contains(l.claims, k)
-}
+func (l *ledger) exists() bool { return l.hasRecord || l.hasSeal }
 
-// hidesClaims reports whether the owner may hold protected keys that its record
-// does not name.
-func (l ledger) hidesClaims() bool { return l.hasSeal && (!l.sealed || l.mark == markPartial) }
-
-func (l ledger) checkVersion(node *corev1.Node) error {
-	if errors.Is(l.fault, errNewerRecord) {
-		return fmt.Errorf("node %q: the %s is left alone, because %w; upgrade, or delete it if no such release is in use", node.Name, recordKey(l.owner), l.fault)
+func (l *ledger) checkVersion(v view) error {
+	if l.isNewer {
+		return fmt.Errorf("node %q: the claims of %s are left alone, because a newer release of nodemark wrote them; upgrade", v.Name, l.owner)
 	}
 	return nil
 }
 
 // warnings says which claims are lost when this ledger is replaced.
-func (l ledger) warnings() []nodemeta.Warning {
+func (l *ledger) warnings() []nodemeta.Warning {
+	const loss = "so the ordinary labels and the annotations that it listed now stay on the Node when they are no longer wanted"
 	var found []nodemeta.Warning
-	if l.fault != nil {
-		cause := fmt.Sprintf("the %s cannot be read (%.200v), and is replaced, so entries that it listed and that are no longer wanted stay on the Node",
-			recordKey(l.owner), l.fault)
-		found = append(found, warning(finding.DamagedRecord, recordKey(l.owner), cause, "delete those by hand"))
+	record := recordKey(l.owner)
+	switch {
+	case l.fault != nil:
+		cause := fmt.Sprintf("the %s cannot be read (%.200v), and is replaced, %s", record, l.fault, loss)
+		found = append(found, warning(finding.DamagedRecord, record, cause, "delete those by hand"))
+	case l.hasSeal && !l.hasRecord:
+		found = append(found, warning(finding.DamagedRecord, record, fmt.Sprintf("the %s is missing, %s", record, loss), "delete those by hand"))
 	}
-	if !l.sealed {
-		cause := fmt.Sprintf("the %s does not match the %s, so its claims on taints and restricted labels are ignored, "+
-			"and those that are no longer wanted stay on the Node", recordKey(l.owner), sealKey(l.owner))
-		found = append(found, warning(finding.BrokenSeal, recordKey(l.owner), cause, "find out who edited it"))
+	if l.broken {
+		cause := fmt.Sprintf("the claims of %s on taints and restricted labels do not match the %s, so someone has edited them", l.owner, sealKey(l.owner))
+		found = append(found, warning(finding.BrokenSeal, record, cause, "find out who did"))
 	}
 	return found
 }
 
-// writeLedger plans our next record and seal.
-func (p *planner) writeLedger(hasStartupTaints bool) {
-	o := p.options
-	if o.AsNode {
-		// A kubelet cannot write the seal, so the claims that it covers must not change.
-		for _, k := range p.own.claims {
-			if Protected(k) {
-				p.claim(k)
-			}
-		}
-	}
-	p.next = record{sortKeys(p.next.claims), sortKeys(p.next.contested)}
-	p.store(p.view, recordKey(o.Owner), p.fittingRecord())
-	if o.AsNode {
-		return
-	}
-	mark := o.sealMark(p.node.Labels[sealKey(o.Owner).Name], hasStartupTaints)
-	if slices.ContainsFunc(p.conflicts, func(c Conflict) bool { return c.Reason == Unrecorded && Protected(c.Key) }) {
-		mark = markPartial
-	}
-	p.store(p.view, sealKey(o.Owner), sealFor(o.Owner, p.next.claims, mark))
-}
-
-// store plans to set a record or a seal, or to delete it if value is "".
+// store plans to set a record, a seal or a claim, or to delete it if value is "".
 func (p *Plan) store(v view, k nodemeta.Key, value string) {
 	var to *nodemeta.Entry
 	if value != "" {
@@ -139,38 +117,30 @@ func (p *Plan) store(v view, k nodemeta.Key, value string) {
 	p.ledgerChanges = append(p.ledgerChanges, v.change(k, to)...)
 }
 
-// sealMark returns the mark for the seal that replaces old.
-//
-// A kubelet can delete the record to make any sync look like the first. So once
-// Adopt or Initialize has had a protected key, the seal is kept for good.
-func (o *Options) sealMark(old string, hasStartupTaints bool) string {
-	if strings.Contains(old, ".") || slices.ContainsFunc(o.Adopt, Protected) || o.Initialize && hasStartupTaints {
-		return markKept
-	}
-	return ""
-}
-
-// sealFor returns the seal for the sorted claims, or "" if they need none.
-func sealFor(owner string, claims []nodemeta.Key, mark string) string {
-	switch {
-	case mark != "":
-		return digest(owner, claims) + "." + mark
-	case slices.ContainsFunc(claims, Protected):
-		return digest(owner, claims)
-	}
-	return ""
-}
-
-var digestEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
-
-// digest hashes the owner and the protected keys among the sorted claims.
-func digest(owner string, claims []nodemeta.Key) string {
-	text := append(make([]byte, 0, 512), "nodemark seal 1\n"+owner+"\n"...)
-	for _, k := range claims {
-		if Protected(k) {
-			text = append(text, k.Kind.String()+" "+k.Name+":"+string(k.Effect)+"\n"...)
+// storeClaimLabels plans that the owner has a label for each of the protected claims, and no other.
+func (p *Plan) storeClaimLabels(v view, owner string, next claims) {
+	values := map[nodemeta.Key]string{}
+	for name := range v.Labels {
+		if claimOwner(name) == owner {
+			values[nodemeta.Key{Kind: nodemeta.Label, Name: name}] = ""
 		}
 	}
-	sum := sha256.Sum256(text)
-	return digestEncoding.EncodeToString(sum[:])
+	for k, c := range next {
+		if Protected(k) {
+			values[claimKey(owner, k)] = c.String()
+		}
+	}
+	for _, k := range slices.SortedFunc(maps.Keys(values), nodemeta.Key.Compare) {
+		p.store(v, k, values[k])
+	}
+}
+
+// writeLedger plans our next record, seal and claims.
+func (p *planner) writeLedger() {
+	owner := p.options.Owner
+	p.store(p.view, recordKey(owner), p.fittingRecord())
+	if !p.options.AsNode {
+		p.storeClaimLabels(p.view, owner, p.next)
+		p.store(p.view, sealKey(owner), sealFor(owner, p.next.owned()))
+	}
 }

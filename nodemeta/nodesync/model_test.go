@@ -32,6 +32,9 @@ type modelOwner struct {
 	want    *nodemeta.Merged
 	synced  bool           // since the Node registered
 	holds   []nodemeta.Key // what it really claimed, whatever its record says now
+	// made has the keys that it has set, adopted or come to share, and has not given up. The
+	// model works these out from what happened, and not from any claim on the Node.
+	made map[nodemeta.Key]bool
 }
 
 // model is one Node and everyone who writes to it.
@@ -46,9 +49,11 @@ type model struct {
 	oldRecords []string
 	// tampered means that a record may say what its owner never did.
 	tampered bool
+	syncs    int
 }
 
 func TestModel(t *testing.T) {
+	syncs := 0
 	for seed := range *modelRuns {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := newModel(t, seed)
@@ -58,8 +63,10 @@ func TestModel(t *testing.T) {
 				}
 				m.settle()
 			}
+			syncs += m.syncs
 		})
 	}
+	t.Logf("%d syncs", syncs)
 }
 
 func newModel(t *testing.T, seed uint64) *model {
@@ -73,9 +80,8 @@ func newModel(t *testing.T, seed uint64) *model {
 			o.Adopt = m.someKeys()
 		}
 		if m.oneIn(3) {
-			o.Overwrite, o.RemoveKeys = m.someKeys(), m.someKeys()
+			o.Take = m.someKeys()
 		}
-		o.RemoveUnclaimed = m.oneIn(4)
 		if m.oneIn(4) {
 			o.Prefixes = []string{"p.io", "node-role.kubernetes.io"}
 		}
@@ -137,7 +143,7 @@ func (m *model) write(values map[nodemeta.Key]*string) {
 func (m *model) register() {
 	m.node, m.tampered = newNode(m, "taints: gate:NoSchedule"), false
 	for _, o := range m.owners {
-		o.synced, o.holds = false, nil
+		o.synced, o.holds, o.made = false, nil, map[nodemeta.Key]bool{}
 	}
 	m.editByHand()
 }
@@ -185,7 +191,7 @@ func (m *model) tamper(o *modelOwner) {
 	key, text := recordKey(o.options.Owner), ""
 	switch m.random.IntN(10) {
 	case 0:
-		text = record{claims: m.someKeys()}.String()
+		text = strings.Replace(record{set: m.someKeys()}.String(), `"v":2`, `"v":`+m.value()[:1], 1)
 	case 1:
 		text = m.oldRecords[m.random.IntN(len(m.oldRecords))]
 	case 2:
@@ -197,10 +203,11 @@ func (m *model) tamper(o *modelOwner) {
 		delete(m.node.Annotations, "filler")
 		return
 	case 5:
-		// The claims stay, so the seal still matches.
-		text = record{claims: readLedger(m.node, o.options.Owner).claims, contested: modelKeysSorted}.String()
+		// A record of version 1 in which every claim is contested.
+		lists := strings.TrimPrefix(record{set: modelKeysSorted}.String(), `{"v":2,`)
+		text = `{"v":1,"contested":{` + lists + "," + lists
 	case 6:
-		text = strings.Replace(record{claims: m.someKeys()}.String(), `"v":1`, `"v":2`, 1)
+		text = strings.Replace(record{set: m.someKeys()}.String(), `"v":2`, `"v":3`, 1)
 	case 7:
 		r := peerRecords[m.random.IntN(len(peerRecords))]
 		key.Name, text = r.annotation, commaList(m.someKeys(), r.kind)
@@ -254,17 +261,15 @@ func (m *model) syncPeer() {
 // sync runs one owner, checks the laws, and reports whether it wrote.
 func (m *model) sync(o *modelOwner) bool {
 	before, name := m.node.DeepCopy(), recordKey(o.options.Owner).Name
-	isNewer := strings.Contains(before.Annotations[name], `"v":2`)
-	if spec := o.want.Spec(); isNewer && len(spec.Taints)+len(spec.StartupTaints) == 0 {
-		_, err := NewPlan(m.node, o.want, o.options)
-		check.Error(m, err, "newer release")
-		return false
-	}
+	m.syncs++
 	p := carryOut(m, m.node, o.want, o.options)
 	m.Logf("%s wants %v, holds %v:\n%s", o.options.Owner, o.want.Entries(), o.options.Hold, p)
 	m.checkTookOnlyItsOwn(o, p, before)
 	m.checkNothingIsSilent(o, p, before)
-	if isNewer {
+	m.checkRemovesOnlyWhatItMade(o, p, before)
+	m.checkUnwantedProtectedKeysAreGone(o, p)
+	if inConflict(p, recordKey(o.options.Owner)) {
+		check.Equal(m, o.options.AsNode, true)
 		check.Equal(m, m.node.Annotations[name], before.Annotations[name])
 		return p.Patch() != nil
 	}
@@ -280,8 +285,7 @@ func (m *model) sync(o *modelOwner) bool {
 	return p.Patch() != nil
 }
 
-// owns reports whether the key is really the owner's. A record that a kubelet
-// planted before the first sync can only prevent adoption.
+// owns reports whether the key is really the owner's.
 func (o *modelOwner) owns(k nodemeta.Key) bool {
 	return contains(o.holds, k) || !o.synced && contains(o.options.Adopt, k)
 }
@@ -291,6 +295,59 @@ func (o *modelOwner) removals() (all []nodemeta.Key) {
 		all = append(all, e.Key)
 	}
 	return all
+}
+
+// restoresKept reports whether a change puts back the value that the owner had found in place.
+func restoresKept(o *modelOwner, c nodemeta.Change, before *corev1.Node) bool {
+	had := readLedger(viewOf(before), o.options.Owner, nil).claims[c.Key]
+	return c.To != nil && had.basis == basisKept && had.isFor(c.To.Value)
+}
+
+// checkRemovesOnlyWhatItMade holds the first invariant: nothing that the owner did not set
+// or adopt is ever removed, unless an option names it. It also brings made up to date.
+func (m *model) checkRemovesOnlyWhatItMade(o *modelOwner, p *Plan, before *corev1.Node) {
+	was, now := viewOf(before), viewOf(m.node)
+	for _, k := range o.options.Adopt {
+		o.made[k] = o.made[k] || !o.synced && was.has(k) && (!o.options.AsNode || !Protected(k))
+	}
+	for _, c := range p.Changes() {
+		k := c.Key
+		isNamed := k == nodemeta.TaintKey(o.options.Gate) || o.options.ownsByPrefix(k) || contains(o.options.Take, k) && contains(o.removals(), k)
+		// A kubelet that forges a claim on an ordinary key could as well delete that key.
+		if c.To == nil && !o.made[k] && !isNamed && (Protected(k) || !m.tampered) {
+			m.Fatalf("%s removed %s, which it had neither set nor adopted", o.options.Owner, k)
+		}
+		if c.To != nil && (c.From == nil || !restoresKept(o, c, before) || o.options.takes(k)) {
+			o.made[k] = true
+		}
+	}
+	for e := range o.want.All() {
+		isShared := slices.ContainsFunc(m.owners, func(other *modelOwner) bool { return other != o && other.made[e.Key] })
+		switch {
+		case contains(o.options.Hold, e.Key):
+		case e.Startup, Protected(e.Key) && o.options.AsNode:
+			o.made[e.Key] = false
+		case was.holds(&e) && (isShared || o.options.takes(e.Key)):
+			o.made[e.Key] = true
+		case !now.holds(&e) && isShared && Protected(e.Key):
+			o.made[e.Key] = false // It leaves the key to the other owner.
+		}
+	}
+}
+
+// checkUnwantedProtectedKeysAreGone holds the second invariant: a protected key that the owner
+// set is gone once no owner wants it, whatever a kubelet has written.
+func (m *model) checkUnwantedProtectedKeysAreGone(o *modelOwner, p *Plan) {
+	for _, k := range modelKeys {
+		if !o.made[k] || contains(o.want.Keys(), k) || contains(o.options.Hold, k) || inConflict(p, recordKey(o.options.Owner)) {
+			continue
+		}
+		o.made[k] = false
+		isShared := slices.ContainsFunc(m.owners, func(other *modelOwner) bool { return other.made[k] })
+		if Protected(k) && viewOf(m.node).has(k) && !isShared {
+			m.Fatalf("%s set %s and no longer wants it, but it stays", o.options.Owner, k)
+		}
+	}
 }
 
 func (m *model) checkTookOnlyItsOwn(o *modelOwner, p *Plan, before *corev1.Node) {
@@ -303,15 +360,15 @@ func (m *model) checkTookOnlyItsOwn(o *modelOwner, p *Plan, before *corev1.Node)
 		if c.From == nil || m.tampered && !Protected(k) {
 			continue
 		}
-		allowed := o.options.Force || contains(o.options.Overwrite, k)
+		allowed := o.options.Force || contains(o.options.Take, k) || restoresKept(o, c, before)
 		if c.To == nil {
-			allowed = k == nodemeta.TaintKey(o.options.Gate) || contains(o.removals(), k) && (o.options.RemoveUnclaimed || contains(o.options.RemoveKeys, k))
+			allowed = k == nodemeta.TaintKey(o.options.Gate) || contains(o.removals(), k) && contains(o.options.Take, k)
 		}
 		if !o.owns(k) && !o.options.ownsByPrefix(k) && !allowed {
 			m.Fatalf("%s took the unclaimed %s", o.options.Owner, k)
 		}
 		for peer, claims := range peers {
-			if contains(claims, k) && (!Protected(k) || !contains(o.holds, k) || !explains(p, k)) {
+			if contains(claims, k) && (!Protected(k) || !o.owns(k) || !explains(p, k)) {
 				m.Fatalf("%s took %s from %s", o.options.Owner, k, peer)
 			}
 		}
@@ -327,8 +384,10 @@ func (m *model) checkTookOnlyItsOwn(o *modelOwner, p *Plan, before *corev1.Node)
 // in a conflict, and a missing taint is always added. Every key that the owner had
 // claimed or that a source removes is gone, or the plan says why it stays.
 func (m *model) checkNothingIsSilent(o *modelOwner, p *Plan, before *corev1.Node) {
-	v, err := newView(m.node)
-	check.NoError(m, err)
+	if inConflict(p, recordKey(o.options.Owner)) {
+		return // It says of all keys that the record is too new to act on.
+	}
+	v := viewOf(m.node)
 	wanted := map[nodemeta.Key]bool{}
 	for e := range o.want.All() {
 		if wanted[e.Key] = !e.Startup; e.Startup {
@@ -341,16 +400,8 @@ func (m *model) checkNothingIsSilent(o *modelOwner, p *Plan, before *corev1.Node
 			m.Fatalf("%s is kept off the Node", e)
 		}
 	}
-	if inConflict(p, recordKey(o.options.Owner)) {
-		return // It says of all keys that the record is too new to act on.
-	}
 
-	// A kubelet may set an unprotected key itself, so only the record says which
-	// of those are claimed.
-	claimed := slices.DeleteFunc(Claims(before)[o.options.Owner], Protected)
-	if !slices.ContainsFunc(p.warnings, func(w nodemeta.Warning) bool { return w.Code == BrokenSeal }) {
-		claimed = append(claimed, slices.DeleteFunc(slices.Clone(o.holds), func(k nodemeta.Key) bool { return !Protected(k) || o.options.AsNode })...)
-	}
+	claimed := Claims(before)[o.options.Owner]
 	for _, k := range slices.Concat(claimed, o.removals()) {
 		if !wanted[k] && v.has(k) && !explains(p, k) {
 			m.Fatalf("%s stays silently", k)

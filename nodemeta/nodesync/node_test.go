@@ -46,7 +46,7 @@ func newNode(t testing.TB, text string) *corev1.Node {
 func content(node *corev1.Node) string {
 	var items []string
 	for key, value := range node.Labels {
-		if !strings.HasSuffix(key, "/seal") {
+		if !isLedgerLabel(key) {
 			items = append(items, key+"="+value)
 		}
 	}

@@ -23,27 +23,25 @@ type Options struct {
 	// characters. It must stay the same from one sync to the next, or else be
 	// changed with [Handover].
 	Owner string
-	// Force overwrites a wanted key that has another value and that nobody claims.
+	// Force overwrites every wanted key that has another value and that nobody claims.
 	Force bool
-	// Overwrite is Force for the listed keys alone. Unlike Adopt it acts in every
-	// sync, and it never causes a key to be removed.
-	Overwrite []nodemeta.Key
-	// Hold lists keys that this sync leaves as they are, along with our claims on
-	// them. Each is reported as an [OnHold] conflict, so the gate stays on.
-	Hold []nodemeta.Key
-	// Adopt lists keys that become ours in our first sync of a Node, such as those
-	// that the kubelet registered for us. Without it, the sync treats them as
+	// Adopt lists keys that become ours in our first sync of a Node, wanted or not, such
+	// as those that the kubelet registered for us. Without it, the sync treats them as
 	// someone else's: it does not change their values or remove them.
 	Adopt []nodemeta.Key
+	// Take lists keys on which the sources have the last word, in every sync. If a source
+	// sets one that nobody claims, it becomes ours, whatever its value. If a source removes
+	// it, it goes. A listed key that no source names is not affected.
+	Take []nodemeta.Key
 	// Prefixes lets the sync overwrite and remove every label that has exactly one
 	// of these prefixes and that nobody claims.
 	Prefixes []string
-	// RemoveUnclaimed removes a key that a source's remove names and that nobody
-	// claims. Without it, such a key stays, with an [UnclaimedKey] warning.
-	RemoveUnclaimed bool
-	// RemoveKeys is RemoveUnclaimed for the listed keys alone. A listed key that no
-	// source removes is not affected.
-	RemoveKeys []nodemeta.Key
+	// Hold lists keys that this sync leaves as they are, along with our claims on
+	// them. Each is reported as an [OnHold] conflict, so the gate stays on.
+	Hold []nodemeta.Key
+	// HoldDetails may say why a key is on hold, and how to end that. It becomes the
+	// Detail of the key's conflict.
+	HoldDetails map[nodemeta.Key]string
 	// Initialize adds the startup taints in our first sync of a Node. It is for
 	// Nodes that did not register with them.
 	Initialize bool
@@ -60,7 +58,7 @@ type Options struct {
 func (o *Options) check(want *nodemeta.Merged) error {
 	errs := []error{
 		want.Err(), checkOwner(o.Owner), gate.Check(o.Gate, want),
-		checkKeys("Adopt", o.Adopt), checkKeys("Overwrite", o.Overwrite), checkKeys("Hold", o.Hold), checkKeys("RemoveKeys", o.RemoveKeys),
+		checkKeys("Adopt", o.Adopt), checkKeys("Take", o.Take), checkKeys("Hold", o.Hold),
 	}
 	if o.AsNode && (o.Initialize || gate.IsSet(o.Gate)) {
 		errs = append(errs, errors.New("options: a kubelet's credentials cannot change taints; drop Gate and Initialize, or sync with other credentials and without AsNode"))
@@ -93,7 +91,7 @@ func checkOwner(owner string) error {
 // sorted returns a copy whose lists of keys can be searched with contains.
 func (o *Options) sorted() *Options {
 	c := *o
-	for _, list := range []*[]nodemeta.Key{&c.Adopt, &c.Overwrite, &c.Hold, &c.RemoveKeys} {
+	for _, list := range []*[]nodemeta.Key{&c.Take, &c.Hold} {
 		*list = sortKeys(slices.Clone(*list))
 	}
 	return &c
@@ -103,12 +101,5 @@ func (o *Options) ownsByPrefix(k nodemeta.Key) bool {
 	return k.Kind == nodemeta.Label && keys.HasPrefix(k.Name, o.Prefixes)
 }
 
-// overwrites reports whether we may change the value of k when nobody claims it.
-func (o *Options) overwrites(k nodemeta.Key) bool {
-	return o.Force || o.ownsByPrefix(k) || contains(o.Overwrite, k)
-}
-
-// removes reports whether a source may remove k when nobody claims it.
-func (o *Options) removes(k nodemeta.Key) bool {
-	return o.RemoveUnclaimed || o.ownsByPrefix(k) || contains(o.RemoveKeys, k)
-}
+// takes reports whether the sources decide what becomes of k when nobody claims it.
+func (o *Options) takes(k nodemeta.Key) bool { return o.ownsByPrefix(k) || contains(o.Take, k) }

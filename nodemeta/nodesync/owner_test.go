@@ -42,7 +42,7 @@ func TestHandoverSealsNoForgedClaim(t *testing.T) {
 		node := newNode(t, "taints: quarantine:NoSchedule")
 		syncAs(t, node, "{}", Options{Owner: them})
 		annotate(node, recordKey(owner).Name, `{"v":1,"taints":["quarantine:NoSchedule"]}`)
-		check.Warnings(t, handOver(t, node).Warnings(), BrokenSeal)
+		handOver(t, node)
 		syncAs(t, node, "{}", Options{})
 		check.Equal(t, content(node), "quarantine:NoSchedule")
 	}
@@ -65,9 +65,9 @@ func TestHandoverRefuses(t *testing.T) {
 	check.Error(t, err, "Owner")
 	_, err = Handover(nil, them, us)
 	check.Error(t, err, "nil")
-	annotate(node, ourRecord, `{"v":2}`)
+	node.Labels[ourSeal] = "digest.v3"
 	_, err = Handover(node, them, us)
-	check.Error(t, err, ourRecord, "newer release")
+	check.Error(t, err, us, "newer release")
 	fill(node, 0)
 	_, err = Handover(node, them, strings.Repeat("a", 60))
 	check.Error(t, err, "does not fit")

@@ -96,11 +96,11 @@ func isPeerRecord(annotation string) bool {
 	return ok
 }
 
-// checkNoPeerRecord refuses a source that sets a peer's record, which we only read.
-func checkNoPeerRecord(want *nodemeta.Merged) error {
+// checkNoRecord refuses a source that sets a peer's record or an owner's claim.
+func checkNoRecord(want *nodemeta.Merged) error {
 	var errs []error
 	for e := range want.All() {
-		if e.Key.Kind == nodemeta.Annotation && isPeerRecord(e.Key.Name) {
+		if e.Key.Kind == nodemeta.Annotation && isPeerRecord(e.Key.Name) || e.Key.Kind == nodemeta.Label && claimOwner(e.Key.Name) != "" {
 			errs = append(errs, e.Forbid("another controller keeps its record of ownership under this key; leave it out"))
 		}
 	}

@@ -25,7 +25,14 @@ func TestTable(t *testing.T) {
 		result, claims, left    string
 	}{
 		{name: "absent", want: "labels: a=1\nannotations: {n: x}\ntaints: t:NoSchedule", result: "@n=x a=1 t:NoSchedule", claims: "label a annotation n taint t:NoSchedule"},
-		{name: "same value", node: "labels: a=1", want: "labels: a=1", result: "a=1", claims: "label a"},
+		{name: "same value", node: "labels: a=1", want: "labels: a=1", result: "a=1"},
+		{name: "what was there stays", node: "labels: a=1\ntaints: t:NoSchedule", had: "labels: a=1\ntaints: t:NoSchedule", want: "{}", result: "a=1 t:NoSchedule"},
+		{name: "and keeps its value", node: "labels: a=1\ntaints: t=1:NoSchedule", had: "labels: a=1\ntaints: t=1:NoSchedule", want: "labels: a=2\ntaints: t=2:NoSchedule",
+			result: "a=1 t=1:NoSchedule", left: "a Unclaimed; t Unclaimed"},
+		{name: "force adopts nothing", node: "labels: a=1", want: "labels: a=1", options: force, result: "a=1"},
+		{name: "a peer's is not shared", node: "taints: t:NoSchedule\nannotations: {" + capiTaints + ": 't:NoSchedule'}", want: "taints: t:NoSchedule", result: "t:NoSchedule"},
+		{name: "taken later", node: "labels: a=1\ntaints: t:NoSchedule", had: "labels: a=1\ntaints: t:NoSchedule", want: "labels: a=1\ntaints: t:NoSchedule",
+			options: Options{Take: []nodemeta.Key{labelKey("a"), taintKey("t")}}, result: "a=1 t:NoSchedule", claims: "label a taint t:NoSchedule"},
 		{name: "shared", theirs: "labels: a=1", want: "labels: a=1", result: "a=1", claims: "label a"},
 		{name: "ours changes", had: "labels: a=1\ntaints: t=1:NoSchedule", want: "labels: a=2\ntaints: t=2:NoSchedule", result: "a=2 t=2:NoSchedule", claims: "label a taint t:NoSchedule"},
 		{name: "unclaimed", node: "labels: a=x", want: "labels: a=1,b=1", result: "a=x b=1", claims: "label b", left: "a Unclaimed"},
@@ -50,9 +57,9 @@ func TestTable(t *testing.T) {
 		{name: "prefixes", node: "labels: p.io/a=x,p.io/b,sub.p.io/c,kubernetes.io/os=linux", theirs: "labels: p.io/d", want: "labels: p.io/a=1",
 			options: Options{Prefixes: []string{"p.io/", "kubernetes.io"}}, result: "kubernetes.io/os=linux p.io/a=1 p.io/d= sub.p.io/c=", claims: "label p.io/a"},
 
-		{name: "overwritten", node: "labels: a=x,b=x,c", had: "{}", want: "labels: a=1,b=1", options: Options{Overwrite: []nodemeta.Key{labelKey("a"), labelKey("c")}},
+		{name: "overwritten", node: "labels: a=x,b=x,c", had: "{}", want: "labels: a=1,b=1", options: Options{Take: []nodemeta.Key{labelKey("a"), labelKey("c")}},
 			result: "a=1 b=x c=", claims: "label a", left: "b Unclaimed"},
-		{name: "not overwritten if held", theirs: "labels: a=x", want: "labels: a=1", options: Options{Overwrite: []nodemeta.Key{labelKey("a")}}, result: "a=x", left: "a Held " + them},
+		{name: "not overwritten if held", theirs: "labels: a=x", want: "labels: a=1", options: Options{Take: []nodemeta.Key{labelKey("a")}}, result: "a=x", left: "a Held " + them},
 		{name: "on hold", had: "labels: a=1,b=1\ntaints: t:NoSchedule", want: "labels: a=2,b=2,c=2", options: Options{Hold: []nodemeta.Key{taintKey("t"), labelKey("a"), labelKey("c")}},
 			result: "a=1 b=2 t:NoSchedule", claims: "label a label b taint t:NoSchedule", left: "a OnHold; c OnHold; t OnHold"},
 
@@ -83,7 +90,7 @@ func TestForeignTaintsAreUntouched(t *testing.T) {
 	check.Equal(t, strings.Contains(string(p.Patch()), `"spec"`), false)
 	check.Equal(t, p.String(), "~ the record of ownership")
 
-	syncAs(t, node, "taints: t=2:NoSchedule,b:NoSchedule", Options{})
+	syncAs(t, node, "taints: t=2:NoSchedule,b:NoSchedule", Options{Force: true})
 	check.Equal(t, content(node), "z:NoExecute t=2:NoSchedule a:NoSchedule b:NoSchedule")
 	check.Equal(t, node.Spec.Taints[0].TimeAdded, &added)
 }
@@ -98,8 +105,35 @@ func TestContestWithPeerEnds(t *testing.T) {
 	check.Equal(t, content(node), "t=ours:NoSchedule")
 
 	node.Spec.Taints[0].Value = "peer"
-	check.Equal(t, conflicts(syncAs(t, node, want, Options{})), "t Held Cluster API")
+	check.Equal(t, conflicts(syncAs(t, node, want, Options{})), "t Contested Cluster API")
 	check.Equal(t, content(node), "t=peer:NoSchedule")
+}
+
+func TestWhatWasThereIsKeptTrue(t *testing.T) {
+	const want = "labels: a=1,b=1\ntaints: t=1:NoSchedule,u=1:NoSchedule"
+	node := syncedNode(t, want, "", want)
+	node.Labels["a"], node.Spec.Taints = "edited", check.Taints(t, "t=edited:NoSchedule")
+	delete(node.Labels, "b")
+	check.Equal(t, conflicts(syncAs(t, node, want, Options{})), "")
+	check.Equal(t, content(node), "a=1 b=1 t=1:NoSchedule u=1:NoSchedule")
+
+	// What we had to add again is ours.
+	syncAs(t, node, "{}", Options{})
+	check.Equal(t, content(node), "a=1 t=1:NoSchedule")
+}
+
+func TestTwoOwnersThatKeepAKeyDoNotFight(t *testing.T) {
+	node := syncedNode(t, "labels: a=1", "", "labels: a=1")
+	node.Labels["a"] = "2"
+	syncAs(t, node, "labels: a=2", Options{Owner: them})
+	check.Equal(t, conflicts(syncAs(t, node, "labels: a=1", Options{})), "a Held "+them)
+}
+
+func TestAdoptionIsReportedOnce(t *testing.T) {
+	const want = "labels: a\ntaints: t:NoSchedule"
+	node, o := newNode(t, want), Options{Take: []nodemeta.Key{taintKey("t")}}
+	check.Equal(t, fmt.Sprint(syncAs(t, node, want, o).Adopted()), "[taint t=:NoSchedule]")
+	check.Equal(t, syncAs(t, node, want+",u:NoSchedule", o).Adopted(), nil)
 }
 
 func TestFullAnnotations(t *testing.T) {
@@ -108,7 +142,7 @@ func TestFullAnnotations(t *testing.T) {
 	fill(node, 0)
 	p := syncAs(t, node, want, Options{})
 	check.Equal(t, content(node), role+"= t:NoSchedule")
-	check.Equal(t, conflicts(p), "a NoRoom; "+role+" Unrecorded; n NoRoom; t Unrecorded")
+	check.Equal(t, conflicts(p), "a NoRoom; n NoRoom")
 
 	// Whatever the room, the write fits and the protected keys arrive.
 	for free := range 170 {
@@ -133,6 +167,7 @@ func TestNewPlanRefuses(t *testing.T) {
 		"also the gate":      {Owner: us, Gate: gateTaint},
 		"cannot change tain": {Owner: us, AsNode: true, Initialize: true},
 		"drop Gate":          {Owner: us, AsNode: true, Gate: corev1.Taint{Key: "g", Effect: "NoSchedule"}},
+		"Take[0]":            {Owner: us, Take: []nodemeta.Key{{}}},
 		"Adopt[0]":           {Owner: us, Adopt: []nodemeta.Key{{Kind: nodemeta.Taint, Name: "a"}}},
 		"Prefixes[0]":        {Owner: us, Prefixes: []string{""}},
 	} {
@@ -148,6 +183,8 @@ func TestNewPlanRefuses(t *testing.T) {
 	check.Error(t, err, "nil or zero")
 	_, err = NewPlan(node, check.Merged(t, "annotations: {"+capiLabels+": a}"), o)
 	check.Error(t, err, "a.yaml:1", "another controller")
+	_, err = NewPlan(node, check.Merged(t, "labels: "+claimKey(them, taintKey("t")).Name), o)
+	check.Error(t, err, "a.yaml:1", "record of ownership")
 }
 
 func TestRelease(t *testing.T) {
@@ -181,6 +218,7 @@ func TestPlanPrints(t *testing.T) {
 	check.Contains(t, syncAs(t, newNode(t, ""), "startupTaints: s:NoExecute", Options{Initialize: true}).String(), "may evict")
 	for reason, says := range map[Reason]string{
 		Unclaimed: "force the sync", Unverified: "release its claims", NeedsPrivilege: "controller", NoRoom: "full", Unrecorded: "it is set",
+		OnHold: "on hold", NewerRecord: "upgrade", Contested: "twice",
 	} {
 		check.Contains(t, Conflict{Key: labelKey("a"), Reason: reason}.String(), "label a: ", says)
 	}

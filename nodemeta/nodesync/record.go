@@ -1,25 +1,66 @@
 package nodesync
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-const recordVersion = 1
+const recordVersion = 2
 
-// record is the content of an owner's annotation. Both lists are sorted.
+func recordKey(owner string) nodemeta.Key {
+	return nodemeta.Key{Kind: nodemeta.Annotation, Name: owner + keys.RecordSuffix}
+}
+
+// record is the content of an owner's annotation. Its lists are sorted.
 type record struct {
-	claims []nodemeta.Key
-	// contested has the protected keys whose value we overwrote while a peer claimed
-	// them. The seal does not cover this list.
+	version int
+	// set has the keys that the owner may change and remove. It lists the protected ones
+	// for people and for readers of version 1, but only their claim labels count.
+	set []nodemeta.Key
+	// kept has the ordinary labels and the annotations that the owner found in place.
+	kept []keptEntry
+	// contested is only in version 1. It has the protected keys with that basis.
 	contested []nodemeta.Key
+}
+
+// keptEntry is a key with the digest of its value.
+type keptEntry struct {
+	key   nodemeta.Key
+	value string
+}
+
+func newRecord(all claims) record {
+	r := record{set: all.owned()}
+	for k, c := range all {
+		if c.basis == basisKept && !Protected(k) {
+			r.kept = append(r.kept, keptEntry{k, c.value})
+		}
+	}
+	slices.SortFunc(r.kept, func(a, b keptEntry) int { return a.key.Compare(b.key) })
+	return r
+}
+
+// ordinaryClaims returns the claims on keys that are not protected.
+func (r record) ordinaryClaims() claims {
+	all := make(claims, len(r.set)+len(r.kept))
+	for _, e := range r.kept {
+		all[e.key] = claim{basisKept, e.value}
+	}
+	for _, k := range r.set {
+		all[k] = claim{basis: basisSet}
+	}
+	maps.DeleteFunc(all, func(k nodemeta.Key, _ claim) bool { return Protected(k) })
+	return all
 }
 
 type keyLists struct {
@@ -28,32 +69,50 @@ type keyLists struct {
 	Taints      []string `json:"taints"`
 }
 
-var errNewerRecord = errors.New("it was written by a newer release of nodemark")
+var errNewerRecord = errors.New("its version is that of a newer release of nodemark")
 
-// parseRecord reads an annotation. With errNewerRecord it still returns the claims
+// parseRecord reads an annotation. With errNewerRecord it still returns the keys
 // that it could read, so that other owners respect them.
 func parseRecord(text string) (record, error) {
 	var wire struct {
-		V float64 `json:"v"`
+		V int `json:"v"`
 		keyLists
+		Kept      []string `json:"kept"`
 		Contested keyLists `json:"contested"`
 	}
 	// On a field of the wrong type, Unmarshal still fills in the others.
 	err := json.Unmarshal([]byte(text), &wire)
-	claims, claimsErr := wire.keys()
+	set, setErr := wire.keys()
+	kept, keptErr := parseKept(wire.Kept)
 	contested, contestedErr := wire.Contested.keys()
 	if wire.V > recordVersion {
-		return record{claims: claims}, errNewerRecord
+		return record{version: wire.V, set: set}, errNewerRecord
 	}
-	if err == nil && wire.V != recordVersion {
+	if err == nil && wire.V < 1 {
 		err = errors.New("it has no version")
 	}
-	for _, err := range []error{err, claimsErr, contestedErr} {
-		if err != nil {
-			return record{}, err
-		}
+	if err := cmp.Or(err, setErr, keptErr, contestedErr); err != nil {
+		return record{}, err
 	}
-	return record{claims, contested}, nil
+	return record{wire.V, set, kept, contested}, nil
+}
+
+// parseKept reads items such as "label tier=mfrggzdfmz".
+func parseKept(items []string) ([]keptEntry, error) {
+	var kept []keptEntry
+	for _, item := range items {
+		kind, pair, _ := strings.Cut(item, " ")
+		name, value, _ := strings.Cut(pair, "=")
+		e := keptEntry{nodemeta.Key{Kind: nodemeta.Label, Name: name}, value}
+		if kind == nodemeta.Annotation.String() {
+			e.key.Kind = nodemeta.Annotation
+		}
+		if kind != e.key.Kind.String() || !isKeyText(name) || !isKeyText(value) {
+			return nil, fmt.Errorf("%.80q is not a kept entry", item)
+		}
+		kept = append(kept, e)
+	}
+	return kept, nil
 }
 
 func (l keyLists) keys() ([]nodemeta.Key, error) {
@@ -105,44 +164,47 @@ func contains(sorted []nodemeta.Key, k nodemeta.Key) bool {
 // String returns the annotation's value. Equal records give equal text.
 func (r record) String() string { return string(r.appendTo(nil)) }
 
+// appendTo writes the record in the current version.
 func (r record) appendTo(b []byte) []byte {
-	b = appendKeyLists(append(b, `{"v":1`...), ",", r.claims)
-	if len(r.contested) > 0 {
-		b = append(appendKeyLists(b, `,"contested":{`, r.contested), '}')
-	}
-	return append(b, '}')
-}
-
-// appendKeyLists appends opening, and then one JSON field for each kind among the
-// keys. With no keys it appends nothing.
-func appendKeyLists(b []byte, opening string, sorted []nodemeta.Key) []byte {
-	for i := range sorted {
-		k := &sorted[i]
-		if i == 0 || k.Kind != sorted[i-1].Kind {
-			b = append(b, opening+listOpening(k.Kind)...)
-			opening = "],"
-		} else {
-			b = append(b, ',')
+	b = append(b, `{"v":2`...)
+	for i := range r.set {
+		k := &r.set[i]
+		if i == 0 || k.Kind != r.set[i-1].Kind {
+			b = append(b, setOpening(k.Kind)...)
 		}
 		b = append(append(b, '"'), k.Name...)
 		if k.Kind == nodemeta.Taint {
 			b = append(append(b, ':'), k.Effect...)
 		}
-		b = append(b, '"')
+		b = endItem(b, i+1 < len(r.set) && r.set[i+1].Kind == k.Kind)
 	}
-	if len(sorted) > 0 {
-		b = append(b, ']')
+	for i, e := range r.kept {
+		if i == 0 {
+			b = append(b, keptOpening...)
+		}
+		b = append(b, `"`+e.key.Kind.String()+" "+e.key.Name+"="+e.value...)
+		b = endItem(b, i+1 < len(r.kept))
 	}
-	return b
+	return append(b, '}')
 }
 
-func listOpening(kind nodemeta.Kind) string { return `"` + kind.String() + `s":[` }
-
-// claimSize is the number of bytes that one more key adds to its list.
-func claimSize(k nodemeta.Key) int {
-	size := len(`,""`) + len(k.Name)
-	if k.Kind == nodemeta.Taint {
-		size += len(":") + len(k.Effect)
+func endItem(b []byte, hasNext bool) []byte {
+	if hasNext {
+		return append(b, `",`...)
 	}
-	return size
+	return append(b, `"]`...)
+}
+
+const keptOpening = `,"kept":[`
+
+func setOpening(kind nodemeta.Kind) string { return `,"` + kind.String() + `s":[` }
+
+// listing returns the opening of the list that holds a claim on an ordinary key, and the
+// number of bytes that the claim adds to that list.
+func listing(k nodemeta.Key, c claim) (opening string, size int) {
+	size = len(`"",`) + len(k.Name)
+	if c.basis == basisKept {
+		return keptOpening, size + len(k.Kind.String()+" ="+c.value)
+	}
+	return setOpening(k.Kind), size
 }

@@ -1,62 +1,56 @@
 package nodesync
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"testing"
 	"unicode/utf8"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodemark/nodemark/internal/testing/check"
+	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// The golden Node is format version 1. Every release must write it so, and read it.
-func TestFormatVersion1(t *testing.T) {
-	const path = "testdata/node-v1.json"
-	node := newNode(t, "labels: foreign")
-	syncAs(t, node, "labels: a,"+role+"\nannotations: {b: x}\ntaints: k=1:NoSchedule,k:NoExecute", Options{})
+// The golden Node is format version 2. Every release must write it so, and read it.
+func TestFormatVersion2(t *testing.T) {
+	const want = "labels: a,found," + role + "\nannotations: {b: x}\ntaints: found:NoSchedule,k=1:NoSchedule,k:NoExecute"
+	node := syncedNode(t, "labels: found\ntaints: found:NoSchedule", "", want)
 	annotate(node, capiTaints, "k:NoSchedule")
-	syncAs(t, node, "labels: a,"+role+"\nannotations: {b: x}\ntaints: k=2:NoSchedule,k:NoExecute", Options{})
-	data, err := os.ReadFile(path)
-	check.NoError(t, err)
-	stored := &corev1.Node{}
-	check.NoError(t, json.Unmarshal(data, stored))
+	node.Spec.Taints[2].Value = "peer"
+	syncAs(t, node, want, Options{})
+	stored := readNode(t, "testdata/node-v2.json")
 	check.Equal(t, stored, node)
-	check.Warnings(t, syncAs(t, stored, "{}", Options{}).Warnings())
-	check.Equal(t, content(stored), "foreign= k=2:NoSchedule")
+	syncAs(t, stored, "{}", Options{})
+	check.Equal(t, content(stored), "found= found:NoSchedule")
 }
 
-func TestFormatVersion1SealMarks(t *testing.T) {
-	const noClaims = "tpraahtc2c3v2f6ids34yj2rl42co4eupjnefxh45gkncn56vrga"
-	node := newNode(t, "")
-	fill(node, 0)
-	syncAs(t, node, "taints: t:NoSchedule", Options{})
-	check.Equal(t, node.Labels[ourSeal], noClaims+".partial")
-	syncAs(t, node, "{}", Options{})
-	check.Equal(t, node.Labels[ourSeal], noClaims+".kept")
-}
+func TestANewerReleaseIsLeftAlone(t *testing.T) {
+	node := syncedNode(t, "", "", "taints: t:NoSchedule")
+	node.Labels[ourSeal] = "digest.v3"
+	p := syncAs(t, node, "labels: a", Options{})
+	check.Equal(t, conflicts(p), ourRecord+" NewerRecord")
+	check.Equal(t, p.Patch() == nil, true)
+	_, err := Release(node, us)
+	check.Error(t, err, "newer release")
 
-func TestNewerRecordIsLeftAlone(t *testing.T) {
-	for _, text := range []string{`{"v":2}`, `{"labels":{"a":1},"v":2}`} {
-		node := newNode(t, "")
-		annotate(node, ourRecord, text)
-		_, err := NewPlan(node, check.Merged(t), Options{Owner: us})
-		check.Error(t, err, ourRecord, "newer release")
-		_, err = Release(node, us)
-		check.Error(t, err, "newer release")
-	}
+	// Its claims still count for other owners.
+	syncAs(t, node, "remove: {taints: t}", Options{Owner: them, Take: []nodemeta.Key{taintKey("t")}})
+	check.Equal(t, content(node), "t:NoSchedule")
+
+	// With a kubelet's credentials there is no seal.
+	node = newNode(t, "")
+	annotate(node, ourRecord, `{"labels":{"a":1},"v":3}`)
+	check.Equal(t, conflicts(syncAs(t, node, "labels: a", Options{AsNode: true})), ourRecord+" NewerRecord")
 }
 
 func TestDamagedRecordIsReplaced(t *testing.T) {
-	for _, text := range []string{"a,b", "null", `{"labels":["a"]}`, `{"v":1,"labels":"a"}`, `{"v":1,"labels":["a","b\""]}`, `{"v":1,"labels":["a"],"taints":["t"]}`} {
+	for _, text := range []string{"a,b", "null", `{"labels":["a"]}`, `{"v":1,"labels":"a"}`, `{"v":1,"labels":["a","b\""]}`, `{"v":1,"labels":["a"],"taints":["t"]}`,
+		`{"v":2,"kept":["taint a=b"]}`} {
 		node := newNode(t, "labels: a")
 		annotate(node, ourRecord, text)
 		check.Equal(t, Claims(node), nil)
 		check.Warnings(t, syncAs(t, node, "labels: b", Options{}).Warnings(), DamagedRecord)
-		check.Equal(t, content(node)+" "+node.Annotations[ourRecord], `a= b= {"v":1,"labels":["b"]}`)
+		check.Equal(t, content(node)+" "+node.Annotations[ourRecord], `a= b= {"v":2,"labels":["b"]}`)
 	}
 }
 
@@ -106,6 +100,7 @@ func FuzzRecords(f *testing.F) {
 		f.Add(tc.text)
 	}
 	f.Add(`{"v":1,"labels":["a","` + role + `"],"annotations":["` + capiLabels + `"],"taints":["q:NoSchedule"],"contested":{"taints":["q:NoSchedule"]}}`)
+	f.Add(`{"v":2,"labels":["b"],"kept":["label a=x","label ` + role + `=x"]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		r, err := parseRecord(text)
 		if errors.Is(err, errNewerRecord) || len(text) > 10_000 || !utf8.ValidString(text) {
@@ -113,8 +108,8 @@ func FuzzRecords(f *testing.F) {
 		}
 		again, err := parseRecord(r.String())
 		check.NoError(t, err)
-		check.Equal(t, again.claims, r.claims)
-		check.Equal(t, again.contested, r.contested)
+		check.Equal(t, again.set, r.set)
+		check.Equal(t, maps.Equal(again.ordinaryClaims(), r.ordinaryClaims()), true)
 
 		node := newNode(t, "labels: a,"+role+"\ntaints: q:NoSchedule")
 		for _, key := range []string{ourRecord, them + "/owned-node-metadata"} {

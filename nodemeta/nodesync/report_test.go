@@ -15,7 +15,11 @@ const pci = "node-restriction.kubernetes.io/pci"
 // Whenever a key stays, or another controller may undo a change, the plan says so.
 func TestNothingIsSilent(t *testing.T) {
 	const controlPlane = "node-role.kubernetes.io/control-plane"
-	removeAll, gated := Options{RemoveUnclaimed: true}, Options{Gate: gateTaint}
+	gated := Options{Gate: gateTaint}
+	removeAll := Options{Take: []nodemeta.Key{
+		labelKey("old"), labelKey("a"), labelKey(corev1.LabelOSStable), {Kind: nodemeta.Annotation, Name: "n"},
+		taintKey("t"), {Kind: nodemeta.Taint, Name: "t", Effect: "NoExecute"},
+	}}
 	for _, tc := range []struct {
 		name string
 		// The Node starts so. Then they sync, we sync what we had, and we sync what we want.
@@ -47,13 +51,13 @@ func TestNothingIsSilent(t *testing.T) {
 		{name: "remove absent", want: "remove: {labels: [old]}"},
 		{name: "remove ours", had: "labels: old", want: "remove: {labels: [old]}"},
 		{name: "remove on request", node: "labels: old,other\nannotations: {n: x}\ntaints: t:NoSchedule,t:NoExecute", want: "remove: {labels: old, annotations: n, taints: t}", options: removeAll, result: "other="},
-		{name: "remove listed", node: "labels: a,b,c", want: "remove: {labels: [a, b]}", options: Options{RemoveKeys: []nodemeta.Key{labelKey("c"), labelKey("a")}},
+		{name: "remove listed", node: "labels: a,b,c", want: "remove: {labels: [a, b]}", options: Options{Take: []nodemeta.Key{labelKey("c"), labelKey("a")}},
 			result: "b= c=", code: UnclaimedKey, says: "label b"},
-		{name: "Overwrite removes nothing", node: "labels: a", want: "remove: {labels: a}", options: Options{Force: true, Overwrite: []nodemeta.Key{labelKey("a")}},
+		{name: "Force removes nothing", node: "labels: a", want: "remove: {labels: a}", options: Options{Force: true},
 			result: "a=", code: UnclaimedKey, says: "remove unclaimed keys"},
 		{name: "remove theirs", theirs: "labels: a", want: "remove: {labels: a}", options: removeAll, result: "a=", code: HeldKey, says: them},
 		{name: "remove managed", node: "labels: kubernetes.io/os=linux", want: "remove: {labels: kubernetes.io/os}", options: removeAll, result: "kubernetes.io/os=linux", code: ManagedKey},
-		{name: "remove as node", node: "taints: t:NoSchedule", want: "remove: {taints: t}", options: Options{RemoveUnclaimed: true, AsNode: true}, result: "t:NoSchedule", left: "t NeedsPrivilege"},
+		{name: "remove as node", node: "taints: t:NoSchedule", want: "remove: {taints: t}", options: Options{Take: removeAll.Take, AsNode: true}, result: "t:NoSchedule", left: "t NeedsPrivilege"},
 
 		{name: "gate of another effect", node: "taints: gate:NoExecute", had: "{}", want: "{}", options: gated, result: "gate:NoExecute", code: GateMismatch, says: "taint gate:NoExecute stays"},
 		{name: "gate's key is wanted", node: "taints: gate:NoSchedule", want: "taints: gate:NoExecute", options: gated, result: "gate:NoExecute"},
@@ -72,42 +76,6 @@ func TestNothingIsSilent(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestForgedContestIsReportedUntilItEnds(t *testing.T) {
-	node := newNode(t, "")
-	syncAs(t, node, "labels: "+pci, Options{})
-	annotate(node, capiLabels, pci)
-	annotate(node, ourRecord, `{"v":1,"labels":["`+pci+`"],"contested":{"labels":["`+pci+`"]}}`)
-	for range 2 {
-		p := syncAs(t, node, "{}", Options{})
-		check.Equal(t, conflicts(p), pci+" Contested Cluster API")
-		check.Contains(t, p.String(), "a kubelet can forge")
-	}
-	delete(node.Annotations, capiLabels)
-	syncAs(t, node, "{}", Options{})
-	check.Equal(t, content(node), "")
-}
-
-func TestNewerRecordKeepsNoTaintOff(t *testing.T) {
-	const want = "labels: " + role + "\ntaints: quarantine:NoExecute,t=2:NoSchedule"
-	node := newNode(t, "taints: gate:NoSchedule")
-	syncAs(t, node, "taints: t=1:NoSchedule", Options{})
-	seal := node.Labels[ourSeal]
-	annotate(node, ourRecord, `{"v":2}`)
-	p := syncAs(t, node, want, Options{Gate: gateTaint})
-	check.Equal(t, content(node), "gate:NoSchedule t=1:NoSchedule quarantine:NoExecute")
-	check.Equal(t, conflicts(p), role+" NewerRecord; "+ourRecord+" NewerRecord; t NewerRecord")
-	check.Contains(t, p.String(), "newer release")
-	check.Equal(t, node.Annotations[ourRecord]+node.Labels[ourSeal], `{"v":2}`+seal)
-}
-
-func TestTaintAddedUnderNewerRecordIsNotFoughtOver(t *testing.T) {
-	node := newNode(t, "")
-	annotate(node, recordKey(them).Name, `{"v":2}`)
-	syncAs(t, node, "taints: t:NoSchedule", Options{Owner: them})
-	check.Equal(t, conflicts(syncAs(t, node, "remove: {taints: t}", Options{RemoveUnclaimed: true})), "t Unverified "+them)
-	check.Equal(t, content(node), "t:NoSchedule")
 }
 
 func TestAppliedKeysAreAPeers(t *testing.T) {

@@ -1,6 +1,7 @@
 package nodesync
 
 import (
+	"cmp"
 	"slices"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -21,7 +22,7 @@ func (p *planner) fittingRecord() string {
 	for _, c := range p.changes {
 		room -= growth(c)
 	}
-	if text := p.next.String(); len(text) <= room {
+	if text := newRecord(p.next).String(); len(text) <= room {
 		return text
 	}
 	return p.makeFit(room)
@@ -38,14 +39,27 @@ func growth(c nodemeta.Change) int {
 	return size(c.To) - size(c.From)
 }
 
-// makeFit starts from the claims that the record has already, which always fit,
-// and adds the rest while there is room, protected keys first.
+// makeFit starts from the claims that the record has already, which always fit, and adds the
+// rest while there is room. An ordinary key is written only together with its claim.
 //
-// A kubelet can fill the annotations, so a protected key is set even if our claim
-// on it cannot be recorded. Any other key is written only together with its claim.
+// A kubelet can fill the annotations, so protected keys do not depend on the record. It
+// leaves them out.
 func (p *planner) makeFit(room int) string {
-	p.yieldNewContests()
-	isNew := func(k nodemeta.Key) bool { return !contains(p.own.claims, k) }
+	fitting, listed := claims{}, map[string]bool{}
+	var waiting []nodemeta.Key
+	for k, c := range p.next {
+		if Protected(k) {
+			continue
+		}
+		waiting = append(waiting, k)
+		if p.own.claims[k] == c {
+			opening, _ := listing(k, c)
+			fitting[k], listed[opening] = c, true
+		}
+	}
+	room -= len(newRecord(fitting).String())
+	isNew := func(k nodemeta.Key) bool { return fitting[k] == claim{} }
+
 	pending := map[nodemeta.Key]nodemeta.Change{}
 	p.changes = slices.DeleteFunc(p.changes, func(c nodemeta.Change) bool {
 		needsRoom := c.To != nil && !Protected(c.Key) && (isNew(c.Key) || growth(c) > 0)
@@ -55,41 +69,26 @@ func (p *planner) makeFit(room int) string {
 		}
 		return needsRoom
 	})
-
-	wanted := p.next.claims
-	p.next.claims = slices.DeleteFunc(slices.Clone(wanted), isNew)
-	p.next.contested = slices.DeleteFunc(p.next.contested, isNew)
-	room -= len(p.next.String())
-	listed := map[nodemeta.Kind]bool{}
-	for _, k := range p.next.claims {
-		listed[k.Kind] = true
-	}
-
 	// An adopted key that is left as it is has a conflict already, and needs no second.
-	waiting := map[nodemeta.Key]bool{}
+	reported := map[nodemeta.Key]bool{}
 	for _, c := range p.conflicts {
-		waiting[c.Key] = true
+		reported[c.Key] = true
 	}
 
 	// Changes that free room go first. Otherwise the next plan would find room that
 	// this one did not use, and would write again.
-	rank := func(k nodemeta.Key) int {
-		switch {
-		case growth(pending[k]) < 0:
-			return 0
-		case Protected(k):
-			return 1
-		}
-		return 2
-	}
-	slices.SortStableFunc(wanted, func(a, b nodemeta.Key) int { return rank(a) - rank(b) })
-	for _, k := range wanted {
+	slices.SortFunc(waiting, func(a, b nodemeta.Key) int {
+		return cmp.Or(cmp.Compare(min(growth(pending[a]), 0), min(growth(pending[b]), 0)), a.Compare(b))
+	})
+	for _, k := range waiting {
 		change, isPending := pending[k]
+		opening, size := listing(k, p.next[k])
 		cost := growth(change)
 		if isNew(k) {
-			if cost += claimSize(k); !listed[k.Kind] {
-				cost += len(listOpening(k.Kind) + "]")
-			}
+			cost += size
+		}
+		if !listed[opening] {
+			cost += len(opening)
 		}
 		switch {
 		case cost <= room:
@@ -97,31 +96,15 @@ func (p *planner) makeFit(room int) string {
 			if isPending {
 				p.changes = append(p.changes, change)
 			}
-			p.next.claims, listed[k.Kind] = append(p.next.claims, k), true
+			fitting[k], listed[opening] = p.next[k], true
 		case isPending:
 			p.conflict(k, NoRoom, nil)
-		case !waiting[k]:
+		case !reported[k]:
 			p.conflict(k, Unrecorded, nil)
 		}
 	}
 	if room < 0 {
 		return ""
 	}
-	p.next.claims = sortKeys(p.next.claims)
-	return p.next.String()
-}
-
-// yieldNewContests withdraws each change that would overwrite a peer's value. With
-// no room to record the contest, we and the peer would overwrite each other for ever.
-func (p *planner) yieldNewContests() {
-	contested := slices.Clone(p.next.contested)
-	isNew := func(k nodemeta.Key) bool { return contains(contested, k) && !contains(p.own.contested, k) }
-	for _, k := range contested {
-		if isNew(k) {
-			p.conflict(k, Held, p.peers[k])
-		}
-	}
-	p.changes = slices.DeleteFunc(p.changes, func(c nodemeta.Change) bool { return isNew(c.Key) })
-	p.next = record{slices.DeleteFunc(p.next.claims, isNew), slices.DeleteFunc(p.next.contested, isNew)}
-	p.warnings = slices.DeleteFunc(p.warnings, func(w nodemeta.Warning) bool { return w.Code == ContestedKey })
+	return newRecord(fitting).String()
 }

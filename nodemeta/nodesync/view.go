@@ -3,6 +3,8 @@ package nodesync
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -22,6 +24,10 @@ func newView(node *corev1.Node) (view, error) {
 	if node.ResourceVersion == "" {
 		return view{}, fmt.Errorf("node %q has no resourceVersion, so a patch could undo another writer's change; pass a Node that was read from the API server", node.Name)
 	}
+	return viewOf(node), nil
+}
+
+func viewOf(node *corev1.Node) view {
 	v := view{Node: node}
 	if len(node.Spec.Taints) > 0 {
 		v.taintValues = make(map[nodemeta.Key]string, len(node.Spec.Taints))
@@ -29,7 +35,7 @@ func newView(node *corev1.Node) (view, error) {
 			v.taintValues[nodemeta.TaintKey(t)] = t.Value
 		}
 	}
-	return v, nil
+	return v
 }
 
 func (v view) get(k nodemeta.Key) (value string, present bool) {
@@ -42,6 +48,23 @@ func (v view) get(k nodemeta.Key) (value string, present bool) {
 		value, present = v.taintValues[k]
 	}
 	return value, present
+}
+
+// value returns the value of k, or "" if the Node lacks it.
+func (v view) value(k nodemeta.Key) string {
+	value, _ := v.get(k)
+	return value
+}
+
+// protectedKeys returns the Node's taints and restricted labels, in no order.
+func (v view) protectedKeys() []nodemeta.Key {
+	all := slices.Collect(maps.Keys(v.taintValues))
+	for name := range v.Labels {
+		if k := (nodemeta.Key{Kind: nodemeta.Label, Name: name}); Protected(k) && !isLedgerLabel(name) {
+			all = append(all, k)
+		}
+	}
+	return all
 }
 
 func (v view) has(k nodemeta.Key) bool {

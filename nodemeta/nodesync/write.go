@@ -18,12 +18,14 @@ type Plan struct {
 	changes   []nodemeta.Change
 	conflicts []Conflict
 	warnings  []nodemeta.Warning
-	// ledgerChanges are those of records and seals.
+	adopted   []nodemeta.Entry
+	gate      nodemeta.Key
+	// ledgerChanges are those of records, seals and claims.
 	ledgerChanges []nodemeta.Change
 }
 
 // Changes returns what the write adds, alters and removes, sorted by key. The
-// record and the seal are not listed, so there can be a patch without changes.
+// owner's bookkeeping is not listed, so there can be a patch without changes.
 func (p *Plan) Changes() []nodemeta.Change {
 	changes := slices.Clone(p.orEmpty().changes)
 	for i, c := range changes {
@@ -39,6 +41,10 @@ func copyOf(e *nodemeta.Entry) *nodemeta.Entry {
 	out := *e
 	return &out
 }
+
+// Adopted returns the wanted entries that the Node has already, and that become the owner's
+// with the write, sorted by key. A later sync removes them when they are no longer wanted.
+func (p *Plan) Adopted() []nodemeta.Entry { return slices.Clone(p.orEmpty().adopted) }
 
 // Conflicts returns what the write leaves undone, sorted by key.
 func (p *Plan) Conflicts() []Conflict { return slices.Clone(p.orEmpty().conflicts) }
