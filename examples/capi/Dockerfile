@@ -4,7 +4,7 @@
 FROM golang:1.26 AS build
 WORKDIR /src
 COPY . .
-RUN CGO_ENABLED=0 go build -C examples/capi -trimpath -buildvcs=false -o /capi .
+RUN CGO_ENABLED=0 go build -C examples/capi -trimpath -o /capi .
 
 FROM scratch
 # For a kubeconfig whose server has a public certificate.

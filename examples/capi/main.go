@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/nodemark/nodemark/examples/capi/controller"
+	"github.com/nodemark/nodemark/internal/quietlog"
 )
 
 func main() {
@@ -47,9 +49,16 @@ func main() {
 	flag.StringVar(&manager.LeaderElectionNamespace, "leader-elect-namespace", "", "namespace of the Lease (default: the pod's)")
 	flag.StringVar(&manager.Metrics.BindAddress, "metrics-bind-address", "0", "`address` of /metrics, or 0 for none")
 	flag.StringVar(&manager.HealthProbeBindAddress, "health-probe-bind-address", "0", "`address` of /healthz and /readyz, or 0 for none")
+	var level slog.Level
+	flag.TextVar(&level, "log-level", level, "the least `level` that is logged: debug, info or error")
+	printVersion := flag.Bool("version", false, "print the version and exit")
 	flag.Parse()
+	if build, ok := debug.ReadBuildInfo(); ok && *printVersion {
+		fmt.Println("capi", build.Main.Version, build.GoVersion)
+		return
+	}
 
-	logger := logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, nil))
+	logger := logr.FromSlogHandler(quietlog.NewHandler(os.Stderr, level))
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
 	var err error

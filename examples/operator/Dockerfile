@@ -5,7 +5,7 @@ FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 ARG TARGETOS TARGETARCH
 COPY . /src
 WORKDIR /src/examples/operator
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -buildvcs=false -ldflags=-s -o /operator .
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /operator .
 
 # The program needs no other file. It trusts only its ServiceAccount's authority.
 FROM scratch

@@ -52,6 +52,8 @@ type fixture struct {
 	api client.Client
 	// dir has the manifests and the operator's log.
 	dir string
+	// mayBeForbidden says that the test has taken a right from the operator.
+	mayBeForbidden bool
 }
 
 func newFixture(t *testing.T) fixture {
@@ -79,6 +81,7 @@ func (f fixture) install() {
 type operator struct {
 	fixture
 	cmd *exec.Cmd
+	log string
 }
 
 func (f fixture) pod() corev1.PodSpec {
@@ -119,14 +122,14 @@ func (f fixture) run(cmd *exec.Cmd) *operator {
 	f.Helper()
 	logFile, err := os.CreateTemp(f.dir, "log")
 	check.NoError(f, err)
-	o := &operator{f, cmd}
+	o := &operator{f, cmd, logFile.Name()}
 	o.cmd.Stderr = logFile
 	check.NoError(f, errors.Join(o.cmd.Start(), logFile.Close()))
 	f.Cleanup(func() {
 		o.stop()
 		text, err := os.ReadFile(logFile.Name())
 		check.NoError(f, err)
-		if strings.Contains(string(text), "forbidden") || strings.Contains(string(text), "panic") {
+		if strings.Contains(string(text), "forbidden") && !f.mayBeForbidden || strings.Contains(string(text), "panic") {
 			f.Error("the operator lacks a permission, or has panicked")
 		}
 		if f.Failed() {
@@ -261,28 +264,32 @@ func (f fixture) node(name string) *corev1.Node {
 	return node
 }
 
-// expectNode waits for a Node to have exactly these labels, annotations (marked
-// with @) and taints, apart from those of Kubernetes and the operator's bookkeeping.
+// describe lists a Node's labels, annotations (marked with @) and taints, apart from those
+// of Kubernetes and the operator's bookkeeping.
+func describe(node *corev1.Node) string {
+	var got []string
+	for key, value := range node.Labels {
+		got = append(got, key+"="+value)
+	}
+	for key, value := range node.Annotations {
+		got = append(got, "@"+key+"="+value)
+	}
+	for _, taint := range node.Spec.Taints {
+		got = append(got, taint.ToString())
+	}
+	got = slices.DeleteFunc(got, func(entry string) bool {
+		prefix, _, _ := strings.Cut(entry, "/")
+		return strings.Contains(prefix, ownerSuffix) || slices.Contains([]string{"kubernetes.io", "beta.kubernetes.io", "node.kubernetes.io", "@volumes.kubernetes.io"}, prefix)
+	})
+	slices.Sort(got)
+	return strings.Join(got, " ")
+}
+
+// expectNode waits for a Node to have exactly these entries.
 func (f fixture) expectNode(name, want string) {
 	f.Helper()
 	f.eventually(func() string {
-		node := f.node(name)
-		var got []string
-		for key, value := range node.Labels {
-			got = append(got, key+"="+value)
-		}
-		for key, value := range node.Annotations {
-			got = append(got, "@"+key+"="+value)
-		}
-		for _, taint := range node.Spec.Taints {
-			got = append(got, taint.ToString())
-		}
-		got = slices.DeleteFunc(got, func(entry string) bool {
-			prefix, _, _ := strings.Cut(entry, "/")
-			return strings.Contains(prefix, ownerSuffix) || slices.Contains([]string{"kubernetes.io", "beta.kubernetes.io", "node.kubernetes.io", "@volumes.kubernetes.io"}, prefix)
-		})
-		slices.Sort(got)
-		return differ(strings.Join(got, " "), strings.Join(slices.Sorted(strings.FieldsSeq(want)), " "))
+		return differ(describe(f.node(name)), strings.Join(slices.Sorted(strings.FieldsSeq(want)), " "))
 	})
 }
 

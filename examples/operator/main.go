@@ -1,5 +1,6 @@
 // Operator keeps the labels, annotations and taints of a cluster's Nodes as the
 // NodeProfiles of one namespace want them. It needs no Cluster API.
+// "operator prune" removes its records from the Nodes.
 // docs/guides/operator.md is its manual.
 package main
 
@@ -11,12 +12,16 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
+	"time"
 
 	"github.com/go-logr/logr"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -28,6 +33,7 @@ import (
 
 	"github.com/nodemark/nodemark/examples/operator/api/v1alpha1"
 	"github.com/nodemark/nodemark/examples/operator/internal/controller"
+	"github.com/nodemark/nodemark/internal/quietlog"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/nodesync"
 )
@@ -36,38 +42,64 @@ import (
 // started on the wrong namespace does not remove the entries of the right one.
 const ownerSuffix = ".profiles.nodemark.example.com"
 
+const (
+	leaseName = "nodemark-operator"
+	// These outlast a restart of the API server. A replica that stops hands the Lease over at once.
+	leaseDuration, renewDeadline, retryPeriod = time.Minute, 40 * time.Second, 5 * time.Second
+)
+
 type settings struct {
 	kubeconfig, namespace string
 	sync                  nodesync.Options
 	manager               manager.Options
+	// prune says to do that and exit, and removeEntries to remove what the operator has set too.
+	prune, removeEntries bool
 }
 
 func main() {
 	var s settings
-	flags := flag.NewFlagSet("operator", flag.ExitOnError)
+	args := os.Args[1:]
+	flags := flag.NewFlagSet("operator [prune]", flag.ExitOnError)
 	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "`file` of the cluster's credentials (default: $KUBECONFIG, ~/.kube/config, or the pod's)")
 	flags.StringVar(&s.namespace, "namespace", "", "`name` of the namespace of the NodeProfiles and the Lease (default: the current context's, or the pod's)")
 	flags.StringVar(&s.sync.Owner, "owner", "", "DNS `subdomain` under which entries are recorded on Nodes (default: NAMESPACE"+ownerSuffix+")")
-	flags.Func("gate", "`taint` to remove from a Node once its metadata is complete, as key:Effect", func(text string) (err error) {
-		s.sync.Gate, err = parseGate(text)
-		return err
-	})
-	flags.BoolVar(&s.manager.LeaderElection, "leader-elect", true, "work only while holding the Lease")
-	flags.StringVar(&s.manager.Metrics.BindAddress, "metrics-bind-address", "0", "`address` of /metrics, or 0 for none")
-	flags.StringVar(&s.manager.HealthProbeBindAddress, "health-probe-bind-address", "0", "`address` of /healthz, or 0 for none")
-	_ = flags.Parse(os.Args[1:]) // It exits on an error.
+	s.prune = len(args) > 0 && args[0] == "prune"
+	if s.prune {
+		args = args[1:]
+		flags.BoolVar(&s.removeEntries, "remove-entries", false, "also remove every label, annotation and taint that the operator has set")
+	} else {
+		s.addOperatorFlags(flags)
+	}
+	var level slog.Level
+	flags.TextVar(&level, "log-level", level, "the least `level` that is logged: debug, info or error")
+	printVersion := flags.Bool("version", false, "print the version and exit")
+	_ = flags.Parse(args) // It exits on an error.
 	if flags.NArg() > 0 {
-		fmt.Fprintf(os.Stderr, "operator: unexpected argument %q; it takes only flags, which -help lists\n", flags.Arg(0))
+		fmt.Fprintf(os.Stderr, "operator: unexpected argument %q; it takes only flags, which -help lists, and prune before them\n", flags.Arg(0))
 		os.Exit(2)
 	}
+	if build, ok := debug.ReadBuildInfo(); ok && *printVersion {
+		fmt.Println("operator", build.Main.Version, build.GoVersion)
+		return
+	}
 
-	logger := logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, nil))
+	logger := logr.FromSlogHandler(quietlog.NewHandler(os.Stderr, level))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	if err := run(signals.SetupSignalHandler(), s); err != nil {
 		fmt.Fprintln(os.Stderr, "operator:", err)
 		os.Exit(1)
 	}
+}
+
+func (s *settings) addOperatorFlags(flags *flag.FlagSet) {
+	flags.Func("gate", "`taint` to remove from a Node once its metadata is complete, as key:Effect", func(text string) (err error) {
+		s.sync.Gate, err = parseGate(text)
+		return err
+	})
+	flags.BoolVar(&s.manager.LeaderElection, "leader-elect", true, "work only while holding the Lease")
+	flags.StringVar(&s.manager.Metrics.BindAddress, "metrics-bind-address", "0", "`address` of /metrics, or 0 for none")
+	flags.StringVar(&s.manager.HealthProbeBindAddress, "health-probe-bind-address", "0", "`address` of /healthz and /readyz, or 0 for none")
 }
 
 func parseGate(text string) (corev1.Taint, error) {
@@ -102,13 +134,26 @@ func run(ctx context.Context, s settings) error {
 	}
 	s.sync.Owner = cmp.Or(s.sync.Owner, s.namespace+ownerSuffix)
 
-	o := s.manager
-	o.LeaderElectionID, o.LeaderElectionNamespace, o.LeaderElectionReleaseOnCancel = "nodemark-operator", s.namespace, true
-	o.Cache = cache.Options{DefaultNamespaces: map[string]cache.Config{s.namespace: {}}, DefaultTransform: cache.TransformStripManagedFields()}
-	o.Scheme = runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(o.Scheme), v1alpha1.AddToScheme(o.Scheme)); err != nil {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return err
 	}
+	if !s.prune {
+		return operate(ctx, config, scheme, s)
+	}
+	api, err := client.New(config, client.Options{Scheme: scheme})
+	if err != nil {
+		return err
+	}
+	return prune(ctx, os.Stdout, api, s)
+}
+
+func operate(ctx context.Context, config *rest.Config, scheme *runtime.Scheme, s settings) error {
+	o := s.manager
+	o.Scheme = scheme
+	o.LeaderElectionID, o.LeaderElectionNamespace, o.LeaderElectionReleaseOnCancel = leaseName, s.namespace, true
+	o.LeaseDuration, o.RenewDeadline, o.RetryPeriod = new(leaseDuration), new(renewDeadline), new(retryPeriod)
+	o.Cache = cache.Options{DefaultNamespaces: map[string]cache.Config{s.namespace: {}}, DefaultTransform: cache.TransformStripManagedFields()}
 	mgr, err := manager.New(config, o)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"testing"
 
 	"github.com/nodemark/nodemark/internal/e2e/lab"
@@ -34,11 +35,19 @@ func expectRefusal(t *testing.T, cmd *exec.Cmd, cause string) {
 	check.Contains(t, string(out), cause)
 }
 
+func TestVersion(t *testing.T) {
+	out, err := command(os.DevNull, "-version").Output()
+	check.NoError(t, err)
+	check.Contains(t, string(out), "operator ", runtime.Version())
+}
+
 func TestBadCommandLines(t *testing.T) {
 	for arg, cause := range map[string]string{
 		"-gate=a:Never":                   "Never",
 		"-gate=a:NoSchedule,b:NoSchedule": "exactly one taint",
 		"-kubeconfig=/no/such/file":       "/no/such/file",
+		"-log-level=loud":                 "loud",
+		"-remove-entries":                 "not defined",
 		"profiles.yaml":                   "takes only flags",
 		"-leader-elect=false":             "there is no kubeconfig",
 	} {

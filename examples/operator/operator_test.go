@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,16 +39,16 @@ func TestOperator(t *testing.T) {
 		expectRefusal(t, command(admin, "-owner=Me"), "DNS subdomain")
 		expectRefusal(t, command(f.Kubeconfig(t, "stranger")), "forbidden")
 
-		// With no spec in force, there is still a gate to lift.
 		f.register("first", "taints: "+gate)
 		operator := f.start()
-		f.expectNode("first", "")
+		f.expectEvent("first", "Conflict", "no NodeProfile selects the Node")
 
 		// Each of these has Nodes and profiles of its own.
 		t.Run("apart", func(t *testing.T) {
 			for name, test := range map[string]func(fixture){
 				"stored": testStored, "schema": testSchema, "layers": testLayers, "force": testForce, "lock": testLock, "invalid": testInvalid,
-				"dry-run": testDryRun, "feedback": testFeedback, "escalation": testEscalation, "fight": testFight,
+				"dry-run": testDryRun, "chain": testChain, "cycle": testCycle, "escalation": testEscalation, "fight": testFight,
+				"restated": testRestated, "ranks": testRanks,
 			} {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
@@ -78,27 +79,55 @@ func testStored(f fixture) {
 func testSchema(f fixture) {
 	for spec, fault := range map[string]string{
 		"taints: [{key: a, effect: NoSchedule}, {key: a, value: b, effect: NoSchedule}]": "duplicate entries",
-		"taints: [{key: a}]":                       "effect",
-		"startupTaints: [{effect: NoSchedule}]":    "key",
-		"taints: [{key: a, effect: Never}]":        "each effect must be",
-		"startupTaints: [{key: a, effect: Never}]": "each effect must be",
-		"labels: {a: 1}":                           "spec.labels.a",
-		"label: {a: b}":                            "spec.label",
-		"selector: {nodeNames: []}":                "at least 1",
+		"taints: [{key: a}]":                                     "effect",
+		"startupTaints: [{effect: NoSchedule}]":                  "key",
+		"taints: [{key: a, effect: Never}]":                      "each effect must be",
+		"startupTaints: [{key: a, effect: Never}]":               "each effect must be",
+		"labels: {a: 1}":                                         "spec.labels.a",
+		"label: {a: b}":                                          "spec.label",
+		"selector: {nodeNames: []}":                              "at least 1",
+		"selector: {}":                                           "allNodes: true",
+		"selector: {matchLabels: {}}":                            "allNodes: true",
+		"selector: {allNodes: false}":                            "allNodes: true",
+		"selector: {allNodes: true, nodeNames: [a]}":             "allNodes: true",
+		"selector: {matchLabels: {a: b, c: null}}":               "each key needs a value",
+		"selector: {matchLabels: {a: b/c}}":                      "spec.selector.matchLabels.a",
+		"selector: {matchExpressions: [{key: a, operator: Is}]}": "operator",
+		"labels: {a: b, c: null}":                                "each key needs a value",
+		"annotations: {a: null}":                                 "each key needs a value",
+		"labels: {a: web/db}":                                    "spec.labels.a",
+		"labels: {a/b/c: d}":                                     "each key must be",
+		"annotations: {'a b': d}":                                "each key must be",
+		"taints: [{key: a, value: b/c, effect: NoSchedule}]":     "spec.taints[0].value",
+		"taints: [{key: 'a=b', effect: NoSchedule}]":             "spec.taints[0].key",
 	} {
 		check.Error(f, f.tryApply("test", "refused", spec), fault)
 	}
+	testClientSideApply(f)
 	check.NoError(f, f.tryApply("first", "shared", "taints: [{key: gpu, effect: NoSchedule}]"))
 	check.NoError(f, f.tryApply("second", "shared", "taints: [{key: gpu, effect: NoExecute}]"))
 	check.Equal(f, f.profile("shared").Spec.Taints, check.Taints(f, "gpu:NoSchedule,gpu:NoExecute"))
 	f.expectStatus("shared", "0 0 0 NoSelector")
 }
 
+// testClientSideApply makes the slips of an editor, in a profile that exists.
+func testClientSideApply(f fixture) {
+	const head = "apiVersion: nodemark.example.com/v1alpha1\nkind: NodeProfile\nmetadata: {name: slip, namespace: " + namespace + "}\nspec:\n  selector:\n"
+	for before, after := range map[string]string{
+		"    nodeNames:\n      - last\n":       "    nodeNames:\n",
+		"    matchLabels:\n      pool: none\n": "    matchLabels:\n      pool:\n",
+	} {
+		f.Kubectl(f, head+before, "apply", "-f", "-")
+		check.Contains(f, f.KubectlFails(f, head+after, "apply", "-f", "-"), "allNodes: true")
+		f.Kubectl(f, head+before, "delete", "-f", "-")
+	}
+}
+
 func testLayers(f fixture) {
 	const pool = "selector: {matchLabels: {pool: layers}}, "
-	f.apply("layers-a", pool+"priority: 1, labels: {by-priority: a}, remove: {labels: [dropped]}, taints: [{key: a, effect: NoSchedule}]")
+	f.apply("layers-a", pool+"priority: 2, labels: {by-priority: a}, remove: {labels: [dropped]}, taints: [{key: a, effect: NoSchedule}]")
 	f.apply("layers-b", pool+"labels: {by-priority: b, by-name: b, dropped: b}, annotations: {note: b}")
-	f.apply("layers-c", pool+"labels: {by-name: c}, taints: [{key: a, effect: PreferNoSchedule}]")
+	f.apply("layers-c", pool+"priority: 1, labels: {by-name: c}, taints: [{key: a, effect: PreferNoSchedule}]")
 	f.register("layers", "labels: pool=layers,own\ntaints: own:NoSchedule")
 	f.expectNode("layers", "pool=layers own= own:NoSchedule by-priority=a by-name=c @note=b a:NoSchedule a:PreferNoSchedule")
 	f.expectStatus("layers-b", "1 1 0 InStep")
@@ -144,16 +173,21 @@ func testInvalid(f fixture) {
 	f.apply("invalid", "selector: {matchLabels: {pool: invalid}}, labels: {tier: web}")
 	f.register("invalid-1", "labels: pool=invalid")
 	f.expectStatus("invalid", "1 1 0 InStep")
-	f.apply("invalid", "selector: {}, labels: {tier: web/db}")
+	f.apply("invalid", "selector: {allNodes: true}, labels: {tier: db}, remove: {labels: [tier]}")
 	valid := condition(f.expectStatus("invalid", "1 1 0 Invalid"), v1alpha1.ConditionValid)
 	check.Equal(f, valid.Status, metav1.ConditionFalse)
-	check.Contains(f, valid.Message, `spec.labels[tier]: Invalid value: "web/db"`)
+	check.Contains(f, valid.Message, "also sets label tier")
 	f.register("invalid-2", "labels: pool=invalid")
 	f.expectNode("invalid-2", "pool=invalid tier=web")
 	f.expectStatus("invalid", "2 2 0 Invalid")
 
-	f.apply("never-valid", "selector: {}, labels: {fine: a, tier: web/db}")
+	f.apply("never-valid", "selector: {nodeNames: [invalid-gated]}, labels: {tier: db}, remove: {labels: [tier]}")
 	check.Equal(f, f.expectStatus("never-valid", "0 0 0 Invalid").AppliedSpec, nil)
+	f.register("invalid-gated", "labels: pool=invalid\ntaints: "+gate)
+	f.expectNode("invalid-gated", "pool=invalid tier=web "+gate)
+	f.expectEvent("invalid-gated", "Conflict", "NodeProfile/never-valid may be meant for the Node")
+	f.delete("never-valid")
+	f.expectNode("invalid-gated", "pool=invalid tier=web")
 }
 
 func testDryRun(f fixture) {
@@ -187,21 +221,58 @@ func testDryRun(f fixture) {
 	check.Equal(f, f.expectStatus("dry", "2 2 0 InStep").DryRun, nil)
 }
 
-func testFeedback(f fixture) {
-	f.register("feedback", "{}")
-	f.apply("feedback-sets", "selector: {nodeNames: [feedback]}, labels: {read: a, unread: a}")
-	f.expectNode("feedback", "read=a unread=a")
-	f.apply("feedback-reads", "selector: {matchLabels: {read: a}}, labels: {seen: a}")
-	f.expectStatus("feedback-reads", "1 1 0 InStep")
-	f.apply("feedback-sets", "selector: {nodeNames: [feedback]}, labels: {read: b, unread: b}")
-	f.expectNode("feedback", "read=a unread=b seen=a")
-	check.Contains(f, fmt.Sprint(f.expectStatus("feedback-sets", "1 1 0 Skipped").Skipped), "label read=b: the selector of NodeProfile/feedback-reads reads")
+func testChain(f fixture) {
+	const zone, secure = "node-restriction.kubernetes.io/zone", "node-restriction.kubernetes.io/secure"
+	f.apply("chain-a", "selector: {nodeNames: [chain]}, labels: {"+zone+": a}")
+	f.apply("chain-b", "selector: {matchLabels: {"+zone+": a}}, labels: {"+secure+": a}, taints: [{key: chained, effect: NoSchedule}]")
+	check.Equal(f, condition(f.expectStatus("chain-b", "0 0 0 InStep"), v1alpha1.ConditionTrusted).Status, metav1.ConditionTrue)
+	f.expectStatus("chain-a", "0 0 0 InStep")
+	f.register("chain", "taints: "+gate)
+	f.expectNode("chain", zone+"=a "+secure+"=a chained:NoSchedule")
+	f.expectEvent("chain", "Synced", "+ taint chained=:NoSchedule, for NodeProfile/chain-b; - taint nodemark")
+	f.expectStatus("chain-a", "1 1 0 InStep")
+	f.delete("chain-a")
+	f.expectNode("chain", "")
+}
 
-	f.delete("feedback-sets")
-	f.expectNode("feedback", "read=a seen=a")
-	f.expectEvent("feedback", "LabelKept", "label read stays")
-	f.delete("feedback-reads")
-	f.expectNode("feedback", "")
+func testCycle(f fixture) {
+	f.register("cycle", "labels: first=a")
+	f.apply("cycle-a", "selector: {matchLabels: {first: a}}, labels: {second: a}")
+	f.expectNode("cycle", "first=a second=a")
+	f.apply("cycle-b", "selector: {matchLabels: {second: a}}, force: true, labels: {first: b, other: b}")
+	f.expectNode("cycle", "first=a second=a other=b")
+	check.Contains(f, fmt.Sprint(f.expectStatus("cycle-b", "1 1 0 Skipped").Skipped), "label first=b: the selector of NodeProfile/cycle-a reads", "cycle")
+	f.expectEvent("cycle", "LabelKept", "label second stays")
+	f.delete("cycle-b")
+	f.expectNode("cycle", "first=a second=a")
+}
+
+func testRestated(f fixture) {
+	const controlPlane = "node-role.kubernetes.io/control-plane:NoSchedule"
+	const restated = "labels: {tier: control}, taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}], "
+	f.register("restated", "labels: pool=restated,tier=control\ntaints: "+controlPlane)
+	for _, step := range []struct{ spec, status, after string }{
+		{"force: true, selector: {nodeNames: [restated]}", "1 1 0 InStep", "tier=control " + controlPlane},
+		{"adopt: true, selector: {matchLabels: {pool: restated}}", "1 1 0 Skipped", controlPlane},
+		{"adopt: true, selector: {nodeNames: [restated]}", "1 1 0 InStep", ""},
+	} {
+		f.apply("restated", restated+step.spec)
+		f.expectStatus("restated", step.status)
+		f.Kubectl(f, "", "delete", "-n", namespace, "nodeprofile/restated")
+		check.Equal(f, describe(f.node("restated")), strings.Join(slices.Sorted(strings.FieldsSeq("pool=restated "+step.after)), " "))
+	}
+}
+
+func testRanks(f fixture) {
+	f.register("ranks", "labels: pool=ranks")
+	f.apply("ranks-base", "selector: {nodeNames: [ranks]}, labels: {tier: base, tied: base}")
+	f.apply("ranks-pool", "selector: {matchLabels: {pool: ranks}}, priority: 100, labels: {tier: pool}")
+	f.expectNode("ranks", "pool=ranks tier=pool tied=base")
+	f.expectStatus("ranks-pool", "1 1 0 InStep")
+	f.apply("ranks-tie", "selector: {nodeNames: [ranks]}, labels: {tied: tie}")
+	for _, name := range []string{"ranks-base", "ranks-tie"} {
+		check.Contains(f, f.expectStatus(name, "1 0 1 Conflict").Conflicts[0].Message, "label tied=base of NodeProfile/ranks-base loses to label tied=tie")
+	}
 }
 
 func testEscalation(f fixture) {
@@ -210,18 +281,18 @@ func testEscalation(f fixture) {
 	f.apply("trusted", "selector: {nodeNames: [climber]}, labels: {env: prod, "+pci+"-audit: a}, taints: [{key: quarantine, effect: NoSchedule}]")
 	f.apply("untrusted", untrusted)
 	f.register("climber", "labels: pool=secure")
-	const trusted = "env=prod " + pci + "-audit=a quarantine:NoSchedule "
-	f.expectNode("climber", trusted+"pool=secure secure:NoSchedule")
+	const trusted = pci + "-audit=a quarantine:NoSchedule "
+	f.expectNode("climber", trusted+"env=dev pool=secure secure:NoSchedule")
 	check.Equal(f, condition(f.expectStatus("trusted", "1 1 0 InStep"), v1alpha1.ConditionTrusted).Status, metav1.ConditionTrue)
 	status := f.expectStatus("untrusted", "1 0 1 Conflict")
 	check.Contains(f, fmt.Sprint(status.Skipped), "label "+pci, "label "+role, "allowUntrustedRoles")
-	check.Contains(f, fmt.Sprint(status.Conflicts), "label env=dev is dropped", "the removal of taint quarantine:NoSchedule is dropped")
+	check.Contains(f, fmt.Sprint(status.Conflicts), "the removal of taint quarantine:NoSchedule is dropped")
 	check.Contains(f, condition(status, v1alpha1.ConditionTrusted).Message, "a kubelet can set the label pool", "a node can shed the taints")
 
 	f.apply("untrusted", untrusted+", allowUntrustedRoles: true")
-	f.expectNode("climber", trusted+"pool=secure secure:NoSchedule "+role+"=")
+	f.expectNode("climber", trusted+"env=dev pool=secure secure:NoSchedule "+role+"=")
 	f.relabel("climber", "pool", "none")
-	f.expectNode("climber", trusted+"pool=none")
+	f.expectNode("climber", trusted+"env=prod pool=none")
 }
 
 func testFight(f fixture) {
@@ -243,7 +314,7 @@ func testFight(f fixture) {
 // it, every test would see its label.
 func storeProfileElsewhere(f fixture) {
 	elsewhere := &v1alpha1.NodeProfile{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "elsewhere"}}
-	elsewhere.Spec.Selector, elsewhere.Spec.Labels = &v1alpha1.NodeSelector{}, labels.Set{"elsewhere": "a"}
+	elsewhere.Spec.Selector, elsewhere.Spec.Labels = &v1alpha1.NodeSelector{AllNodes: true}, labels.Set{"elsewhere": "a"}
 	check.NoError(f, f.api.Create(f.Context(), elsewhere))
 }
 
@@ -277,7 +348,7 @@ func testKubelet(f fixture) {
 func testEveryNode(f fixture) int {
 	var nodes corev1.NodeList
 	check.NoError(f, f.api.List(f.Context(), &nodes))
-	f.apply("every", "selector: {}, labels: {every: a}")
+	f.apply("every", "selector: {allNodes: true}, labels: {every: a}")
 	f.expectStatus("every", fmt.Sprintf("%d %[1]d 0 InStep", len(nodes.Items)))
 	f.expectNode("first", "every=a")
 	return len(nodes.Items)

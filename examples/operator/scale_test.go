@@ -33,7 +33,7 @@ func TestScale(t *testing.T) {
 	lab.Sandbox(t, func(t *testing.T) {
 		f, n := newFixture(t), *nodeCount
 		f.install()
-		f.apply("all", "selector: {}, locked: true, labels: {env: prod, region: north}, annotations: {team: platform}")
+		f.apply("all", "selector: {allNodes: true}, locked: true, labels: {env: prod, region: north}, annotations: {team: platform}")
 		for i := range pools {
 			f.apply(fmt.Sprint("pool-", i), poolSpec(i, "a"))
 		}

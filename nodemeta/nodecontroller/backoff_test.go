@@ -60,7 +60,7 @@ func TestBackOffDelaysNoOtherKey(t *testing.T) {
 		r.Edit("n", setLabelA("theirs"))
 	}
 	r.expectMetric("nodemark_held_keys", 1)
-	check.Contains(t, <-r.recorder.Events, "Node/n: label a: another writer keeps changing it")
+	check.Contains(t, r.events("Warning"), "Node/n: label a: another writer keeps changing it")
 
 	r.want("labels: a=1,b=1\ntaints: t:NoSchedule", "n")
 	r.expect("n: + label b=1\n+ taint t=:NoSchedule\n! label a")

@@ -39,21 +39,6 @@ const (
 	firstRetry, longestRetry = 50 * time.Millisecond, time.Minute
 )
 
-// Want is what one Node should have. The zero Want leaves the Node alone.
-type Want struct {
-	// Merged is everything that the owner wants on the Node. If it is nil, the
-	// Node is not written. An empty Merged removes what the owner set before.
-	Merged *nodemeta.Merged
-	// Adopt, Overwrite and RemoveKeys are added, for this Node, to the lists of
-	// the same names in [Options.Sync].
-	Adopt, Overwrite, RemoveKeys []nodemeta.Key
-	// Subject is the object on which Events about this Node are recorded, such as
-	// its Machine. The default is the Node itself.
-	Subject client.Object
-
-	_ struct{} // Name the fields, so that more can be added.
-}
-
 // Options configures a [Controller]. Sync.Owner and Want are required.
 //
 // The callbacks run concurrently for different Nodes, and never for the same
@@ -81,9 +66,13 @@ type Options struct {
 	// Unreachable, if set, is called once a minute while Nodes cannot be listed.
 	Unreachable func(ctx context.Context, err error)
 	// Events gets a Warning with the reason Conflict for each conflict, DoubtfulNode
-	// for each warning of a plan, and SyncFailed for a failed plan or write. If it
-	// is nil, they are only logged.
+	// for each warning of a plan, and SyncFailed for a failed plan or write. Each write
+	// that changes or adopts an entry gives a Normal Event with the reason Synced. If
+	// Events is nil, they are only logged.
 	Events *Events
+	// HowToApprove is a clause that tells your users how to allow a change that is held,
+	// such as "restart the controller with -approve". See [Want.Approved].
+	HowToApprove string
 
 	_ struct{} // Name the fields, so that more can be added.
 }
@@ -91,22 +80,32 @@ type Options struct {
 // Controller syncs the Nodes of one cluster. It is a manager.Runnable that needs
 // leader election, and it also runs without a manager. Any number of Controllers
 // can start and stop in one process.
+//
+// It holds a change that would put a NoExecute taint on, or take taints or restricted labels
+// from, more than a tenth of the Nodes and more than three, or all of several, until
+// [Want.Approved] allows it. New Nodes and other keys go on.
 type Controller struct {
 	options Options
 	cache   *nodeCache
 	// api talks to the API server, past the cache.
-	api   client.Client
-	http  *http.Client
-	tally tally
-	now   func() time.Time
+	api      client.Client
+	http     *http.Client
+	tally    tally
+	brake    *brake
+	failures failureLog
+	now      func() time.Time
 
-	started atomic.Bool
+	started, reachable atomic.Bool
 	// queue is nil until the workers start, and they begin with every Node anyway.
 	queue atomic.Pointer[queue]
 
 	mu     sync.Mutex
 	memory map[string]*memory
 }
+
+// decision is the request for the brake to decide. It passes through the queue, so that it
+// comes after every Node that was waiting there. No Node has a namespace.
+var decision = reconcile.Request{NamespacedName: client.ObjectKey{Namespace: "brake"}}
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -124,6 +123,7 @@ func New(cluster *rest.Config, o Options) (*Controller, error) {
 	}
 	o.Events = cmp.Or(o.Events, &Events{})
 	c := &Controller{options: o, now: time.Now, memory: map[string]*memory{}}
+	c.brake = newBrake(func(after time.Duration) { time.AfterFunc(after, func() { c.add(decision) }) })
 	var err error
 	if c.http, err = rest.HTTPClientFor(cluster); err != nil {
 		return nil, fmt.Errorf("configuring the connection to the cluster: %w", err)
@@ -149,12 +149,24 @@ func (o Options) check() error {
 // Enqueue has the named Nodes synced, because what is wanted on them has changed.
 // It never blocks, and ignores names that no Node has.
 func (c *Controller) Enqueue(names ...string) {
-	if q := c.queue.Load(); q != nil {
-		for _, name := range names {
-			(*q).Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: name}})
-		}
+	for _, name := range names {
+		c.add(reconcile.Request{NamespacedName: client.ObjectKey{Name: name}})
 	}
 }
+
+func (c *Controller) add(request reconcile.Request) {
+	if q := c.queue.Load(); q != nil {
+		(*q).Add(request)
+	}
+}
+
+// Unapproved returns the keys of the named Node whose change is held until [Want.Approved]
+// allows it, sorted. In a reported plan they are among the [nodesync.OnHold] conflicts.
+func (c *Controller) Unapproved(name string) []nodemeta.Key { return c.brake.held(name) }
+
+// Ready returns an error if the Nodes cannot be listed now. It is a healthz.Checker, and it
+// needs no Start, so a replica that waits for the Lease can be ready too.
+func (c *Controller) Ready(request *http.Request) error { return c.listOne(request.Context()) }
 
 // Nodes returns a reader of the Controller's cache. Its Nodes have no status, and
 // only those managedFields that a sync reads. It never waits for the cluster:
@@ -191,6 +203,9 @@ func (c *Controller) work(ctx context.Context) error {
 	if !c.cache.await(ctx) {
 		return nil
 	}
+	if err := c.rememberAll(ctx); err != nil {
+		return err
+	}
 	name := "nodemark-nodes"
 	if c.options.Cluster != "" {
 		name += "/" + c.options.Cluster
@@ -226,11 +241,18 @@ func (c *Controller) work(ctx context.Context) error {
 }
 
 func (c *Controller) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if request == decision {
+		c.Enqueue(c.brake.decide(c.now(), c.count())...)
+		return reconcile.Result{}, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	again, err := c.sync(ctx, request.Name)
 	switch {
 	case err == nil, errors.Is(err, errRecordFight):
+		return reconcile.Result{RequeueAfter: again}, nil
+	case errors.As(err, &patchError{}):
+		c.failures.add(ctx, c.now(), err)
 		return reconcile.Result{RequeueAfter: again}, nil
 	case errors.As(err, &planError{}):
 		err = reconcile.TerminalError(err)
@@ -240,14 +262,22 @@ func (c *Controller) reconcile(ctx context.Context, request reconcile.Request) (
 
 // probe makes an outage visible, since the cache retries without a word.
 func (c *Controller) probe(ctx context.Context) {
-	limited, cancel := context.WithTimeout(ctx, syncTimeout)
-	defer cancel()
-	err := c.api.List(limited, &corev1.NodeList{}, client.Limit(1))
+	err := c.listOne(ctx)
+	c.reachable.Store(err == nil)
 	if err == nil || ctx.Err() != nil {
 		return
 	}
-	log.FromContext(ctx).Error(err, "Listing Nodes failed")
+	log.FromContext(ctx).Error(err, "The cluster is out of reach")
 	if c.options.Unreachable != nil {
-		c.options.Unreachable(ctx, fmt.Errorf("listing Nodes: %w", err))
+		c.options.Unreachable(ctx, err)
 	}
+}
+
+func (c *Controller) listOne(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+	if err := c.api.List(ctx, &corev1.NodeList{}, client.Limit(1)); err != nil {
+		return fmt.Errorf("listing Nodes: %w", err)
+	}
+	return nil
 }

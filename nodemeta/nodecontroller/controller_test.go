@@ -3,11 +3,14 @@ package nodecontroller
 import (
 	"context"
 	"errors"
-	"strconv"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,7 +58,9 @@ func TestLifeOfANode(t *testing.T) {
 	r.want("labels: b=2", "n", "no-such-node")
 	r.expect("n: - label a=1\n+ label b=2")
 	r.expectMetric("nodemark_nodes in_step", 1)
-	check.Equal(t, r.Node("n").Labels, map[string]string{"b": "2"})
+	r.expectMetric("nodemark_cluster_reachable", 1)
+	check.NoError(t, r.controller.Ready(httptest.NewRequest(http.MethodGet, "/readyz", nil)))
+	check.Equal(t, r.entries("n"), "b=2")
 	check.Equal(t, r.metrics()[applied], 3)
 
 	r.Delete("n")
@@ -67,10 +72,7 @@ func TestLifeOfANode(t *testing.T) {
 }
 
 func TestEachOfManyNodesIsWrittenOnce(t *testing.T) {
-	names := make([]string, pageSize+10)
-	for i := range names {
-		names[i] = "n" + strconv.Itoa(i)
-	}
+	names := someNodes(pageSize + 10)
 	r := newRig(t, "labels: a=1", names...)
 	stop := r.start()
 	r.eventually("every Node in step", func() bool {
@@ -95,11 +97,56 @@ func TestWantAddsToTheOptions(t *testing.T) {
 	label := func(name string) []nodemeta.Key { return []nodemeta.Key{{Kind: nodemeta.Label, Name: name}} }
 	r.options.Sync.Adopt = label("common")
 	r.options.Want = func(context.Context, *corev1.Node) (Want, error) {
-		return Want{Merged: r.merged.Load(), Adopt: label("adopted"), Overwrite: label("overwritten"), RemoveKeys: label("removed")}, nil
+		return Want{Merged: r.merged.Load(), Adopt: label("adopted"), Take: append(label("overwritten"), label("removed")...)}, nil
 	}
 	r.start()
 	r.expect("n: ")
-	check.Equal(t, r.Node("n").Labels, map[string]string{"adopted": "new", "overwritten": "new"})
+	check.Equal(t, r.entries("n"), "adopted=new overwritten=new")
+}
+
+func TestAWriteGivesAnEventThatNamesItsSources(t *testing.T) {
+	r := newRig(t, "labels: found,old\nannotations: {n: private}\ntaints: t:NoSchedule")
+	r.Edit("n", func(n *corev1.Node) { n.Labels = map[string]string{"found": ""} })
+	found, old := nodemeta.Key{Kind: nodemeta.Label, Name: "found"}, nodemeta.Key{Kind: nodemeta.Label, Name: "old"}
+	r.options.Want = func(context.Context, *corev1.Node) (Want, error) {
+		return Want{Merged: r.merged.Load(), Take: []nodemeta.Key{found}, Dropped: map[nodemeta.Key]string{old: "gone.yaml"}}, nil
+	}
+	r.start()
+	r.expect("n: + label old")
+	check.Contains(t, r.events("Normal"), "Synced", "Node/n: + taint t=:NoSchedule, for a.yaml; + label old=, for a.yaml; + annotation n, for a.yaml; adopted label found, for a.yaml")
+	r.want("labels: found\ntaints: t:NoSchedule", "n")
+	r.expect("n: - label old")
+	check.Contains(t, r.events("Normal"), "Node/n: - label old=, for gone.yaml; - annotation n")
+}
+
+func TestWantHoldsKeys(t *testing.T) {
+	r := newRig(t, "labels: a,b")
+	r.Edit("n", setTaints(gate))
+	r.options.Want = func(context.Context, *corev1.Node) (Want, error) {
+		return Want{Merged: r.merged.Load(), Hold: map[nodemeta.Key]string{{Kind: nodemeta.Label, Name: "a"}: "not today"}}, nil
+	}
+	r.start()
+	r.expect("! label a: not today")
+	check.Equal(t, r.entries("n"), "b= gate:NoSchedule")
+	check.Contains(t, r.events("Warning"), "label a: not today")
+	check.Equal(t, r.metrics()["nodemark_held_keys"], 0)
+}
+
+func TestAnOutageGivesOneLineAndNoEvent(t *testing.T) {
+	r := newRig(t, "labels: a=1", someNodes(50)...)
+	var lines atomic.Int32
+	r.logger = funcr.New(func(_, line string) {
+		if strings.Contains(line, `"error"=`) {
+			lines.Add(1)
+		}
+	}, funcr.Options{})
+	r.BeforePatch(func(string) *apierrors.StatusError { return apierrors.NewServiceUnavailable("away") })
+	r.start()
+	r.eventually("several attempts for each Node", func() bool { return r.metrics()["nodemark_node_patches_total failed"] > 150 })
+	r.BeforePatch(nil)
+	r.expectMetric("nodemark_nodes in_step", 50)
+	check.Equal(t, lines.Load(), 1)
+	check.Equal(t, r.events("Warning"), "")
 }
 
 func TestConflictKeepsTheGateAndIsCounted(t *testing.T) {
@@ -111,7 +158,7 @@ func TestConflictKeepsTheGateAndIsCounted(t *testing.T) {
 	r.start()
 	r.expectMetric("nodemark_nodes conflict", 1)
 	r.expectMetric("nodemark_nodes in_step", 1)
-	check.Contains(t, <-r.recorder.Events, "Warning Conflict", "Node/n: label a: ")
+	check.Contains(t, r.events("Warning"), "Warning Conflict", "Node/n: label a: ")
 	m := r.metrics()
 	check.Equal(t, m["nodemark_gated_nodes"], 1)
 	check.Equal(t, int(m["nodemark_oldest_gate_age_seconds"])/1000, 3)
@@ -119,7 +166,7 @@ func TestConflictKeepsTheGateAndIsCounted(t *testing.T) {
 	r.Edit("n", setLabelA("1"))
 	r.expectMetric("nodemark_gated_nodes", 0)
 	check.Equal(t, r.metrics()["nodemark_oldest_gate_age_seconds"], 0)
-	check.Equal(t, len(r.recorder.Events), 0)
+	check.Equal(t, r.events("Warning"), "")
 }
 
 func TestFailures(t *testing.T) {
@@ -157,8 +204,8 @@ func TestFailures(t *testing.T) {
 	r.expectMetric("nodemark_node_patches_total failed", 2)
 	check.Equal(t, []int32{terminal.Load(), invalid.Load()}, []int32{1, 1})
 	check.Equal(t, r.Node("ignored").Annotations, nil)
-	check.Contains(t, <-r.recorder.Events+<-r.recorder.Events, "SyncFailed", "patching Node/refused: ", "is also the gate")
-	check.Equal(t, len(r.recorder.Events), 0)
+	check.Contains(t, r.events("Warning"), "SyncFailed", "patching Node/refused: ", "is also the gate")
+	check.Equal(t, r.events("Warning"), "")
 }
 
 func TestLostRaceIsRetriedInSilence(t *testing.T) {
@@ -176,18 +223,21 @@ func TestLostRaceIsRetriedInSilence(t *testing.T) {
 	r.start()
 	r.expect("n: + label a=1")
 	r.expectMetric(stale, maxRaces)
-	check.Equal(t, len(r.recorder.Events), 0)
+	check.Equal(t, r.events("Warning"), "")
 }
 
-func TestBusyKubeletCannotKeepATaintOff(t *testing.T) {
-	r := newRig(t, "labels: a=1\ntaints: quarantine:NoExecute", "n")
+func TestBusyKubeletHoldsUpNoProtectedKey(t *testing.T) {
+	const role = "node-role.kubernetes.io/gpu"
+	r := newRig(t, "labels: a=1,"+role+"\ntaints: quarantine:NoExecute", "n")
 	r.BeforePatch(func(name string) *apierrors.StatusError {
 		r.Edit(name, func(n *corev1.Node) { n.Status.Phase += "x" })
 		return nil
 	})
 	r.start()
 	r.expect("other writers got in first")
-	check.Equal(t, r.Node("n").Spec.Taints, check.Taints(t, "quarantine:NoExecute"))
+	check.Equal(t, r.entries("n"), role+"= quarantine:NoExecute")
+	r.want("labels: a=1\ntaints: quarantine:NoExecute", "n")
+	r.eventually("the role gone", func() bool { return r.entries("n") == "quarantine:NoExecute" })
 
 	r.BeforePatch(nil)
 	r.expect("n: + label a=1")
@@ -200,6 +250,8 @@ func TestUnreachableCluster(t *testing.T) {
 	r.start()
 	r.controller.Enqueue("n")
 	r.expect("unreachable: listing Nodes: ")
+	r.expectMetric("nodemark_cluster_reachable", 0)
+	check.Error(t, r.controller.Ready(httptest.NewRequest(http.MethodGet, "/readyz", nil)), "listing Nodes")
 	for _, err := range []error{
 		r.controller.Nodes().List(t.Context(), &corev1.NodeList{}),
 		r.controller.Nodes().Get(t.Context(), client.ObjectKey{Name: "n"}, &corev1.Node{}),

@@ -12,15 +12,16 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/nodesync"
 )
 
@@ -29,8 +30,9 @@ const (
 	quietPeriod = 30 * time.Minute
 	// maxNotes bounds the Events that one call of Warn causes.
 	maxNotes = 10
-	// A budget allows eventBurst Events at once, and then one a second.
-	eventBurst = 100
+	// A shared budget allows eventBurst Events at once, and then one a second. An object's
+	// own allows objectBurst, and then one a minute.
+	eventBurst, objectBurst = 100, 25
 	// maxNoteSize is the API server's limit.
 	maxNoteSize = 1024
 )
@@ -38,9 +40,11 @@ const (
 // Events logs warnings and records them as Kubernetes Events, within bounds: one
 // fault can hit thousands of Nodes, and is met again in every sync.
 //
-// The same note on the same object is recorded once in 30 minutes. Objects of one
-// type and group share a budget of 100 Events at once and then one a second. A
-// note over the budget is dropped, and recorded when it is next reported.
+// The same warning on the same object is recorded once in 30 minutes. Each object has a
+// budget of 25 at once and then one a minute, so that one Node cannot silence the others.
+// Objects of one type and group also share a budget of 100 at once and then one a second.
+// A warning over a budget is dropped, and recorded when it is next reported. Normal Events
+// have budgets of their own.
 //
 // Several Controllers and the caller's own reconcilers can share one Events. It
 // must not be copied after its first use.
@@ -65,6 +69,9 @@ type eventKey struct {
 type budgetKey struct {
 	kind  reflect.Type
 	group string
+	// object is empty for a shared budget.
+	object    types.UID
+	eventType string
 }
 
 // Warn records a Warning on obj for each of the first ten notes, and one that
@@ -88,10 +95,11 @@ func (e *Events) Fail(ctx context.Context, obj client.Object, reason string, err
 	}
 }
 
-// outcome records what one sync of a Node left undone.
-func (e *Events) outcome(ctx context.Context, node *corev1.Node, subject client.Object, plan *nodesync.Plan, err error) {
-	if subject == nil {
-		subject = node
+// outcome records what one sync of a Node did, and what it left undone.
+func (e *Events) outcome(ctx context.Context, node *corev1.Node, want Want, plan *nodesync.Plan, err error) {
+	subject := cmp.Or[client.Object](want.Subject, node)
+	if done := describeWrite(plan, want); done != "" {
+		e.inform(subject, "Synced", "Node/"+node.Name+": "+done)
 	}
 	var conflicts, warnings []string
 	for _, c := range plan.Conflicts() {
@@ -102,54 +110,135 @@ func (e *Events) outcome(ctx context.Context, node *corev1.Node, subject client.
 	}
 	e.Warn(ctx, subject, "Conflict", conflicts...)
 	e.Warn(ctx, subject, "DoubtfulNode", warnings...)
-	e.Fail(ctx, subject, "SyncFailed", err)
+	if !isOutage(err) {
+		e.Fail(ctx, subject, "SyncFailed", err)
+	}
 }
+
+// describeWrite lists what a plan changes and adopts, each with its source. Taints come
+// first, since a note may be cut.
+func describeWrite(plan *nodesync.Plan, want Want) string {
+	changes := plan.Changes()
+	removers := map[nodemeta.Key]string{}
+	if len(changes) > 0 {
+		for e := range want.Merged.Removals() {
+			removers[e.Key] = e.Source
+		}
+	}
+	var taints, others []string
+	add := func(key nodemeta.Key, text, source string) {
+		if source != "" {
+			text += ", for " + source
+		}
+		if key.Kind == nodemeta.Taint {
+			taints = append(taints, text)
+		} else {
+			others = append(others, text)
+		}
+	}
+	for _, c := range changes {
+		source := cmp.Or(removers[c.Key], want.Dropped[c.Key])
+		if c.To != nil {
+			source = c.To.Source
+		}
+		// An annotation's value may be long or private, and more people can read Events than Nodes.
+		switch {
+		case c.Key.Kind != nodemeta.Annotation:
+			add(c.Key, c.String(), source)
+		case c.To == nil:
+			add(c.Key, "- "+c.Key.String(), source)
+		default:
+			add(c.Key, "+ "+c.Key.String(), source)
+		}
+	}
+	for _, e := range plan.Adopted() {
+		add(e.Key, "adopted "+e.Key.String(), e.Source)
+	}
+	return strings.Join(append(taints, others...), "; ")
+}
+
+// isPaused reports whether the Controller is backing off from the key. Other holds have a detail.
+func isPaused(c nodesync.Conflict) bool { return c.Reason == nodesync.OnHold && c.Detail == "" }
 
 // Explain returns a conflict of a reported plan as a sentence for a condition or
 // an Event. For a key that the Controller is backing off from, it gives that as
 // the cause. For any other it is the conflict's own String.
 func Explain(c nodesync.Conflict) string {
-	if c.Reason == nodesync.OnHold {
+	if isPaused(c) {
 		return c.Key.String() + ": another writer keeps changing it, so it is written again only after a pause; find that writer in the Node's managedFields, and drop the key on one side"
 	}
 	return c.String()
 }
 
-// record sends a note, unless one with the same gist was sent lately.
+// record sends a warning, unless one with the same gist was sent lately.
 func (e *Events) record(ctx context.Context, obj client.Object, reason, note, gist string) {
 	key := eventKey{obj.GetUID(), reason, sha256.Sum256([]byte(gist))}
-	e.mu.Lock()
+	e.lock()
 	defer e.mu.Unlock()
+	if _, ok := e.recent.Get(key); ok {
+		return
+	}
+	logger := log.FromContext(ctx, "object", client.ObjectKeyFromObject(obj), "reason", reason, "note", note)
+	if !e.afford(obj, corev1.EventTypeWarning) {
+		logger.V(1).Info("Warning over the budget")
+		return
+	}
+	logger.Info("Warning")
+	e.recent.Set(key, nil, quietPeriod)
+	e.send(obj, corev1.EventTypeWarning, reason, note, key.digest)
+}
+
+// inform sends a Normal Event. Each is about something that has happened, so none is a repeat.
+func (e *Events) inform(obj client.Object, reason, note string) {
+	e.lock()
+	defer e.mu.Unlock()
+	if e.afford(obj, corev1.EventTypeNormal) {
+		e.send(obj, corev1.EventTypeNormal, reason, note, sha256.Sum256([]byte(note)))
+	}
+}
+
+func (e *Events) lock() {
+	e.mu.Lock()
 	if e.recent == nil {
 		e.clock = cmp.Or[clock.Clock](e.clock, clock.RealClock{})
 		e.recent, e.budgets = cache.NewExpiringWithClock(e.clock), cache.NewExpiringWithClock(e.clock)
 	}
-	if _, ok := e.recent.Get(key); ok {
+}
+
+func (e *Events) send(obj client.Object, eventType, reason, note string, digest [sha256.Size]byte) {
+	if e.Recorder == nil {
 		return
 	}
-	log.FromContext(ctx).Info("Warning", "object", client.ObjectKeyFromObject(obj), "reason", reason, "note", note)
-	if e.Recorder != nil && !e.afford(obj) {
-		return
-	}
-	e.recent.Set(key, nil, quietPeriod)
 	if len(note) > maxNoteSize {
 		note = strings.ToValidUTF8(note[:maxNoteSize-len("…")], "") + "…"
 	}
-	if e.Recorder != nil {
-		// client-go folds Events that differ only in their notes into the first, so the action has to differ.
-		e.Recorder.Eventf(obj, nil, corev1.EventTypeWarning, reason, fmt.Sprintf("Sync-%x", key.digest[:4]), "%s", note)
-	}
+	// client-go folds Events that differ only in their notes into the first, so the action has to differ.
+	e.Recorder.Eventf(obj, nil, eventType, reason, fmt.Sprintf("Sync-%x", digest[:4]), "%s", note)
 }
 
-func (e *Events) afford(obj client.Object) bool {
-	key := budgetKey{kind: reflect.TypeOf(obj)}
+// afford takes one Event from the object's budget and from the shared one. An object's is
+// remembered only once it has had an Event, so the shared budget also bounds the memory.
+func (e *Events) afford(obj client.Object, eventType string) bool {
+	sharedKey := budgetKey{kind: reflect.TypeOf(obj), eventType: eventType}
 	if e.Group != nil {
-		key.group = e.Group(obj)
+		sharedKey.group = e.Group(obj)
 	}
-	budget, ok := e.budgets.Get(key)
-	if !ok {
-		budget = flowcontrol.NewTokenBucketPassiveRateLimiterWithClock(1, eventBurst, e.clock)
+	ownKey := sharedKey
+	ownKey.object = cmp.Or(obj.GetUID(), "none")
+	own, shared := e.budget(ownKey, time.Minute, objectBurst), e.budget(sharedKey, time.Second, eventBurst)
+	now := e.clock.Now()
+	if own.TokensAt(now) < 1 || !shared.AllowN(now, 1) {
+		return false
 	}
-	e.budgets.Set(key, budget, quietPeriod)
-	return budget.(flowcontrol.PassiveRateLimiter).TryAccept()
+	own.AllowN(now, 1)
+	e.budgets.Set(ownKey, own, quietPeriod)
+	e.budgets.Set(sharedKey, shared, quietPeriod)
+	return true
+}
+
+func (e *Events) budget(key budgetKey, every time.Duration, burst int) *rate.Limiter {
+	if known, ok := e.budgets.Get(key); ok {
+		return known.(*rate.Limiter)
+	}
+	return rate.NewLimiter(rate.Every(every), burst)
 }

@@ -63,9 +63,24 @@ func TestEventsDoNotFlood(t *testing.T) {
 	everyPod("other", 1)
 	e.Warn(ctx, node, "Fault", "tier")
 	expect("faults in another group and another type", 2)
+	e.inform(&corev1.Pod{}, "Synced", "done")
+	expect("a write, when the budget of warnings is spent,", 1)
 	clock.Step(time.Minute)
 	everyPod("", eventBurst+30)
 	expect("the next resync", 30)
+}
+
+func TestOneNodeCannotSilenceTheOthers(t *testing.T) {
+	recorder, clock := events.NewFakeRecorder(1000), clocktesting.NewFakeClock(time.Now())
+	e, noisy, quiet := &Events{Recorder: recorder, clock: clock}, &corev1.Node{}, &corev1.Node{}
+	noisy.UID, quiet.UID = "noisy", "quiet"
+	for i := range 15 * 130 {
+		clock.Step(time.Second / 15)
+		e.Warn(t.Context(), noisy, "Fault", strconv.Itoa(i))
+	}
+	check.Equal(t, len(recorder.Events), objectBurst+2)
+	e.Warn(t.Context(), quiet, "Fault", "a", "b", "c")
+	check.Equal(t, len(recorder.Events), objectBurst+2+3)
 }
 
 func TestLongNoteIsCut(t *testing.T) {

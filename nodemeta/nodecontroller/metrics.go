@@ -44,6 +44,8 @@ var (
 	gatedMetric   = newMetric("nodemark_gated_nodes", "Nodes that still have the gate taint.")
 	oldestMetric  = newMetric("nodemark_oldest_gate_age_seconds", "Age of the oldest Node that still has the gate taint, or 0 if none has.")
 	heldMetric    = newMetric("nodemark_held_keys", "Keys, over all Nodes, that are on hold because another writer keeps changing them.")
+	brakedMetric  = newMetric("nodemark_unapproved_nodes", "Nodes on which a mass eviction or a mass removal waits for approval.")
+	reachMetric   = newMetric("nodemark_cluster_reachable", "1 if the Nodes could be listed at the last try, which is made once a minute, and else 0.")
 	patchesMetric = newMetric("nodemark_node_patches_total", "Patches sent to Nodes, by result.", "result")
 )
 
@@ -55,18 +57,18 @@ func newMetric(name, help string, labels ...string) *prometheus.Desc {
 type standing struct {
 	state state
 	held  int
-	gated bool
+	// unapproved says that the brake holds a change.
+	gated, unapproved bool
 	// created stands for the time at which the gate was set, since a Node registers with it.
 	created time.Time
 }
 
 func newStanding(node *corev1.Node, gate corev1.Taint, plan *nodesync.Plan, err error) standing {
 	s := standing{state: stateInStep, created: node.CreationTimestamp.Time}
-	s.gated = slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&gate) }) &&
-		!slices.ContainsFunc(plan.Changes(), func(c nodemeta.Change) bool { return c.Key == nodemeta.TaintKey(gate) })
+	s.gated = hasTaint(node, gate) && !slices.ContainsFunc(plan.Changes(), func(c nodemeta.Change) bool { return c.Key == nodemeta.TaintKey(gate) })
 	for _, c := range plan.Conflicts() {
 		s.state = stateConflict
-		if c.Reason == nodesync.OnHold {
+		if isPaused(c) {
 			s.held++
 		}
 	}
@@ -123,7 +125,7 @@ func (r *collector) remove(c *Controller) {
 
 // Describe implements prometheus.Collector.
 func (r *collector) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{nodesMetric, gatedMetric, oldestMetric, heldMetric, patchesMetric} {
+	for _, d := range []*prometheus.Desc{nodesMetric, gatedMetric, oldestMetric, heldMetric, brakedMetric, reachMetric, patchesMetric} {
 		to <- d
 	}
 }
@@ -156,18 +158,23 @@ func (r *collector) Collect(to chan<- prometheus.Metric) {
 		send(gatedMetric, prometheus.GaugeValue, sum.gated)
 		send(oldestMetric, prometheus.GaugeValue, sum.oldest)
 		send(heldMetric, prometheus.GaugeValue, sum.held)
+		send(brakedMetric, prometheus.GaugeValue, sum.unapproved)
+		send(reachMetric, prometheus.GaugeValue, sum.reachable)
 	}
 }
 
 type totals struct {
-	nodes               [len(stateNames)]float64
-	patches             [len(resultNames)]float64
-	gated, oldest, held float64
+	nodes                                      [len(stateNames)]float64
+	patches                                    [len(resultNames)]float64
+	gated, oldest, held, unapproved, reachable float64
 }
 
 func (t *totals) add(c *Controller) {
 	for result := range c.tally {
 		t.patches[result] += float64(c.tally[result].Load())
+	}
+	if c.reachable.Load() {
+		t.reachable = 1
 	}
 	now := c.now()
 	c.mu.Lock()
@@ -175,6 +182,9 @@ func (t *totals) add(c *Controller) {
 	for _, m := range c.memory {
 		t.nodes[m.standing.state]++
 		t.held += float64(m.standing.held)
+		if m.standing.unapproved {
+			t.unapproved++
+		}
 		if m.standing.gated {
 			t.gated++
 			t.oldest = max(t.oldest, now.Sub(m.standing.created).Seconds())

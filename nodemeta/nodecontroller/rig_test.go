@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -40,6 +41,7 @@ type rig struct {
 	options    Options
 	controller *Controller
 	recorder   *events.FakeRecorder
+	logger     logr.Logger
 	merged     atomic.Pointer[nodemeta.Merged]
 	// ahead is how far the Controller's clock is ahead of a clock that stands still.
 	ahead atomic.Int64
@@ -88,7 +90,7 @@ func (r *rig) start() (stop func()) {
 	epoch := time.Now()
 	c.now = func() time.Time { return epoch.Add(time.Duration(r.ahead.Load())) }
 	r.controller = c
-	ctx, cancel := context.WithCancel(r.t.Context())
+	ctx, cancel := context.WithCancel(log.IntoContext(r.t.Context(), r.logger))
 	done := make(chan error)
 	go func() { done <- c.Start(ctx) }()
 	stop = sync.OnceFunc(func() {
@@ -158,6 +160,41 @@ func (r *rig) expectMetric(name string, want float64) {
 		got, ok := r.metrics()[name]
 		return ok && got == want
 	})
+}
+
+// events takes the Events so far, and returns those of a type.
+func (r *rig) events(eventType string) string {
+	var found []string
+	for len(r.recorder.Events) > 0 {
+		if event := <-r.recorder.Events; strings.HasPrefix(event, eventType) {
+			found = append(found, event)
+		}
+	}
+	return strings.Join(found, "\n")
+}
+
+// entries returns a Node's labels, less the owner's bookkeeping, and its taints.
+func (r *rig) entries(name string) string {
+	var found []string
+	node := r.Node(name)
+	for key, value := range node.Labels {
+		if !strings.HasPrefix(key, owner) {
+			found = append(found, key+"="+value)
+		}
+	}
+	slices.Sort(found)
+	for _, taint := range node.Spec.Taints {
+		found = append(found, taint.ToString())
+	}
+	return strings.Join(found, " ")
+}
+
+func someNodes(count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = fmt.Sprint("n", i)
+	}
+	return names
 }
 
 func setLabelA(value string) func(*corev1.Node) {

@@ -3,7 +3,6 @@ package nodecontroller
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,6 +32,8 @@ const (
 var (
 	// errStale means that a patch was made from an outdated Node.
 	errStale = errors.New("the cached Node is out of date")
+	// errUndecided means that the sync waits for the brake, which will have it done again.
+	errUndecided = errors.New("the brake has not decided yet")
 	// errRecordFight is reported in place of a plan that is not carried out.
 	errRecordFight = errors.New("another writer keeps changing the owner's record or seal, so they are written again only after a pause; find that writer in the Node's managedFields")
 )
@@ -42,46 +43,6 @@ var (
 type planError struct{ error }
 
 func (e planError) Unwrap() error { return e.error }
-
-// memory is what the Controller remembers of one Node. Only the worker that has
-// the Node's name uses it, except that the metrics read standing.
-type memory struct {
-	uid types.UID
-	// spent is the resourceVersion in the last patch that was applied or lost a
-	// race. Another patch with it would be refused.
-	spent string
-	// catchUp is the next wait for the cache to get past spent.
-	catchUp time.Duration
-	// races counts the patches in a row that lost to another writer.
-	races   int
-	backoff backoff
-	// standing is guarded by the Controller's mutex.
-	standing standing
-}
-
-func (m *memory) spend(node *corev1.Node) { m.spent, m.catchUp = node.ResourceVersion, firstCatchUp }
-
-// recall returns the memory of a Node. A Node that registers again starts afresh.
-func (c *Controller) recall(node *corev1.Node) *memory {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	m := c.memory[node.Name]
-	if m == nil || m.uid != node.UID {
-		m = &memory{uid: node.UID}
-		c.memory[node.Name] = m
-	}
-	return m
-}
-
-func (c *Controller) forget(ctx context.Context, name string) {
-	c.mu.Lock()
-	_, known := c.memory[name]
-	delete(c.memory, name)
-	c.mu.Unlock()
-	if known && c.options.Deleted != nil {
-		c.options.Deleted(ctx, name)
-	}
-}
 
 // sync brings one Node in step and reports the outcome. It returns when to look
 // again if a key is on hold or the cache is behind.
@@ -101,18 +62,28 @@ func (c *Controller) sync(ctx context.Context, name string) (again time.Duration
 
 	var plan *nodesync.Plan
 	want, err := c.options.Want(ctx, node.DeepCopy())
-	if err == nil && want.Merged != nil {
+	switch {
+	case err != nil:
+	case want.Merged == nil:
+		c.brake.ask(c.now(), name, nil)
+	default:
 		plan, again, err = c.apply(ctx, node, want, m)
 		if errors.Is(err, errStale) {
 			return m.catchUp, nil
 		}
-		c.options.Events.outcome(ctx, node, want.Subject, plan, err)
+		if errors.Is(err, errUndecided) {
+			return 0, nil
+		}
+		c.options.Events.outcome(ctx, node, want, plan, err)
 	}
+	m.joining = m.joining && err != nil
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return 0, nil // An error that comes from stopping says nothing about the Node.
 	}
+	unapproved := len(c.brake.held(name)) > 0
 	c.mu.Lock()
 	m.standing = newStanding(node, c.options.Sync.Gate, plan, err)
+	m.standing.unapproved = unapproved
 	c.mu.Unlock()
 	if c.options.Report != nil {
 		c.options.Report(ctx, node, plan, err)
@@ -120,25 +91,55 @@ func (c *Controller) sync(ctx context.Context, name string) (again time.Duration
 	return again, err
 }
 
-// apply plans the write, leaves out the keys that it is backing off from, and
-// sends the rest as one patch.
-func (c *Controller) apply(ctx context.Context, node *corev1.Node, want Want, m *memory) (*nodesync.Plan, time.Duration, error) {
-	o := c.options.Sync
-	o.Adopt = slices.Concat(o.Adopt, want.Adopt)
-	o.Overwrite = slices.Concat(o.Overwrite, want.Overwrite)
-	o.RemoveKeys = slices.Concat(o.RemoveKeys, want.RemoveKeys)
+// plan plans the write, less the keys that the brake holds and those that it is backing off
+// from. It also returns the time until the first of the latter is due.
+func (c *Controller) plan(node *corev1.Node, want Want, m *memory) (*nodesync.Plan, time.Duration, error) {
+	o := want.Options(c.options.Sync)
 	plan, err := nodesync.NewPlan(node, want.Merged, o)
-	held, again := m.backoff.holds(c.now(), plan)
-	if len(held) > 0 {
-		o.Hold = slices.Concat(o.Hold, held)
-		plan, err = nodesync.NewPlan(node, want.Merged, o)
-	}
 	if err != nil {
 		return nil, 0, planError{err}
 	}
+	var risks []risk
+	isNew := hasTaint(node, o.Gate) || (want.New || m.joining) && !nodesync.HasSynced(node, o.Owner)
+	if !isNew {
+		risks = risksOf(plan, nodemeta.TaintKey(o.Gate), want.Approved)
+	}
+	braked, decided := c.brake.ask(c.now(), node.Name, risks)
+	if !decided {
+		return nil, 0, errUndecided
+	}
+
+	paused, again := m.backoff.holds(c.now(), plan)
+	if len(braked)+len(paused) == 0 {
+		return plan, again, nil
+	}
+	holds := map[nodemeta.Key]string{}
+	for _, key := range paused {
+		holds[key] = ""
+	}
+	for _, r := range braked {
+		holds[r.key] = r.describe() + "; " + cmp.Or(c.options.HowToApprove, "approve it in the controller that syncs the Node")
+	}
+	plan, err = nodesync.NewPlan(node, want.Merged, withHolds(o, holds))
+	if err != nil {
+		return nil, 0, planError{err}
+	}
+	return plan, again, nil
+}
+
+func hasTaint(node *corev1.Node, taint corev1.Taint) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) })
+}
+
+// apply sends the Node's plan as one patch.
+func (c *Controller) apply(ctx context.Context, node *corev1.Node, want Want, m *memory) (*nodesync.Plan, time.Duration, error) {
+	plan, again, err := c.plan(node, want, m)
+	if err != nil {
+		return nil, 0, err
+	}
 	patch := plan.Patch()
 	if patch == nil {
-		m.races = 0
+		m.races, m.failures = 0, 0
 		return plan, again, nil
 	}
 	if pause := m.backoff.bookkeepingPause(c.now(), plan); pause > 0 {
@@ -148,7 +149,7 @@ func (c *Controller) apply(ctx context.Context, node *corev1.Node, want Want, m 
 	switch err := c.patch(ctx, node, types.MergePatchType, patch); {
 	case err == nil:
 		m.spend(node)
-		m.races = 0
+		m.races, m.failures = 0, 0
 		log.FromContext(ctx).Info("Patched the Node", "changes", plan.String())
 		for _, key := range m.backoff.wrote(c.now(), plan) {
 			log.FromContext(ctx).Info("Backing off from a key that another writer keeps changing", "key", describe(key))
@@ -158,46 +159,29 @@ func (c *Controller) apply(ctx context.Context, node *corev1.Node, want Want, m 
 		m.spend(node)
 		return nil, 0, errStale
 	case !apierrors.IsConflict(err):
-		return nil, again, fmt.Errorf("patching Node/%s: %w", node.Name, err)
+		m.failures++
+		return nil, retryDelay(m.failures), patchError{fmt.Errorf("patching Node/%s: %w", node.Name, err)}
 	}
 	m.spend(node)
-	if m.races++; m.races < maxRaces {
+	m.races++
+	if m.races < maxRaces {
 		return nil, again, errStale
 	}
 	lost := fmt.Errorf("patching Node/%s: other writers got in first %d times in a row; find out who writes it so often", node.Name, m.races)
-	return nil, again, errors.Join(lost, c.addTaints(ctx, node, plan, m))
+	m.failures++
+	return nil, retryDelay(m.failures), patchError{errors.Join(lost, c.patchProtected(ctx, node, plan))}
 }
 
-// addTaints adds the plan's missing taints by themselves, when the whole patch
-// keeps losing races. A kubelet can make it lose for ever, by writing its Node
-// without a pause. This patch depends only on the Node's UID and taints, which a kubelet
-// cannot change. The next whole patch records the taints as the owner's.
-func (c *Controller) addTaints(ctx context.Context, node *corev1.Node, plan *nodesync.Plan, m *memory) error {
-	taints := slices.Clone(node.Spec.Taints)
-	for _, change := range plan.Changes() {
-		if change.Key.Kind == nodemeta.Taint && change.From == nil {
-			taints = append(taints, change.To.Taint())
-		}
-	}
-	if len(taints) == len(node.Spec.Taints) {
+// patchProtected writes the plan's protected keys by themselves, in a way that no kubelet can make fail.
+func (c *Controller) patchProtected(ctx context.Context, node *corev1.Node, plan *nodesync.Plan) error {
+	patch := plan.ProtectedPatch()
+	if patch == nil {
 		return nil
 	}
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	// A test for null passes if the field is absent. Strings and taints always marshal.
-	patch, _ := json.Marshal([]operation{
-		{"test", "/metadata/uid", node.UID},
-		{"test", "/spec/taints", node.Spec.Taints},
-		{"add", "/spec/taints", taints},
-	})
 	if err := c.patch(ctx, node, types.JSONPatchType, patch); err != nil {
-		return fmt.Errorf("adding the missing taints alone: %w", err)
+		return fmt.Errorf("writing the taints and restricted labels alone: %w", err)
 	}
-	m.spend(node)
-	log.FromContext(ctx).Info("Added the missing taints alone")
+	log.FromContext(ctx).Info("Wrote the taints and restricted labels alone")
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/nodecontroller"
 	"github.com/nodemark/nodemark/nodemeta/nodesync"
 )
@@ -93,15 +95,17 @@ func (r *clusterReconciler) connect(cluster *clusterv1.Cluster, kubeconfig []byt
 		return nil, err
 	}
 	config.UserAgent = r.Owner.String()
-	n := nodes{r.management, client.ObjectKeyFromObject(cluster)}
+	n := nodes{management: r.management, cluster: client.ObjectKeyFromObject(cluster), since: time.Now()}
+	n.unapproved = func(node string) []nodemeta.Key { return c.Unapproved(node) }
 	c, err = nodecontroller.New(config, nodecontroller.Options{
-		Cluster:     n.cluster.String(),
-		Sync:        nodesync.Options{Owner: r.Owner.String(), Gate: r.Owner.Gate(), Force: r.Force, RemoveUnclaimed: r.Force},
-		Want:        n.want,
-		Report:      n.report,
-		Deleted:     n.deleted,
-		Unreachable: func(ctx context.Context, err error) { r.cutOff(ctx, cluster, c.Nodes(), reasonUnreachable, err) },
-		Events:      r.events,
+		Cluster:      n.cluster.String(),
+		Sync:         nodesync.Options{Owner: r.Owner.String(), Gate: r.Owner.Gate(), Force: r.Force},
+		Want:         n.want,
+		Report:       n.report,
+		Deleted:      n.deleted,
+		Unreachable:  func(ctx context.Context, err error) { r.cutOff(ctx, cluster, c.Nodes(), reasonUnreachable, err) },
+		Events:       r.events,
+		HowToApprove: n.howToApprove(),
 	})
 	return c, err
 }

@@ -21,6 +21,7 @@ const (
 	reasonStaleHints        = "StaleHints"
 	reasonPaused            = "Paused"
 	reasonConflict          = "Conflict"
+	reasonAwaitingApproval  = "AwaitingApproval"
 	reasonSyncFailed        = "SyncFailed"
 	reasonInvalidKubeconfig = "InvalidKubeconfig"
 	reasonUnreachable       = "Unreachable"

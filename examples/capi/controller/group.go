@@ -128,6 +128,12 @@ func (r *groupReconciler) updateHints(ctx context.Context, group client.Object, 
 	if !hasAny(before, append(hints, rendering.RecordKey(r.Owner), clusterv1.AutoscalerMinSizeAnnotation)...) {
 		return nil
 	}
+	if hasAny(group.GetLabels(), clusterv1.ClusterTopologyOwnedLabel) {
+		var err error
+		if record.Base, err = r.baseOf(ctx, group.GetNamespace(), machines.Spec.Bootstrap.ConfigRef); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
 	after, err := record.Follow(r.Owner, before, want)
 	if err != nil {
 		r.events.Fail(ctx, group, reasonStaleHints, err)
@@ -150,6 +156,22 @@ func (r *groupReconciler) updateHints(ctx context.Context, group client.Object, 
 		r.events.Fail(ctx, group, reasonStaleHints, client.IgnoreNotFound(err))
 	}
 	return client.IgnoreNotFound(err)
+}
+
+// baseOf returns what a group's template gives to a ready Node, less what is from the sources.
+// A group that is made from a class is not rendered, so no record says that.
+func (r *groupReconciler) baseOf(ctx context.Context, namespace string, ref clusterv1.ContractVersionedObjectReference) (nodemeta.Spec, error) {
+	if _, isKubeadm := kubeadmSpecs[ref.GroupKind()]; !isKubeadm {
+		return nodemeta.Spec{}, nil
+	}
+	t, err := r.readTemplate(ctx, namespace, ref)
+	keys := slices.DeleteFunc(slices.SortedFunc(maps.Keys(t.entries), nodemeta.Key.Compare), func(key nodemeta.Key) bool {
+		return !t.isBase(key) || key == nodemeta.TaintKey(r.Owner.Gate()) || key == nodemeta.TaintKey(clusterv1.NodeUninitializedTaint)
+	})
+	if len(keys) == 0 {
+		return nodemeta.Spec{}, err
+	}
+	return t.spec(keys), nil
 }
 
 func hasAny(m map[string]string, keys ...string) bool {

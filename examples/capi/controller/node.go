@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/nodemark/nodemark/examples/capi/hierarchy"
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/nodecontroller"
 	"github.com/nodemark/nodemark/nodemeta/nodesync"
 )
@@ -22,6 +24,10 @@ import (
 type nodes struct {
 	*management
 	cluster client.ObjectKey
+	// since is when the connection was made.
+	since time.Time
+	// unapproved is the method of that name of the connection's Controller.
+	unapproved func(node string) []nodemeta.Key
 }
 
 // sourceError is a fault on the side of the management cluster, with the reason under
@@ -56,19 +62,45 @@ func (n nodes) want(ctx context.Context, node *corev1.Node) (nodecontroller.Want
 		return nodecontroller.Want{}, nil
 	}
 
-	want := nodecontroller.Want{Subject: subject}
+	// A Machine may get its nodeRef long after its Node has registered.
+	want := nodecontroller.Want{Subject: subject, New: node.CreationTimestamp.After(n.since)}
 	if err == nil {
 		// The other reconcilers send the Events about sources.
 		if want.Merged, err = chain.Merge(); err != nil {
 			return nodecontroller.Want{}, reconcile.TerminalError(sourceError{err, reasonInvalidSource})
 		}
+		want.Approved = n.approval(ctx, chain.Cluster)
 		err = n.consultTemplate(ctx, chain, node, &want)
 	}
 	if err != nil {
 		n.events.Fail(ctx, subject, reasonUnreadableSource, err)
 		return nodecontroller.Want{}, sourceError{err, reasonUnreadableSource}
 	}
+	if n.Force {
+		for e := range want.Merged.Removals() {
+			want.Take = append(want.Take, e.Key)
+		}
+	}
 	return want, nil
+}
+
+// approval returns the Cluster's answer to a mass eviction or a mass removal.
+func (n nodes) approval(ctx context.Context, cluster *clusterv1.Cluster) func(nodemeta.Key) bool {
+	text, found := cluster.Annotations[n.Owner.ApprovalAnnotation()]
+	if !found {
+		return nil
+	}
+	until, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		n.events.Warn(ctx, cluster, reasonDoubtfulSource,
+			fmt.Sprintf("the annotation %s is %.40q, which is no time; write it as 2030-01-31T12:00:00Z", n.Owner.ApprovalAnnotation(), text))
+	}
+	return func(nodemeta.Key) bool { return time.Now().Before(until) }
+}
+
+func (n nodes) howToApprove() string {
+	return fmt.Sprintf("undo the change, or allow it by giving Cluster/%s the annotation %s with a time in the near future, "+
+		"such as the output of date -u -d +1hour +%%FT%%TZ", n.cluster.Name, n.Owner.ApprovalAnnotation())
 }
 
 // report implements nodecontroller.Options.Report.
@@ -87,6 +119,9 @@ func (n nodes) report(ctx context.Context, node *corev1.Node, plan *nodesync.Pla
 			lines[i] = nodecontroller.Explain(c)
 		}
 		result = outcome{reason: reasonConflict, message: strings.Join(lines, "\n")}
+		if len(n.unapproved(node.Name)) > 0 {
+			result.reason = reasonAwaitingApproval
+		}
 	}
 	result.established = n.established(node)
 	n.setFor(ctx, node.Name, result)

@@ -106,14 +106,16 @@ func (m *management) consultTemplate(ctx context.Context, chain hierarchy.Chain,
 		return nil
 	}
 	first := !nodesync.HasSynced(node, m.Owner.String())
-	foreign, dropped := disputed(node, nodesync.Claims(node)[m.Owner.String()], want.Merged)
+	ours, hasRecord := nodesync.Claims(node)[m.Owner.String()]
+	foreign, dropped := disputed(node, ours, want.Merged)
 	if !first && len(foreign) == 0 && len(dropped) == 0 {
 		return nil
 	}
 	t, err := m.readTemplate(ctx, chain.Cluster.Namespace, ref)
 	if err != nil {
-		// Only the first sync can adopt, so it must not go ahead without the keys.
-		if !first && apierrors.IsNotFound(err) {
+		// Only the first sync can adopt, so it must not go ahead without the keys. A Node
+		// in format version 1 may have had that sync and no seal.
+		if hasRecord && apierrors.IsNotFound(err) {
 			return nil
 		}
 		return err
@@ -121,21 +123,40 @@ func (m *management) consultTemplate(ctx context.Context, chain hierarchy.Chain,
 	want.Adopt = t.registered
 	for _, key := range foreign {
 		if _, ok := t.entries[key]; ok {
-			want.Overwrite, want.RemoveKeys = append(want.Overwrite, key), append(want.RemoveKeys, key)
+			want.Take = append(want.Take, key)
 		}
 	}
-	base := nodemeta.Source{Name: ref.Kind + "/" + ref.Name, Spec: nodemeta.Spec{Labels: map[string]string{}}}
-	for _, key := range dropped {
-		switch e, ok := t.entries[key]; {
-		case !ok || e.Startup || slices.Contains(t.registered, key):
-		case key.Kind == nodemeta.Label:
-			base.Spec.Labels[key.Name] = e.Value
-		default:
-			base.Spec.Taints = append(base.Spec.Taints, e.Taint())
+	dropped = slices.DeleteFunc(dropped, func(key nodemeta.Key) bool { return !t.isBase(key) })
+	if _, isKubeadm := kubeadmSpecs[chain.Cluster.Spec.ControlPlaneRef.GroupKind()]; isKubeadm && chain.ControlPlane != nil && len(dropped) > 0 {
+		// Cluster API gives an old Machine's config the new registered annotation, so what the
+		// sources have dropped looks like the base's there. The control plane no longer has it.
+		current, err := m.readTemplate(ctx, chain.Cluster.Namespace, chain.Cluster.Spec.ControlPlaneRef)
+		if err != nil {
+			return err
 		}
+		dropped = slices.DeleteFunc(dropped, func(key nodemeta.Key) bool { return !current.isBase(key) })
 	}
-	want.Merged, err = want.Merged.Over(base)
+	want.Merged, err = want.Merged.Over(nodemeta.Source{Name: ref.Kind + "/" + ref.Name, Spec: t.spec(dropped)})
 	return err
+}
+
+// isBase reports whether the template has a lasting entry for the key that is not from the sources.
+func (t template) isBase(key nodemeta.Key) bool {
+	e, found := t.entries[key]
+	return found && !e.Startup && !slices.Contains(t.registered, key)
+}
+
+// spec returns the template's entries for some of its keys.
+func (t template) spec(keys []nodemeta.Key) nodemeta.Spec {
+	s := nodemeta.Spec{Labels: map[string]string{}}
+	for _, key := range keys {
+		if e := t.entries[key]; key.Kind == nodemeta.Label {
+			s.Labels[key.Name] = e.Value
+		} else {
+			s.Taints = append(s.Taints, e.Taint())
+		}
+	}
+	return s
 }
 
 // disputed returns the labels and taints on which a template could have a bearing.

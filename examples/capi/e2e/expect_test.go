@@ -20,7 +20,7 @@ import (
 func describe(node *corev1.Node) string {
 	var entries []string
 	for key, value := range node.Labels {
-		if !strings.HasPrefix(strings.TrimPrefix(key, "beta."), "kubernetes.io/") && !strings.HasSuffix(key, "/seal") {
+		if !strings.HasPrefix(strings.TrimPrefix(key, "beta."), "kubernetes.io/") && !strings.Contains(key, "."+corev1.LabelNamespaceNodeRestriction+"/") {
 			entries = append(entries, key+"="+value)
 		}
 	}

@@ -72,6 +72,7 @@ func TestClusterAPI(t *testing.T) {
 			"ControlPlane":            w.testControlPlane,
 			"MachinePool":             w.testMachinePool,
 			"Topology":                w.testTopology,
+			"Revocation":              w.testRevocation,
 			"Webhook":                 w.testWebhook,
 			"Provider":                w.testProvider,
 			"MissingRights":           w.testMissingRights,

@@ -76,6 +76,11 @@ func (d Domain) MachineAnnotation() string { return d.annotation(machineKey) }
 // that has the entries which the kubelet was given on behalf of the other sources.
 func (d Domain) RegisteredAnnotation() string { return d.annotation(registeredKey) }
 
+// ApprovalAnnotation returns the key of a Cluster's annotation that allows mass evictions and
+// mass removals until a time, which is written as in RFC 3339. It is outside the owner's own
+// prefix, under which every annotation must be a source.
+func (d Domain) ApprovalAnnotation() string { return "approve." + d.String() + "/until" }
+
 func (d Domain) annotation(name string) string { return d.String() + "/" + name }
 
 // Gate returns the taint that keeps pods off a Node until its metadata is

@@ -16,10 +16,12 @@ spec:
       nodeSelector:
         kubernetes.io/os: linux
       tolerations:
-        # The operator must be able to start behind the gate that it lifts, and on a
-        # control plane if a profile has tainted all the other Nodes.
-        - {key: nodemark.example.com/profiles-pending, operator: Exists}
-        - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+        # The first toleration that matches counts, so the pod still leaves a Node that is dead.
+        - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 300}
+        - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 300}
+        # The operator must run behind the gate that it lifts, and under any taint that it sets,
+        # or it could not take that taint back.
+        - operator: Exists
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -36,6 +38,9 @@ spec:
             - {name: health, containerPort: 8081}
           livenessProbe:
             httpGet: {path: /healthz, port: health}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            timeoutSeconds: 5
           resources:
             requests: {cpu: 50m, memory: 64Mi}
             limits: {memory: 256Mi}

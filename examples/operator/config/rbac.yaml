@@ -47,7 +47,7 @@ metadata:
 rules:
   - apiGroups: [nodemark.example.com]
     resources: [nodeprofiles]
-    verbs: [list, watch]
+    verbs: [list, watch, patch] # patch is for the finalizer
   - apiGroups: [nodemark.example.com]
     resources: [nodeprofiles/status]
     verbs: [update]

@@ -38,12 +38,29 @@ func (c *Cluster) Kubeconfig(t testing.TB, user string, groups ...string) string
 func (c *Cluster) Kubectl(t testing.TB, stdin string, args ...string) string {
 	t.Helper()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), Program(t, "kubernetes-client", "", "kubectl"), args...)
-	cmd.Env = []string{"HOME=" + homeDir, "KUBECONFIG=" + c.Kubeconfig(t, "admin", "system:masters")}
-	cmd.Dir, cmd.Stdin, cmd.Stderr = tempDir, strings.NewReader(stdin), &stderr
+	cmd := c.kubectl(t, stdin, args)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil || stderr.Len() > 0 {
 		t.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, &stderr)
 	}
 	return string(out)
+}
+
+// KubectlFails is [Cluster.Kubectl] for a command that must fail. It returns all that it prints.
+func (c *Cluster) KubectlFails(t testing.TB, stdin string, args ...string) string {
+	t.Helper()
+	out, err := c.kubectl(t, stdin, args).CombinedOutput()
+	if err == nil {
+		t.Fatalf("kubectl %s did not fail:\n%s", strings.Join(args, " "), out)
+	}
+	return string(out)
+}
+
+func (c *Cluster) kubectl(t testing.TB, stdin string, args []string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), Program(t, "kubernetes-client", "", "kubectl"), args...)
+	cmd.Env = []string{"HOME=" + homeDir, "KUBECONFIG=" + c.Kubeconfig(t, "admin", "system:masters")}
+	cmd.Dir, cmd.Stdin = tempDir, strings.NewReader(stdin)
+	return cmd
 }

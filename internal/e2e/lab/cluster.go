@@ -27,6 +27,9 @@ var portsTaken atomic.Int32
 type Cluster struct {
 	url string
 	ca  *authority
+	// start starts the API server and waits until it is ready, and stop kills it.
+	start func(*testing.T) (stop func())
+	stop  func()
 }
 
 // StartCluster starts a cluster that lasts until the end of t, and waits until
@@ -54,7 +57,7 @@ func StartCluster(t *testing.T) *Cluster {
 	port := nextPort()
 	c := &Cluster{url: "https://" + net.JoinHostPort(loopback, port), ca: ca}
 	admin := c.Admin().Discovery().RESTClient()
-	startServer(t, Program(t, "kubernetes-server", "", "kube-apiserver"), []string{
+	args := []string{
 		"--etcd-servers=" + etcdURL,
 		"--bind-address=" + loopback,
 		"--advertise-address=" + loopback,
@@ -69,12 +72,25 @@ func StartCluster(t *testing.T) *Cluster {
 		"--service-account-signing-key-file=" + filepath.Join(dir, "server.key"),
 		"--authorization-mode=Node,RBAC",
 		"--enable-admission-plugins=NodeRestriction",
-	}, func() bool {
+	}
+	ready := func() bool {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		defer cancel()
 		return admin.Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error() == nil
-	})
+	}
+	c.start = func(t *testing.T) func() {
+		return startServer(t, Program(t, "kubernetes-server", "", "kube-apiserver"), args, ready)
+	}
+	c.stop = c.start(t)
 	return c
+}
+
+// Interrupt kills the API server, and starts it again after a time. It returns once that is ready.
+func (c *Cluster) Interrupt(t *testing.T, outage time.Duration) {
+	t.Helper()
+	c.stop()
+	time.Sleep(outage)
+	c.stop = c.start(t)
 }
 
 // Admin returns a client that may do anything.
@@ -149,7 +165,7 @@ func startEtcd(t *testing.T) string {
 	return clientURL
 }
 
-func startServer(t *testing.T, path string, args []string, ready func() bool) {
+func startServer(t *testing.T, path string, args []string, ready func() bool) (stop func()) {
 	t.Helper()
 	p, err := startProcess(path, args, nil)
 	if err != nil {
@@ -159,6 +175,7 @@ func startServer(t *testing.T, path string, args []string, ready func() bool) {
 	if err := p.await(ready); err != nil {
 		t.Fatal(err)
 	}
+	return p.stop
 }
 
 // nextPort returns an unused port. The sandbox has its network to itself, so

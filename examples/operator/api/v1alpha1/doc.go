@@ -6,3 +6,4 @@
 package v1alpha1
 
 //go:generate go tool controller-gen object crd paths=. output:crd:dir=../../config/crd
+//go:generate go run ../../internal/crd ../../config/crd/nodemark.example.com_nodeprofiles.yaml

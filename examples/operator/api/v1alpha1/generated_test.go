@@ -11,10 +11,15 @@ import (
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	dir := t.TempDir()
-	if out, err := exec.Command("go", "tool", "controller-gen", "object", "crd", "paths=.", "output:dir="+dir).CombinedOutput(); err != nil {
-		t.Fatalf("controller-gen: %v\n%s", err, out)
-	}
 	const crd = "config/crd/nodemark.example.com_nodeprofiles.yaml"
+	for _, args := range [][]string{
+		{"tool", "controller-gen", "object", "crd", "paths=.", "output:dir=" + dir},
+		{"run", "../../internal/crd", filepath.Join(dir, filepath.Base(crd))},
+	} {
+		if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+			t.Fatalf("go %s: %v\n%s", args, err, out)
+		}
+	}
 	for _, path := range []string{"zz_generated.deepcopy.go", "../../" + crd} {
 		committed, err := os.ReadFile(path)
 		check.NoError(t, err)

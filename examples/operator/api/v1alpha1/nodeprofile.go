@@ -12,6 +12,14 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
+const (
+	// ApproveUntil is the annotation of a NodeProfile that allows its mass evictions and
+	// mass removals until a time, which is written as in RFC 3339. It can stay in Git afterwards.
+	ApproveUntil = "nodemark.example.com/approve-until"
+	// Finalizer keeps a deleted NodeProfile until its entries have left the Nodes.
+	Finalizer = "nodemark.example.com/entries"
+)
+
 // NodeProfile is a named set of labels, annotations and taints for the Nodes that
 // it selects.
 //
@@ -52,13 +60,13 @@ type NodeProfileSpec struct {
 	// +optional
 	Locked bool `json:"locked,omitempty"`
 
-	// selector chooses the Nodes. An absent selector selects none, and an empty
-	// one selects every Node.
+	// selector chooses the Nodes. An absent selector selects none.
 	// +optional
 	Selector *NodeSelector `json:"selector,omitempty"`
 
 	// priority orders the profiles that select one Node. The higher wins, and of
-	// two with the same priority, the one whose name sorts later.
+	// two with the same priority, the one whose name sorts later, and both
+	// report a conflict.
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
 
@@ -72,6 +80,11 @@ type NodeProfileSpec struct {
 	// +optional
 	Force bool `json:"force,omitempty"`
 
+	// adopt makes the entries that a Node has already the profile's own, so that
+	// they go when it does. For taints and restricted labels it needs a trusted selector.
+	// +optional
+	Adopt bool `json:"adopt,omitempty"`
+
 	// allowUntrustedRoles lets the profile grant node-role.kubernetes.io labels
 	// though its selector is not trusted. Any kubelet can then gain those roles by
 	// labelling its own Node.
@@ -84,11 +97,16 @@ type NodeProfileSpec struct {
 	DryRun bool `json:"dryRun,omitempty"`
 }
 
-// NodeSelector chooses the Nodes that meet all of its requirements.
+// NodeSelector chooses the Nodes that meet all of its requirements. The API
+// server refuses one that has none. If one was stored, it selects every Node.
 //
 // +structType=atomic
 type NodeSelector struct {
 	metav1.LabelSelector `json:",inline"`
+
+	// allNodes selects every Node. It goes with no requirement.
+	// +optional
+	AllNodes bool `json:"allNodes,omitempty"`
 
 	// nodeNames requires the Node's metadata.name to be one of these.
 	// +optional
@@ -126,7 +144,7 @@ type NodeProfileList struct {
 }
 
 // Validate returns the faults of the profile for an admission webhook. It goes
-// beyond the schema, which does not know the syntax of keys and values.
+// beyond the schema, which sees each key and value alone.
 func (p *NodeProfile) Validate() field.ErrorList {
 	spec := field.NewPath("spec")
 	errs := nodemeta.Validate(p.Spec.Spec, spec)
@@ -140,6 +158,9 @@ func (p *NodeProfile) Validate() field.ErrorList {
 	}
 	if s, path := p.Spec.Selector, spec.Child("selector"); s != nil {
 		errs = append(errs, metavalidation.ValidateLabelSelector(&s.LabelSelector, metavalidation.LabelSelectorValidationOptions{}, path)...)
+		if s.AllNodes && len(s.MatchLabels)+len(s.MatchExpressions)+len(s.NodeNames) > 0 {
+			errs = append(errs, field.Forbidden(path.Child("allNodes"), "the selector has requirements too; keep one of the two"))
+		}
 		for i, name := range s.NodeNames {
 			for _, detail := range apivalidation.NameIsDNSSubdomain(name, false) {
 				errs = append(errs, field.Invalid(path.Child("nodeNames").Index(i), name, detail))

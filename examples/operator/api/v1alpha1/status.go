@@ -8,7 +8,8 @@ const (
 	ConditionValid = "Valid"
 	// ConditionTrusted is False if a kubelet can decide whether its Node is selected.
 	ConditionTrusted = "Trusted"
-	// ConditionReady is True if the whole spec is true on every Node that it selects.
+	// ConditionReady is True if the whole spec is true on every Node that it selects,
+	// and no other Node has its entries any more.
 	ConditionReady = "Ready"
 )
 
@@ -39,6 +40,16 @@ type NodeProfileStatus struct {
 	// +optional
 	InConflict int32 `json:"inConflict"`
 
+	// leaving is the number of Nodes that the profile does not select, and from which its
+	// entries are still to be removed.
+	// +optional
+	Leaving int32 `json:"leaving,omitempty"`
+
+	// awaitingApproval is the number of Nodes on which a mass eviction or a mass removal
+	// of the profile is held.
+	// +optional
+	AwaitingApproval int32 `json:"awaitingApproval,omitempty"`
+
 	// conflicts are the first five conflicts, in the order of the Nodes' names.
 	// +optional
 	// +listType=atomic
@@ -56,6 +67,12 @@ type NodeProfileStatus struct {
 	// appliedSpec is the spec in force: the last that was valid and no dry run.
 	// +optional
 	AppliedSpec *NodeProfileSpec `json:"appliedSpec,omitempty"`
+
+	// governs has the entries that the operator may remove on the profile's behalf: those of
+	// appliedSpec, and those of earlier specs that are still on a Node.
+	// +optional
+	// +listType=atomic
+	Governs []string `json:"governs,omitempty"`
 }
 
 // Conflict is an entry of a profile that is not true on a Node.

@@ -70,6 +70,11 @@ spec:
           spec:
             description: spec is what the profile wants.
             properties:
+              adopt:
+                description: |-
+                  adopt makes the entries that a Node has already the profile's own, so that
+                  they go when it does. For taints and restricted labels it needs a trusted selector.
+                type: boolean
               allowUntrustedRoles:
                 description: |-
                   allowUntrustedRoles lets the profile grant node-role.kubernetes.io labels
@@ -78,9 +83,17 @@ spec:
                 type: boolean
               annotations:
                 additionalProperties:
+                  nullable: true
                   type: string
                 description: annotations are kept on the Node.
+                maxProperties: 10000
                 type: object
+                x-kubernetes-validations:
+                - message: each key needs a value; write "" for an empty one
+                  rule: self.all(k, dyn(self[k]) != null)
+                - message: each key must be a name of at most 63 letters, digits,
+                    -, _ and ., with an optional DNS name and / before it
+                  rule: self.all(k, k.matches('^([A-Za-z0-9]([-A-Za-z0-9.]{0,251}[A-Za-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
               dryRun:
                 description: |-
                   dryRun shows in the status what this spec would change, and does not apply
@@ -93,9 +106,19 @@ spec:
                 type: boolean
               labels:
                 additionalProperties:
+                  maxLength: 63
+                  nullable: true
+                  pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                   type: string
                 description: labels are kept on the Node.
+                maxProperties: 10000
                 type: object
+                x-kubernetes-validations:
+                - message: each key needs a value; write "" for an empty one
+                  rule: self.all(k, dyn(self[k]) != null)
+                - message: each key must be a name of at most 63 letters, digits,
+                    -, _ and ., with an optional DNS name and / before it
+                  rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
               locked:
                 description: locked forbids higher profiles to undo what this one
                   sets or removes.
@@ -103,7 +126,8 @@ spec:
               priority:
                 description: |-
                   priority orders the profiles that select one Node. The higher wins, and of
-                  two with the same priority, the one whose name sorts later.
+                  two with the same priority, the one whose name sorts later, and both
+                  report a conflict.
                 format: int32
                 type: integer
               remove:
@@ -120,6 +144,7 @@ spec:
                   labels:
                     description: labels are the keys of labels.
                     items:
+                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                       type: string
                     type: array
                     x-kubernetes-list-type: set
@@ -132,10 +157,12 @@ spec:
                     x-kubernetes-list-type: set
                 type: object
               selector:
-                description: |-
-                  selector chooses the Nodes. An absent selector selects none, and an empty
-                  one selects every Node.
+                description: selector chooses the Nodes. An absent selector selects
+                  none.
                 properties:
+                  allNodes:
+                    description: allNodes selects every Node. It goes with no requirement.
+                    type: boolean
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
                       The requirements are ANDed.
@@ -147,11 +174,17 @@ spec:
                         key:
                           description: key is the label key that the selector applies
                             to.
+                          pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                           type: string
                         operator:
                           description: |-
                             operator represents a key's relationship to a set of values.
                             Valid operators are In, NotIn, Exists and DoesNotExist.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
                           type: string
                         values:
                           description: |-
@@ -160,6 +193,8 @@ spec:
                             the values array must be empty. This array is replaced during a strategic
                             merge patch.
                           items:
+                            maxLength: 63
+                            pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                             type: string
                           type: array
                           x-kubernetes-list-type: atomic
@@ -171,22 +206,40 @@ spec:
                     x-kubernetes-list-type: atomic
                   matchLabels:
                     additionalProperties:
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                       type: string
                     description: |-
                       matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                       map is equivalent to an element of matchExpressions, whose key field is "key", the
                       operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    maxProperties: 10000
                     type: object
+                    x-kubernetes-validations:
+                    - message: each key needs a value; write "" for an empty one
+                      rule: self.all(k, dyn(self[k]) != null)
+                    - message: each key must be a name of at most 63 letters, digits,
+                        -, _ and ., with an optional DNS name and / before it
+                      rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                   nodeNames:
                     description: nodeNames requires the Node's metadata.name to be
                       one of these.
                     items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     minItems: 1
                     type: array
                     x-kubernetes-list-type: set
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: 'give nodeNames, matchLabels or matchExpressions, or else
+                    allNodes: true for every Node'
+                  rule: (has(self.allNodes) && self.allNodes) != (has(self.nodeNames)
+                    || has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions)
+                    && size(self.matchExpressions) > 0)
               startupTaints:
                 description: |-
                   startupTaints are given to the Node when it registers. Someone else
@@ -204,6 +257,7 @@ spec:
                       type: string
                     key:
                       description: Required. The taint key to be applied to a node.
+                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                       type: string
                     timeAdded:
                       description: TimeAdded represents the time at which the taint
@@ -212,6 +266,8 @@ spec:
                       type: string
                     value:
                       description: The taint value corresponding to the taint key.
+                      maxLength: 63
+                      pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                       type: string
                   required:
                   - effect
@@ -237,6 +293,7 @@ spec:
                       type: string
                     key:
                       description: Required. The taint key to be applied to a node.
+                      pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                       type: string
                     timeAdded:
                       description: TimeAdded represents the time at which the taint
@@ -245,6 +302,8 @@ spec:
                       type: string
                     value:
                       description: The taint value corresponding to the taint key.
+                      maxLength: 63
+                      pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                       type: string
                   required:
                   - effect
@@ -272,6 +331,11 @@ spec:
                 description: 'appliedSpec is the spec in force: the last that was
                   valid and no dry run.'
                 properties:
+                  adopt:
+                    description: |-
+                      adopt makes the entries that a Node has already the profile's own, so that
+                      they go when it does. For taints and restricted labels it needs a trusted selector.
+                    type: boolean
                   allowUntrustedRoles:
                     description: |-
                       allowUntrustedRoles lets the profile grant node-role.kubernetes.io labels
@@ -305,7 +369,8 @@ spec:
                   priority:
                     description: |-
                       priority orders the profiles that select one Node. The higher wins, and of
-                      two with the same priority, the one whose name sorts later.
+                      two with the same priority, the one whose name sorts later, and both
+                      report a conflict.
                     format: int32
                     type: integer
                   remove:
@@ -334,10 +399,13 @@ spec:
                         x-kubernetes-list-type: set
                     type: object
                   selector:
-                    description: |-
-                      selector chooses the Nodes. An absent selector selects none, and an empty
-                      one selects every Node.
+                    description: selector chooses the Nodes. An absent selector selects
+                      none.
                     properties:
+                      allNodes:
+                        description: allNodes selects every Node. It goes with no
+                          requirement.
+                        type: boolean
                       matchExpressions:
                         description: matchExpressions is a list of label selector
                           requirements. The requirements are ANDed.
@@ -471,6 +539,12 @@ spec:
                   message: each effect must be NoSchedule, PreferNoSchedule or NoExecute
                   rule: '!has(self.startupTaints) || self.startupTaints.all(t, t.effect
                     in [''NoSchedule'', ''PreferNoSchedule'', ''NoExecute''])'
+              awaitingApproval:
+                description: |-
+                  awaitingApproval is the number of Nodes on which a mass eviction or a mass removal
+                  of the profile is held.
+                format: int32
+                type: integer
               conditions:
                 description: conditions are Valid, Trusted and Ready.
                 items:
@@ -599,6 +673,14 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              governs:
+                description: |-
+                  governs has the entries that the operator may remove on the profile's behalf: those of
+                  appliedSpec, and those of earlier specs that are still on a Node.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               inConflict:
                 description: |-
                   inConflict is the number of matched Nodes that have a conflict on one of the
@@ -609,6 +691,12 @@ spec:
                 description: |-
                   inStep is the number of matched Nodes on which each entry of the profile is
                   true, overridden or skipped, and from which no old entry is still to be removed.
+                format: int32
+                type: integer
+              leaving:
+                description: |-
+                  leaving is the number of Nodes that the profile does not select, and from which its
+                  entries are still to be removed.
                 format: int32
                 type: integer
               matched:

@@ -15,8 +15,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -54,38 +54,43 @@ type operator struct {
 	nodes    *nodecontroller.Controller
 	events   *nodecontroller.Events
 
-	// policy is nil until every profile has been read. To sync before then would
-	// remove the entries of the profiles that are still to come.
-	policy atomic.Pointer[policy.Policy]
-	queue  atomic.Pointer[queue]
+	queue atomic.Pointer[queue]
 	// known has the profiles as the last Reconcile saw them, and only it uses them.
 	known map[types.UID]*entry
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// policy is nil until every profile has been read.
+	policy   *policy.Policy
 	troubles map[string]trouble
+	// behind has the Nodes for which no sync has begun since the policy last changed for them.
+	// An older sync may still write them.
+	behind sets.Set[string]
 }
 
 // trouble is what the last sync of a Node met, beyond what a plan can foresee.
 type trouble struct {
-	err  error
-	held []nodemeta.Key
+	err error
+	// paused has the keys that another writer keeps changing, unapproved those whose change
+	// waits for approval, and held those that the policy had on hold.
+	paused, unapproved, held []nodemeta.Key
 }
 
 // Setup adds the operator to a manager whose cache is limited to one namespace.
 func Setup(mgr manager.Manager, sync nodesync.Options) (err error) {
-	o := &operator{sync: sync, profiles: mgr.GetClient(), troubles: map[string]trouble{}}
+	o := &operator{sync: sync, profiles: mgr.GetClient(), troubles: map[string]trouble{}, behind: sets.New[string]()}
 	o.events = &nodecontroller.Events{Recorder: mgr.GetEventRecorder("nodemark.example.com/operator")}
 	o.nodes, err = nodecontroller.New(mgr.GetConfig(), nodecontroller.Options{
-		Sync:    sync,
-		Want:    o.want,
-		Report:  o.report,
-		Deleted: func(_ context.Context, name string) { o.note(name, trouble{}) },
-		Events:  o.events,
+		Sync:         sync,
+		Want:         o.want,
+		Report:       o.report,
+		Deleted:      o.deleted,
+		Events:       o.events,
+		HowToApprove: "give the NodeProfile whose Ready condition says AwaitingApproval " + howToApprove,
 	})
 	if err != nil {
 		return err
 	}
-	if err := mgr.Add(o.nodes); err != nil {
+	if err := errors.Join(mgr.Add(o.nodes), mgr.AddReadyzCheck("nodes", o.nodes.Ready)); err != nil {
 		return err
 	}
 	return builder.ControllerManagedBy(mgr).
@@ -104,14 +109,17 @@ func Setup(mgr manager.Manager, sync nodesync.Options) (err error) {
 		}).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			o.queue.Store(&q)
-			q.Add(everything) // With no profiles at all, there are still gates to lift.
+			q.Add(everything) // With no profiles at all, there is still something to report.
 			return nil
 		})).
 		Complete(o)
 }
 
 func (o *operator) want(ctx context.Context, node *corev1.Node) (nodecontroller.Want, error) {
-	current := o.policy.Load()
+	o.mu.Lock()
+	current := o.policy
+	o.behind.Delete(node.Name)
+	o.mu.Unlock()
 	if current == nil {
 		return nodecontroller.Want{}, nil
 	}
@@ -121,19 +129,26 @@ func (o *operator) want(ctx context.Context, node *corev1.Node) (nodecontroller.
 }
 
 func (o *operator) report(_ context.Context, node *corev1.Node, plan *nodesync.Plan, err error) {
-	t := trouble{err: err}
+	t := trouble{err: err, unapproved: o.nodes.Unapproved(node.Name)}
 	for _, c := range plan.Conflicts() {
-		if c.Reason == nodesync.OnHold {
+		switch {
+		case c.Reason != nodesync.OnHold || slices.Contains(t.unapproved, c.Key):
+		case c.Detail == "":
+			t.paused = append(t.paused, c.Key)
+		default:
 			t.held = append(t.held, c.Key)
 		}
 	}
 	o.note(node.Name, t)
 }
 
+func (o *operator) deleted(_ context.Context, name string) { o.note(name, trouble{}) }
+
 // note remembers a Node's trouble, or that it has none, and has the statuses renewed.
 func (o *operator) note(node string, t trouble) {
 	o.mu.Lock()
-	if delete(o.troubles, node); t.err != nil || len(t.held) > 0 {
+	delete(o.troubles, node)
+	if t.err != nil || len(t.paused)+len(t.unapproved)+len(t.held) > 0 {
 		o.troubles[node] = t
 	}
 	o.mu.Unlock()
@@ -148,27 +163,74 @@ func (o *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	if err := o.profiles.List(ctx, &profiles, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, err
 	}
-	entries, next := o.read(profiles.Items)
-
-	// The list must follow the swap. A Node that changes later is synced anyway,
-	// and with the new policy.
-	before := o.policy.Swap(next)
 	nodes, err := o.listNodes(ctx)
 	if errors.As(err, new(*cache.ErrCacheNotStarted)) {
-		// Every Node's first sync is still to come.
 		return reconcile.Result{RequeueAfter: cachePoll}, nil
 	} else if err != nil {
-		o.policy.Store(before)
 		return reconcile.Result{}, err
 	}
-	differs := next.Differs(before)
+	// The finalizers come first, so that no profile can vanish once it has set something.
+	finalizersErr := o.addFinalizers(ctx, profiles.Items)
+	entries, next := o.read(profiles.Items, nodes)
+	nodes, isSettled, err := o.enforce(ctx, next)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+
+	// The statuses come last, so that whoever sees one can rely on its spec being in force.
+	o.mu.Lock()
+	troubles := maps.Clone(o.troubles)
+	o.mu.Unlock()
+	s := newSurvey(next, nodes, troubles)
+	o.nodes.Enqueue(s.released...)
+	errs := []error{finalizersErr}
+	for _, e := range entries {
+		errs = append(errs, o.finish(ctx, e, s, isSettled))
+	}
+	if err := errors.Join(errs...); err != nil || isSettled {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: statusDelay}, nil
+}
+
+// addFinalizers replaces each profile that lacks the finalizer by one that has it.
+func (o *operator) addFinalizers(ctx context.Context, profiles []v1alpha1.NodeProfile) error {
+	var errs []error
+	for i := range profiles {
+		if !profiles[i].DeletionTimestamp.IsZero() {
+			continue
+		}
+		updated, err := SetFinalizer(ctx, o.profiles, &profiles[i], true)
+		if !isOutdated(err) {
+			o.events.Fail(ctx, updated, "StatusFailed", err)
+			errs = append(errs, err)
+		}
+		profiles[i] = *updated
+	}
+	return errors.Join(errs...)
+}
+
+// enforce puts a policy in force, and has the Nodes synced for which it differs from the last.
+// It returns the Nodes, and whether they show all that earlier policies have written.
+func (o *operator) enforce(ctx context.Context, next *policy.Policy) (nodes []*corev1.Node, isSettled bool, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	// While the lock is held no sync begins, so a Node that changes after the list meets the new policy.
+	nodes, err = o.listNodes(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	differs, behind := next.Differs(o.policy), sets.New[string]()
 	for _, node := range nodes {
 		if differs(node) {
 			o.nodes.Enqueue(node.Name)
+			behind.Insert(node.Name)
+		} else if o.behind.Has(node.Name) {
+			behind.Insert(node.Name)
 		}
 	}
-	// The statuses come last, so that whoever sees one can rely on its spec being in force.
-	return reconcile.Result{}, o.writeStatuses(ctx, entries, next, nodes)
+	o.policy, o.behind = next, behind
+	return nodes, len(behind) == 0, nil
 }
 
 // listNodes returns the cached Nodes, sorted by name. They must not be modified.
@@ -183,27 +245,26 @@ func (o *operator) listNodes(ctx context.Context) ([]*corev1.Node, error) {
 	return nodes, err
 }
 
-func (o *operator) writeStatuses(ctx context.Context, entries []*entry, current *policy.Policy, nodes []*corev1.Node) error {
-	o.mu.Lock()
-	troubles := maps.Clone(o.troubles)
-	o.mu.Unlock()
-	s := newSurvey(current, nodes, troubles)
-
-	var errs []error
-	for _, e := range entries {
-		o.events.Warn(ctx, e.object, "DoubtfulSource", s.warnings(e.object)...)
-		status := s.status(e)
-		if equality.Semantic.DeepEqual(status, e.object.Status) {
-			continue
-		}
+// finish writes a profile's status, or lets a deleted one go once its entries have left.
+func (o *operator) finish(ctx context.Context, e *entry, s *survey, isSettled bool) error {
+	if isSettled {
+		e.retired = e.member.Governs.Difference(e.member.Applied.Entries()).Difference(s.lingering)
+	}
+	o.events.Warn(ctx, e.object, "DoubtfulSource", s.warnings(e.object)...)
+	var err error
+	switch status := s.status(e); {
+	case e.member.Deleted && isSettled && status.Leaving == 0:
+		_, err = SetFinalizer(ctx, o.profiles, e.object, false)
+	case !equality.Semantic.DeepEqual(status, e.object.Status):
 		updated := e.object.DeepCopy()
 		updated.Status = *status.DeepCopy()
-		// After a 409 the cache is behind, and catching up will bring us back.
-		if err := o.profiles.Status().Update(ctx, updated); err != nil && !apierrors.IsConflict(err) {
+		if err = o.profiles.Status().Update(ctx, updated); err != nil {
 			err = fmt.Errorf("writing the status of NodeProfile/%s: %w", updated.Name, err)
-			o.events.Fail(ctx, e.object, "StatusFailed", err)
-			errs = append(errs, err)
 		}
 	}
-	return errors.Join(errs...)
+	if isOutdated(err) {
+		return nil
+	}
+	o.events.Fail(ctx, e.object, "StatusFailed", err)
+	return err
 }

@@ -1,59 +1,100 @@
 package controller
 
 import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodemark/nodemark/examples/operator/api/v1alpha1"
 	"github.com/nodemark/nodemark/examples/operator/internal/policy"
 	"github.com/nodemark/nodemark/nodemeta/nodesync"
 )
 
-// entry is one NodeProfile, and what has been made of its spec.
+// entry is one NodeProfile, and what has been made of it.
 type entry struct {
 	// object is the cache's own, and must not be modified.
 	object *v1alpha1.NodeProfile
 	// written is the spec as it is now. It is nil if that has a fault.
 	written *policy.Profile
 	fault   error
-	// applied is the spec in force, or nil if none ever was.
-	applied *policy.Profile
+	member  *policy.Member
+	// approvalFault says why the annotation that approves changes cannot be read.
+	approvalFault error
+	// retired has the entries that the profile has ceased to govern since member was made.
+	retired sets.Set[string]
 }
 
-// newEntry compiles a profile, unless before is its entry for the same generation.
+// newEntry reads a profile. before is its last entry, or nil. The status may lag behind
+// what this process has applied, so it counts only without one.
 func newEntry(object *v1alpha1.NodeProfile, before *entry, sync nodesync.Options) *entry {
-	if before != nil && before.object.Generation == object.Generation {
-		return &entry{object: object, written: before.written, fault: before.fault, applied: before.applied}
+	e := &entry{object: object, member: &policy.Member{Name: object.Name, Deleted: !object.DeletionTimestamp.IsZero()}}
+	if before != nil {
+		e.member.Applied, e.member.Governs = before.member.Applied, before.member.Governs.Difference(before.retired)
+	} else {
+		e.member.Governs = sets.New(object.Status.Governs...)
 	}
-	e := &entry{object: object}
-	e.written, e.fault = policy.Compile(object.Name, object.Spec.DeepCopy(), sync)
+
+	if before != nil && before.object.Generation == object.Generation {
+		e.written, e.fault = before.written, before.fault
+	} else {
+		e.written, e.fault = policy.Compile(object.Name, object.Spec.DeepCopy(), sync)
+	}
 	switch stored := object.Status.AppliedSpec; {
 	case e.fault == nil && !object.Spec.DryRun:
-		e.applied = e.written
-	case before != nil:
-		// The status may lag behind what this process has applied.
-		e.applied = before.applied
-	case stored != nil:
+		e.member.Applied = e.written
+	case before == nil && stored != nil:
 		// Other flags can make it invalid too. Then nothing applies, as the status will say.
-		e.applied, _ = policy.Compile(object.Name, stored.DeepCopy(), sync)
+		e.member.Applied, _ = policy.Compile(object.Name, stored.DeepCopy(), sync)
+	}
+	if e.member.Applied == nil {
+		e.member.Awaited = policy.Await(object.Spec.DeepCopy(), sync)
+	}
+
+	if text, found := object.Annotations[v1alpha1.ApproveUntil]; found {
+		var err error
+		e.member.ApprovedUntil, err = time.Parse(time.RFC3339, text)
+		if err != nil {
+			e.approvalFault = fmt.Errorf("the annotation %s is %.40q, which is no time; write it as 2030-01-31T12:00:00Z", v1alpha1.ApproveUntil, text)
+		}
 	}
 	return e
 }
 
-// read returns an entry for each profile that is not being deleted, and the policy
-// of their specs in force.
-func (o *operator) read(objects []v1alpha1.NodeProfile) ([]*entry, *policy.Policy) {
-	var entries []*entry
-	var applied []*policy.Profile
-	known := map[types.UID]*entry{}
+// read returns an entry for each profile, and their policy.
+func (o *operator) read(objects []v1alpha1.NodeProfile, nodes []*corev1.Node) ([]*entry, *policy.Policy) {
+	entries, members := make([]*entry, len(objects)), make([]*policy.Member, len(objects))
+	known := make(map[types.UID]*entry, len(objects))
 	for i := range objects {
-		if object := &objects[i]; object.DeletionTimestamp.IsZero() {
-			e := newEntry(object, o.known[object.UID], o.sync)
-			entries, known[object.UID] = append(entries, e), e
-			if e.applied != nil {
-				applied = append(applied, e.applied)
-			}
-		}
+		e := newEntry(&objects[i], o.known[objects[i].UID], o.sync)
+		entries[i], members[i], known[e.object.UID] = e, e.member, e
 	}
 	o.known = known
-	return entries, policy.New(applied, o.sync)
+	govern(members, nodes, o.sync)
+	return entries, policy.New(members, o.sync)
+}
+
+// govern has each member govern the entries of its spec. It leaves out those that are on Nodes
+// which nothing accounts for: they may be from a profile that is missing, and that has them too.
+func govern(members []*policy.Member, nodes []*corev1.Node, sync nodesync.Options) {
+	added := map[*policy.Member]sets.Set[string]{}
+	for _, m := range members {
+		if entries := m.Applied.Entries().Difference(m.Governs); len(entries) > 0 {
+			added[m] = entries
+		}
+	}
+	if len(added) == 0 {
+		return
+	}
+	draft, orphans := policy.New(members, sync), sets.New[string]()
+	for _, node := range nodes {
+		for _, e := range draft.Decide(node).Orphans {
+			orphans.Insert(policy.Governed(e))
+		}
+	}
+	for m, entries := range added {
+		m.Governs = m.Governs.Union(entries.Difference(orphans))
+	}
 }

@@ -2,11 +2,11 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/nodecontroller"
@@ -18,8 +18,11 @@ type Outcome struct {
 	// Profiles are those that select the Node, the lowest first.
 	Profiles []*Profile
 
-	merged                *nodemeta.Merged
-	overwrite, removeKeys []nodemeta.Key
+	merged *nodemeta.Merged
+	// takers has the standing statements of the profiles that force or adopt.
+	takers []statement
+	// overridden has the statements that a later one has overridden. Those of its own priority are reported.
+	overridden map[nodemeta.Key][]statement
 	// standing has, for each key, the statements that agree with the result.
 	standing map[nodemeta.Key][]statement
 	// disputes has a sentence for each statement that was dropped, under each
@@ -31,35 +34,48 @@ type Outcome struct {
 
 // merge drops each statement that would fail the merge or that comes from too
 // little trust, and merges the rest. So one profile's fault never costs another
-// profile an entry. The trusted profiles are admitted first, to give them their keys.
+// profile an entry. Untrusted statements on protected keys are admitted last, to give
+// the trusted profiles those keys.
 func (p *Policy) merge(lowestFirst []*Profile) (*Outcome, error) {
-	o := &Outcome{Profiles: lowestFirst, standing: map[nodemeta.Key][]statement{}, disputes: map[*Profile][]string{}}
+	o := &Outcome{
+		Profiles: lowestFirst, standing: map[nodemeta.Key][]statement{}, overridden: map[nodemeta.Key][]statement{}, disputes: map[*Profile][]string{},
+	}
 	sources := make([]nodemeta.Source, len(lowestFirst))
-	for _, trusted := range []bool{true, false} {
+	for i, profile := range lowestFirst {
+		sources[i] = nodemeta.Source{Name: profile.source, Spec: nodemeta.Spec{Labels: map[string]string{}, Annotations: map[string]string{}}}
+	}
+	for _, isLate := range []bool{false, true} {
 		for i, profile := range lowestFirst {
-			if profile.Trusted() != trusted {
-				continue
-			}
-			sources[i] = nodemeta.Source{Name: profile.source, Spec: nodemeta.Spec{Labels: map[string]string{}, Annotations: map[string]string{}}}
 			for _, s := range profile.statements {
-				if p.whySkipped(s) == "" && o.admit(s) {
+				s.yields = p.distrust[profile] != "" && nodesync.Protected(s.Key)
+				if s.yields == isLate && p.whySkipped(s) == "" && o.admit(s) {
 					s.addTo(&sources[i])
 				}
 			}
 		}
 	}
-	for key, statements := range o.standing {
-		switch {
-		case !slices.ContainsFunc(statements, func(s statement) bool { return s.by.Spec.Force }):
-		case statements[0].remove:
-			o.removeKeys = append(o.removeKeys, key)
-		default:
-			o.overwrite = append(o.overwrite, key)
+	for _, key := range slices.SortedFunc(maps.Keys(o.standing), nodemeta.Key.Compare) {
+		o.disputeTies(key)
+		for _, s := range o.standing[key] {
+			if s.by.Spec.Force || s.by.Spec.Adopt {
+				o.takers = append(o.takers, s)
+			}
 		}
 	}
 	var err error
 	o.merged, err = nodemeta.Merge(sources...)
 	return o, err
+}
+
+// disputeTies has both sides report a key that two profiles of the highest priority disagree on.
+func (o *Outcome) disputeTies(key nodemeta.Key) {
+	winner := o.standing[key][len(o.standing[key])-1]
+	for _, s := range o.overridden[key] {
+		if s.by.Spec.Priority == winner.by.Spec.Priority && !s.agrees(winner) {
+			const format = "%s of %s loses to %s of %s, only because that name sorts later; give the two different priorities"
+			o.dispute(fmt.Sprintf(format, s, s.by.source, winner, winner.by.source), s.by, winner.by)
+		}
+	}
 }
 
 // admit reports whether a statement goes into the merge, and notes it if so.
@@ -69,10 +85,10 @@ func (o *Outcome) admit(s statement) bool {
 		return o.replace(s, 0)
 	}
 	first := earlier[0]
-	if first.by.Trusted() && !s.by.Trusted() {
+	if s.yields && !first.yields {
 		// To lose to a higher profile is ordinary layering, unless one is locked.
-		higher := slices.Index(o.Profiles, s.by) > slices.Index(o.Profiles, earlier[len(earlier)-1].by)
-		if !s.agrees(first) && (higher || s.by.Spec.Locked) {
+		isLower := s.by.Spec.Priority < earlier[len(earlier)-1].by.Spec.Priority
+		if !s.agrees(first) && (!isLower || s.by.Spec.Locked) {
 			o.dispute(fmt.Sprintf("%s is dropped, because %s has a trusted selector and wants %s; use a trusted selector, or leave the key out", s, first.by.source, first), s.by)
 		}
 		return false
@@ -96,6 +112,7 @@ func (o *Outcome) replace(s statement, freed int) bool {
 		o.dispute(fmt.Sprintf("%s is dropped, because the profiles' annotations exceed a Node's limit of 256 KiB; shorten some", s.Key), s.by)
 		return false
 	}
+	o.overridden[s.Key] = append(o.overridden[s.Key], o.standing[s.Key]...)
 	o.standing[s.Key], o.annotationSize = []statement{s}, size
 	return true
 }
@@ -136,12 +153,9 @@ func (o *Outcome) stands(profile *Profile, key nodemeta.Key) bool {
 	return slices.ContainsFunc(o.standing[key], func(s statement) bool { return s.by == profile })
 }
 
-// Pending reports whether the plan has a change that the profile may be waiting
-// for. A key that no profile names any more may have been this one's.
+// Pending reports whether the plan has a change that the profile asks for.
 func (o *Outcome) Pending(profile *Profile, plan *nodesync.Plan) bool {
-	return slices.ContainsFunc(plan.Changes(), func(c nodemeta.Change) bool {
-		return len(o.standing[c.Key]) == 0 || o.stands(profile, c.Key)
-	})
+	return slices.ContainsFunc(plan.Changes(), func(c nodemeta.Change) bool { return o.stands(profile, c.Key) })
 }
 
 // Conflicts returns a sentence for each entry of the profile that is still not
@@ -149,17 +163,21 @@ func (o *Outcome) Pending(profile *Profile, plan *nodesync.Plan) bool {
 func (o *Outcome) Conflicts(profile *Profile, node *corev1.Node, plan *nodesync.Plan) []string {
 	messages := slices.Clone(o.disputes[profile])
 	conflicts := plan.Conflicts()
+	if len(conflicts) > 0 && conflicts[0].Reason == nodesync.NewerRecord {
+		return append(messages, conflicts[0].String())
+	}
 	for _, s := range profile.statements {
 		if len(conflicts) == 0 && !s.remove || !o.stands(profile, s.Key) {
 			continue
 		}
+		_, present := valueOf(node, s.Key)
 		switch i := slices.IndexFunc(conflicts, func(c nodesync.Conflict) bool { return c.Key == s.Key }); {
 		case i >= 0 && conflicts[i].Reason == nodesync.Unclaimed:
 			messages = append(messages, s.Key.String()+": the Node has another value, which nobody claims; set force to overwrite it")
 		case i >= 0:
 			messages = append(messages, nodecontroller.Explain(conflicts[i]))
-		case !s.remove || !has(node, s.Key) || slices.ContainsFunc(plan.Changes(), func(c nodemeta.Change) bool { return c.Key == s.Key }):
-		case slices.Contains(o.removeKeys, s.Key):
+		case !s.remove || !present || slices.ContainsFunc(plan.Changes(), func(c nodemeta.Change) bool { return c.Key == s.Key }):
+		case slices.ContainsFunc(o.takers, func(t statement) bool { return t.Key == s.Key && t.by.Spec.Force }):
 			messages = append(messages, s.Key.String()+": it stays on the Node, because Kubernetes or another owner depends on it; see the Node's Events")
 		default:
 			messages = append(messages, s.Key.String()+": it stays on the Node, because it is not the operator's alone; set force to remove it if nobody claims it")
@@ -168,12 +186,16 @@ func (o *Outcome) Conflicts(profile *Profile, node *corev1.Node, plan *nodesync.
 	return messages
 }
 
-func has(node *corev1.Node, key nodemeta.Key) bool {
+func valueOf(node *corev1.Node, key nodemeta.Key) (value string, present bool) {
 	switch key.Kind {
 	case nodemeta.Label:
-		return metav1.HasLabel(node.ObjectMeta, key.Name)
+		value, present = node.Labels[key.Name]
 	case nodemeta.Annotation:
-		return metav1.HasAnnotation(node.ObjectMeta, key.Name)
+		value, present = node.Annotations[key.Name]
+	default:
+		if i := slices.IndexFunc(node.Spec.Taints, func(t corev1.Taint) bool { return nodemeta.TaintKey(t) == key }); i >= 0 {
+			return node.Spec.Taints[i].Value, true
+		}
 	}
-	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return nodemeta.TaintKey(t) == key })
+	return value, present
 }

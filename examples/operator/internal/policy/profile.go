@@ -18,14 +18,10 @@ import (
 	"github.com/nodemark/nodemark/nodemeta/nodesync"
 )
 
-const rolePrefix = "node-role.kubernetes.io/"
-
 // Profile is a valid spec of a NodeProfile. It is never modified.
 type Profile struct {
 	Name string
 	Spec *v1alpha1.NodeProfileSpec
-	// Forgeable has the label keys that the selector reads and a kubelet can set.
-	Forgeable []string
 
 	source     string
 	selector   labels.Selector
@@ -39,6 +35,8 @@ type statement struct {
 	nodemeta.Entry
 	remove bool
 	by     *Profile
+	// yields is set in a merge, on a statement that any trusted profile's outranks.
+	yields bool
 }
 
 func (s statement) agrees(other statement) bool {
@@ -89,6 +87,16 @@ func Compile(name string, spec *v1alpha1.NodeProfileSpec, o nodesync.Options) (*
 	return p, nil
 }
 
+// Await returns a profile with no entries that selects the Nodes which a spec that is not in
+// force may be meant for. If its selector has a fault, that is every Node.
+func Await(spec *v1alpha1.NodeProfileSpec, o nodesync.Options) *Profile {
+	p, err := Compile("", &v1alpha1.NodeProfileSpec{Selector: spec.Selector}, o)
+	if err != nil {
+		return &Profile{selector: labels.Everything()}
+	}
+	return p
+}
+
 func (p *Profile) compileSelector(s *v1alpha1.NodeSelector, owner string) (err error) {
 	if p.selector, err = metav1.LabelSelectorAsSelector(&s.LabelSelector); err != nil {
 		return fmt.Errorf("spec.selector: %w", err)
@@ -103,11 +111,9 @@ func (p *Profile) compileSelector(s *v1alpha1.NodeSelector, owner string) (err e
 	}
 	p.reads = slices.Compact(p.reads)
 	for _, key := range p.reads {
-		if key == owner+"."+corev1.LabelNamespaceNodeRestriction+"/seal" {
-			return fmt.Errorf("spec.selector: the label %s is the operator's own seal, which it must be free to change; select on another label", key)
-		}
-		if !nodesync.Protected(label(key)) {
-			p.Forgeable = append(p.Forgeable, key)
+		name, isOurs := strings.CutPrefix(key, owner+"."+corev1.LabelNamespaceNodeRestriction+"/")
+		if isOurs && (name == "seal" || strings.HasPrefix(name, "claim-")) {
+			return fmt.Errorf("spec.selector: the label %s is the operator's own seal or claim, which it must be free to change; select on another label", key)
 		}
 	}
 	return nil
@@ -118,21 +124,26 @@ func (p *Profile) Selects(node *corev1.Node) bool {
 	return p != nil && (p.nodeNames == nil || p.nodeNames.Has(node.Name)) && p.selector.Matches(labels.Set(node.Labels))
 }
 
-// Trusted reports whether no kubelet can decide if its Node is selected.
-func (p *Profile) Trusted() bool { return len(p.Forgeable) == 0 }
-
-// escalation says why the profile may not make a statement, or returns "". A
-// removal counts too, since a restricted label can mark a Node as suspect.
-func (p *Profile) escalation(s statement) string {
-	if p.Trusted() || s.Key.Kind != nodemeta.Label || !nodesync.Protected(s.Key) {
-		return ""
+// Entries returns what the profile sets, as it is among [Member.Governs]. A nil Profile has none.
+func (p *Profile) Entries() sets.Set[string] {
+	entries := sets.New[string]()
+	if p == nil {
+		return entries
 	}
-	why := fmt.Sprintf("a kubelet can set the label %s, which the selector reads, and so choose this restricted label; select by nodeNames or by restricted labels alone", p.Forgeable[0])
-	switch {
-	case !strings.HasPrefix(s.Key.Name, rolePrefix):
-		return why
-	case !p.Spec.AllowUntrustedRoles:
-		return why + ", or set allowUntrustedRoles"
+	for _, s := range p.statements {
+		if !s.remove && !s.Startup {
+			entries.Insert(Governed(s.Entry))
+		}
+	}
+	return entries
+}
+
+// ownDistrust names a label of the selector that a kubelet can set, or returns "".
+func (p *Profile) ownDistrust() string {
+	for _, name := range p.reads {
+		if !nodesync.Protected(label(name)) {
+			return "a kubelet can set the label " + name
+		}
 	}
 	return ""
 }

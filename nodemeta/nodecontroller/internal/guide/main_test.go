@@ -34,7 +34,7 @@ func TestWorkersGetTheSources(t *testing.T) {
 	}()
 	var options ctrl.Options
 	options.Metrics.BindAddress = "0"
-	check.NoError(t, run(ctx, cluster.Config(), options, dir))
-	check.Equal(t, cluster.Node("worker").Labels, map[string]string{"tier": "web"})
+	check.NoError(t, run(ctx, cluster.Config(), options, dir, false))
+	check.Equal(t, cluster.Node("worker").Labels["tier"], "web")
 	check.Equal(t, cluster.Node("control-plane").Labels, role)
 }
