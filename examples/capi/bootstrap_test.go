@@ -8,9 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodemark/nodemark/examples/capi/bootstrap"
 	"github.com/nodemark/nodemark/kubeletargs"
+	"github.com/nodemark/nodemark/nodemeta/autoscaler"
 	"github.com/nodemark/nodemark/version"
 )
 
@@ -65,4 +67,34 @@ startupTaints: ['cni:NoSchedule']`)
 	f.create(config)
 	f.expect(m, kept+"tier=new gpu=new:NoSchedule node-role.kubernetes.io/web=")
 	f.expectCount("writes", &f.proxy.writes, 1)
+}
+
+// A group that is made from a class has no record of its rendering.
+func TestHintsOfATopologyHaveTheBaseTemplate(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "{}", "{labels: [tier=old], taints: ['old:NoSchedule']}")
+	base := &bootstrapv1.KubeadmConfigTemplate{ObjectMeta: f.meta("pool")}
+	base.Spec.Template.Spec.JoinConfiguration.NodeRegistration = bootstrapv1.NodeRegistrationOptions{
+		KubeletExtraArgs: []bootstrapv1.Arg{{Name: "node-labels", Value: new("base=1")}},
+		Taints:           &[]corev1.Taint{{Key: "base", Effect: corev1.TaintEffectNoSchedule}},
+	}
+	rendered, err := bootstrap.Options{}.Render(base, f.cluster, f.deployment)
+	must(t, err)
+	f.create(rendered.Template)
+
+	f.deployment.Labels[clusterv1.ClusterTopologyOwnedLabel] = ""
+	f.deployment.Annotations[clusterv1.AutoscalerMinSizeAnnotation] = "0"
+	f.deployment.Annotations[defaultOwner.MachineDeploymentAnnotation()] = "labels: [tier=new]"
+	f.deployment.Spec.Template.Spec.Bootstrap = clusterv1.Bootstrap{ConfigRef: clusterv1.ContractVersionedObjectReference{
+		APIGroup: bootstrapv1.GroupVersion.Group, Kind: "KubeadmConfigTemplate", Name: "pool",
+	}}
+	must(t, management.Update(t.Context(), f.deployment))
+	eventually(t, func() string {
+		must(t, management.Get(t.Context(), client.ObjectKeyFromObject(f.deployment), f.deployment))
+		hints := f.deployment.Annotations[autoscaler.ClusterAPILabels] + " " + f.deployment.Annotations[autoscaler.ClusterAPITaints]
+		if hints != "base=1,tier=new base=:NoSchedule" {
+			return "the hints are " + hints
+		}
+		return ""
+	})
 }

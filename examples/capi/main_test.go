@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
+	"strings"
 	"sync"
 	"testing"
 
@@ -61,4 +64,14 @@ func runTests(m *testing.M) (err error) {
 		return errors.Join(fmt.Errorf("the end of the controller's log:\n%s", shared.logTail()), err)
 	}
 	return nil
+}
+
+func TestVersion(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "--log-level=debug", "--version")
+	cmd.Env = []string{asController + "=1"}
+	out, err := cmd.Output()
+	must(t, err)
+	if !strings.HasPrefix(string(out), "capi ") || !strings.Contains(string(out), runtime.Version()) {
+		t.Errorf("got %q", out)
+	}
 }

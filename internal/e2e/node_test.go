@@ -24,7 +24,7 @@ const owner = "e2e.example.com"
 func specOf(node *corev1.Node) nodemeta.Spec {
 	s := nodemeta.Spec{Labels: maps.Clone(node.Labels), Annotations: maps.Clone(node.Annotations)}
 	maps.DeleteFunc(s.Labels, func(key, _ string) bool {
-		return strings.HasPrefix(strings.TrimPrefix(key, "beta."), "kubernetes.io/") || strings.HasSuffix(key, "/seal")
+		return strings.HasPrefix(strings.TrimPrefix(key, "beta."), "kubernetes.io/") || strings.Contains(key, "."+corev1.LabelNamespaceNodeRestriction+"/")
 	})
 	maps.DeleteFunc(s.Annotations, func(key, _ string) bool {
 		return strings.HasPrefix(key, "volumes.kubernetes.io/") || strings.HasSuffix(key, "/owned-node-metadata") || key == "filler"

@@ -43,7 +43,7 @@ func (n *liveNode) syncFails(want string, o nodesync.Options, says ...string) {
 }
 
 // NodeRestriction lets a kubelet claim a restricted label as any peer, but the
-// label then goes, or every sync reports it.
+// label goes all the same.
 func testForgedContest(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
 	const capiRecord, want = "cluster.x-k8s.io/labels-from-machine", "labels: " + pciLabel
 	var o nodesync.Options
@@ -63,28 +63,19 @@ func testForgedContest(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
 		check.NoError(t, err)
 		forge()
 		self.annotate(ownRecord, `{"v":1,"labels":["`+pciLabel+`"],"contested":{"labels":["`+pciLabel+`"]}}`)
-		for range 2 {
-			admin.syncFails("{}", o, pciLabel, peer)
-		}
-		admin.edit(func(node *corev1.Node) { delete(node.Labels, pciLabel); delete(node.Annotations, capiRecord) })
-		admin.sync("{}", o, 1, "{}")
+		_, err = admin.apply("{}", o)
+		check.NoError(t, err)
+		admin.edit(func(node *corev1.Node) { delete(node.Annotations, capiRecord) })
+		admin.has("{}")
 	}
 }
 
 func testNewerRecord(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
 	const want = "labels: " + role + "\ntaints: quarantine:NoExecute"
 	self.create("{}")
-	self.annotate(ownRecord, `{"v":2}`)
-	for range 2 {
-		admin.syncFails(want, nodesync.Options{}, ownRecord, role, "newer release")
-		admin.has("taints: quarantine:NoExecute")
-		check.Equal(t, admin.writes, 1)
-	}
-	check.Equal(t, admin.read().Annotations[ownRecord], `{"v":2}`)
-	check.Equal(t, apierrors.IsForbidden(self.tryEdit(removeTaint("quarantine"))), true)
-
-	admin.edit(func(node *corev1.Node) { delete(node.Annotations, ownRecord) })
-	admin.sync(want, nodesync.Options{}, 1, want)
+	self.annotate(ownRecord, `{"v":3}`)
+	check.Warnings(t, admin.sync(want, nodesync.Options{}, 1, want).Warnings(), nodesync.DamagedRecord)
+	self.annotate(ownRecord, `{"v":3}`)
 	admin.sync("{}", nodesync.Options{}, 1, "{}")
 }
 
@@ -113,14 +104,14 @@ func testLeftovers(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
 	self.create("labels: old,tier=a\ntaints: g:NoExecute")
 	admin.edit(func(node *corev1.Node) { node.Labels["node-role.kubernetes.io/control-plane"] = "" })
 	tier := []nodemeta.Key{{Kind: nodemeta.Label, Name: "tier"}}
-	o := nodesync.Options{Prefixes: []string{"node-role.kubernetes.io"}, Gate: check.Taints(t, "g:NoSchedule")[0], Overwrite: tier, Hold: tier}
+	o := nodesync.Options{Prefixes: []string{"node-role.kubernetes.io"}, Gate: check.Taints(t, "g:NoSchedule")[0], Take: tier, Hold: tier}
 	admin.syncFails(want, o, "label tier: it is on hold")
 	admin.has(controlPlane + ",old,tier=a\ntaints: g:NoExecute")
 
 	o.Hold = nil
 	plan := admin.sync(want, o, 1, controlPlane+",old,tier=b\ntaints: g:NoExecute")
 	check.Warnings(t, plan.Warnings(), nodesync.UnclaimedKey, nodesync.GateMismatch)
-	o.RemoveUnclaimed = true
+	o.Take = append(o.Take, nodemeta.Key{Kind: nodemeta.Label, Name: "old"})
 	admin.sync(want, o, 1, controlPlane+",tier=b\ntaints: g:NoExecute")
 }
 

@@ -27,6 +27,7 @@ func TestSync(t *testing.T) {
 		for name, test := range map[string]func(t *testing.T, cluster *lab.Cluster, admin, self *liveNode){
 			"whole-life": testWholeLife, "cases": testCases, "as-node": testAsNode, "tampering": testTampering, "full": testFull, "race": testRace,
 			"forged-contest": testForgedContest, "newer-record": testNewerRecord, "applier": testApplier, "leftovers": testLeftovers, "handover": testHandover,
+			"busy": testBusyKubelet,
 		} {
 			t.Run(name, func(t *testing.T) {
 				test(t, cluster,
@@ -149,11 +150,27 @@ func testFull(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
 	self.edit(func(node *corev1.Node) {
 		node.Annotations = map[string]string{"filler": strings.Repeat("x", 256<<10-len("filler"))}
 	})
-	_, err := admin.apply(want, nodesync.Options{})
-	check.Error(t, err, "too full to record")
-	admin.has(want)
-	self.edit(func(node *corev1.Node) { node.Annotations = nil })
 	admin.sync(want, nodesync.Options{}, 1, want)
+	admin.sync(want, nodesync.Options{}, 0, want)
+	admin.sync("{}", nodesync.Options{}, 1, "{}")
+}
+
+// The kubelet writes before every patch, so the whole patch always gets a 409.
+func testBusyKubelet(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
+	self.create("labels: old\ntaints: old:NoSchedule")
+	var interfere func()
+	interfere = func() {
+		self.annotate("filler", self.read().ResourceVersion)
+		admin.beforePatch = interfere
+	}
+	interfere()
+	o := nodesync.Options{Adopt: check.Merged(t, "labels: old\ntaints: old:NoSchedule").Keys()}
+	for _, step := range [][2]string{{"labels: " + role, "labels: old," + role}, {"{}", "labels: old"}} {
+		_, err := admin.apply(step[0], o)
+		check.Error(t, err, "other writers got in first")
+		admin.has(step[1])
+	}
+	admin.beforePatch = nil
 	admin.sync("{}", nodesync.Options{}, 1, "{}")
 }
 

@@ -168,6 +168,9 @@ func newPlanner(v view, want *nodemeta.Merged, o *Options) *planner {
 				p.ours[k] = claimOn(k, basisSet, v.value(k))
 			}
 		}
+		if slices.ContainsFunc(o.Adopt, func(k nodemeta.Key) bool { return !Protected(k) && v.has(k) }) {
+			p.adoption = &nodemeta.Entry{Key: recordKey(o.Owner), Value: newRecord(p.ours).String()}
+		}
 	}
 	if o.AsNode {
 		// A kubelet cannot write their labels, so these claims stay as they are.

@@ -31,8 +31,11 @@ func (p *Plan) ProtectedPatch() []byte {
 			patch = append(patch, newOperation("test", labelPath(name), p.node.Labels[name]))
 		}
 	}
-	if len(p.node.Labels) == 0 {
-		patch = append(patch, testAbsence("/metadata/labels"), newOperation("add", "/metadata/labels", struct{}{}))
+	patch = append(patch, ensureMap("/metadata/labels", p.node.Labels)...)
+	if p.adoption != nil {
+		// The seal ends the first sync, so a later one could not adopt these keys.
+		patch = append(patch, ensureMap("/metadata/annotations", p.node.Annotations)...)
+		patch = append(patch, newOperation("add", "/metadata/annotations/"+escape(p.adoption.Key.Name), p.adoption.Value))
 	}
 	for _, c := range part.changes {
 		if c.Key.Kind == nodemeta.Label {
@@ -63,7 +66,17 @@ func newOperation[T any](op, path string, value T) operation {
 // testAbsence relies on the API server, for which a missing field equals null.
 func testAbsence(path string) operation { return operation{"test", path, json.RawMessage("null")} }
 
-func labelPath(name string) string { return "/metadata/labels/" + strings.ReplaceAll(name, "/", "~1") }
+// ensureMap makes a map that the Node lacks, since nothing can be added to it otherwise.
+func ensureMap(path string, m map[string]string) []operation {
+	if len(m) > 0 {
+		return nil
+	}
+	return []operation{testAbsence(path), newOperation("add", path, struct{}{})}
+}
+
+func escape(key string) string { return strings.ReplaceAll(key, "/", "~1") }
+
+func labelPath(name string) string { return "/metadata/labels/" + escape(name) }
 
 func changeLabel(c nodemeta.Change) []operation {
 	path := labelPath(c.Key.Name)

@@ -20,6 +20,8 @@ type Plan struct {
 	warnings  []nodemeta.Warning
 	adopted   []nodemeta.Entry
 	gate      nodemeta.Key
+	// adoption, if set, is a record of the ordinary keys that a first sync adopts, before any is changed.
+	adoption *nodemeta.Entry
 	// ledgerChanges are those of records, seals and claims.
 	ledgerChanges []nodemeta.Change
 }

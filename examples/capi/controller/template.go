@@ -30,6 +30,12 @@ var kubeadmSpecs = map[schema.GroupKind][]string{
 	{Group: controlplanev1.GroupVersion.Group, Kind: "KubeadmControlPlane"}: {"spec", "kubeadmConfigSpec"},
 }
 
+// configMetadata says where each kind that is a template has the metadata of the configs that are made from it.
+var configMetadata = map[schema.GroupKind][]string{
+	{Group: bootstrapv1.GroupVersion.Group, Kind: "KubeadmConfigTemplate"}:  {"spec", "template"},
+	{Group: controlplanev1.GroupVersion.Group, Kind: "KubeadmControlPlane"}: {"spec", "machineTemplate"},
+}
+
 // template is what a bootstrap config, or the template of one, gives to a kubelet.
 type template struct {
 	// registered are the keys that it has on behalf of the sources.
@@ -50,7 +56,8 @@ func (m *management) readTemplate(ctx context.Context, namespace string, ref clu
 		return template{}, fmt.Errorf("reading %s: %w", name, err)
 	}
 	var t template
-	if text, ok := obj.GetAnnotations()[m.Owner.RegisteredAnnotation()]; ok {
+	path := slices.Concat(configMetadata[ref.GroupKind()], []string{"metadata", "annotations", m.Owner.RegisteredAnnotation()})
+	if text, ok, _ := unstructured.NestedString(obj.Object, path...); ok {
 		source, err := nodemeta.Decode(name, []byte(text))
 		if err != nil {
 			return t, err

@@ -64,6 +64,15 @@ func (w *world) testControlPlane(t *testing.T) {
 	f.expectNodes(first, "env=prod size=big"+asControlPlane)
 	// The first machine differs from later ones, and that must not make it outdated.
 	f.expectCondition(first[0], clusterv1.MachineUpToDateCondition, "True")
+
+	// After a new rendering, the old Machine's config has the new annotation and the old arguments.
+	const registration = `{"nodeRegistration": {"kubeletExtraArgs": [{"name": "node-labels", "value": "size=big"}]}}`
+	f.patch(plane, `{"spec": {"machineTemplate": `+annotation(defaultOwner.RegisteredAnnotation(), "labels: [size=big]")+
+		`, "kubeadmConfigSpec": {"initConfiguration": `+registration+`, "joinConfiguration": `+registration+`}}}`)
+	config := &bootstrapv1.KubeadmConfig{ObjectMeta: f.meta(first[0].Spec.Bootstrap.ConfigRef.Name)}
+	f.expectAnnotation(config, defaultOwner.RegisteredAnnotation(), "labels: [size=big]")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "{}")
+	f.expectNodes(first, "size=big"+asControlPlane)
 }
 
 func (w *world) testMachinePool(t *testing.T) {

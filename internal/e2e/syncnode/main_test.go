@@ -52,6 +52,7 @@ func TestGuide(t *testing.T) {
 		check.NoError(t, run(t.Context(), &out, cluster.Kubeconfig(t, "sync"), "gpu-1", filepath.Dir(path)))
 		synced, err := cluster.Admin().CoreV1().Nodes().Get(t.Context(), "gpu-1", metav1.GetOptions{})
 		check.NoError(t, err)
+		delete(synced.Labels, "nodes.example.com.node-restriction.kubernetes.io/seal")
 		check.Equal(t, synced.Labels, node.Labels)
 	})
 }
