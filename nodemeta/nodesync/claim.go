@@ -23,7 +23,27 @@ type claim struct {
 	basis basis
 	// value is the digest of the value that the owner last saw to be right. The record
 	// has it only for kept entries.
-	value string
+	value valueDigest
+}
+
+// valueDigest is the start of the digest of a value, as text.
+type valueDigest [10]byte
+
+func digestOf(value string) (d valueDigest) {
+	// Ten bytes are two whole blocks of base32, and more than enough.
+	var text [16]byte
+	sum := sha256.Sum256([]byte(value))
+	digestEncoding.Encode(text[:], sum[:10])
+	return valueDigest(text[:])
+}
+
+// parseDigest returns zeros, which are in no real digest, for a text that is none.
+func parseDigest(text string) (d valueDigest) {
+	if len(text) != len(d) {
+		text = "0000000000"
+	}
+	copy(d[:], text)
+	return d
 }
 
 // basis says how an owner came by a key.
@@ -43,21 +63,18 @@ const (
 // owns reports whether the owner may change and remove the key.
 func (c claim) owns() bool { return c.basis == basisSet || c.basis == basisContested }
 
-func newClaim(b basis, value string) claim {
-	const length = 10
-	return claim{b, digest([]byte(value))[:length]}
-}
+func newClaim(b basis, value string) claim { return claim{b, digestOf(value)} }
 
 // isFor reports whether the claim was made for this value.
-func (c claim) isFor(value string) bool { return newClaim(c.basis, value) == c }
+func (c claim) isFor(value string) bool { return c.value == digestOf(value) }
 
 // String returns the value of the claim's label.
-func (c claim) String() string { return string(c.basis) + "." + c.value }
+func (c claim) String() string { return string(c.basis) + "." + string(c.value[:]) }
 
 // parseClaim reads the value of a label. A basis that it does not know gives no right.
 func parseClaim(text string) claim {
 	b, value, _ := strings.Cut(text, ".")
-	return claim{basis(b), value}
+	return claim{basis(b), parseDigest(value)}
 }
 
 // claimIDLength is 100 bits, so no key can be chosen to have the label of another.

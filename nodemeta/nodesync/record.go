@@ -36,7 +36,7 @@ type record struct {
 // keptEntry is a key with the digest of its value.
 type keptEntry struct {
 	key   nodemeta.Key
-	value string
+	value valueDigest
 }
 
 func newRecord(all claims) record {
@@ -103,7 +103,7 @@ func parseKept(items []string) ([]keptEntry, error) {
 	for _, item := range items {
 		kind, pair, _ := strings.Cut(item, " ")
 		name, value, _ := strings.Cut(pair, "=")
-		e := keptEntry{nodemeta.Key{Kind: nodemeta.Label, Name: name}, value}
+		e := keptEntry{nodemeta.Key{Kind: nodemeta.Label, Name: name}, parseDigest(value)}
 		if kind == nodemeta.Annotation.String() {
 			e.key.Kind = nodemeta.Annotation
 		}
@@ -182,10 +182,17 @@ func (r record) appendTo(b []byte) []byte {
 		if i == 0 {
 			b = append(b, keptOpening...)
 		}
-		b = append(b, `"`+e.key.Kind.String()+" "+e.key.Name+"="+e.value...)
+		b = append(appendKeptKey(b, e.key), e.value[:]...)
 		b = endItem(b, i+1 < len(r.kept))
 	}
 	return append(b, '}')
+}
+
+// appendKeptKey appends a kept entry's item as far as its digest.
+func appendKeptKey(b []byte, k nodemeta.Key) []byte {
+	b = append(append(b, '"'), k.Kind.String()...)
+	b = append(append(b, ' '), k.Name...)
+	return append(b, '=')
 }
 
 func endItem(b []byte, hasNext bool) []byte {
@@ -204,7 +211,7 @@ func setOpening(kind nodemeta.Kind) string { return `,"` + kind.String() + `s":[
 func listing(k nodemeta.Key, c claim) (opening string, size int) {
 	size = len(`"",`) + len(k.Name)
 	if c.basis == basisKept {
-		return keptOpening, size + len(k.Kind.String()+" ="+c.value)
+		return keptOpening, size + len(k.Kind.String()+" =") + len(c.value)
 	}
 	return setOpening(k.Kind), size
 }

@@ -29,7 +29,7 @@ var expectations = sync.Pool{New: func() any { return new(expectation) }}
 func settled(v view, want *nodemeta.Merged, o *Options) bool {
 	x := expectations.Get().(*expectation)
 	defer expectations.Put(x)
-	*x = expectation{record: record{set: x.set[:0], kept: x.kept[:0]}, text: x.text[:0]}
+	*x = expectation{record: record{set: x.set[:0], kept: x.kept[:0]}, text: x.text}
 
 	stored := v.Annotations[o.Owner+keys.RecordSuffix]
 	if len(o.Hold) > 0 || !x.gather(v, want, o, stored) || hasSomethingToRemove(v, want, o, x.set) {
@@ -39,7 +39,7 @@ func settled(v view, want *nodemeta.Merged, o *Options) bool {
 	if x.keepsSome && (len(o.Take)+len(o.Prefixes) > 0 || len(owners(v.Node)) > 1) {
 		return false
 	}
-	x.text = x.appendTo(x.text)
+	x.text = x.appendTo(x.text[:0])
 	if stored != string(x.text) {
 		return false
 	}
@@ -75,14 +75,20 @@ func (x *expectation) gather(v view, want *nodemeta.Merged, o *Options, stored s
 			} else {
 				x.set = append(x.set, e.Key)
 			}
-		case kept != "" && strings.HasPrefix(kept, `"`+e.Key.Kind.String()+" "+e.Key.Name+"="):
+		case kept != "" && x.startsWith(kept, e.Key):
 			_, kept, _ = strings.Cut(kept, ",")
-			x.kept, x.keepsSome = append(x.kept, keptEntry{e.Key, newClaim(basisKept, e.Value).value}), true
+			x.kept, x.keepsSome = append(x.kept, keptEntry{e.Key, digestOf(e.Value)}), true
 		default:
 			x.set = append(x.set, e.Key)
 		}
 	}
 	return true
+}
+
+// startsWith reports whether a record's list of kept entries starts with the key.
+func (x *expectation) startsWith(kept string, k nodemeta.Key) bool {
+	x.text = appendKeptKey(x.text[:0], k)
+	return len(kept) >= len(x.text) && kept[:len(x.text)] == string(x.text)
 }
 
 // hasSomethingToRemove reports whether the Node has the gate, a key that a source removes, or

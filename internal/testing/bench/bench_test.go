@@ -142,15 +142,18 @@ func withManagedFields(node *corev1.Node) *corev1.Node {
 	return node
 }
 
-func BenchmarkPlanWithNoChange(b *testing.B) { planWithNoChange(b, runningNode) }
+func BenchmarkPlanWithNoChange(b *testing.B) { planWithNoChange(b, true, runningNode) }
+
+// BenchmarkPlanWithKeptLabels has labels that the Node had before the first sync.
+func BenchmarkPlanWithKeptLabels(b *testing.B) { planWithNoChange(b, false, runningNode) }
 
 func BenchmarkPlanWithManagedFields(b *testing.B) {
-	planWithNoChange(b, func(owned map[string]string) *corev1.Node { return withManagedFields(runningNode(owned)) })
+	planWithNoChange(b, true, func(owned map[string]string) *corev1.Node { return withManagedFields(runningNode(owned)) })
 }
 
 // planWithNoChange has the fastest plain check as its baseline. That prepares its
 // list of keys once, as Merge does, and then only compares. It validates nothing.
-func planWithNoChange(b *testing.B, newNode func(owned map[string]string) *corev1.Node) {
+func planWithNoChange(b *testing.B, adopts bool, newNode func(owned map[string]string) *corev1.Node) {
 	run(b, 50, func(n int) func() bool {
 		const record = "example.com/labels"
 		want := someLabels(0, n)
@@ -166,7 +169,11 @@ func planWithNoChange(b *testing.B, newNode func(owned map[string]string) *corev
 		}
 	}, func(n int) func() bool {
 		want, o := check.MergedSpec(b, nodemeta.Spec{Labels: someLabels(0, n)}), nodesync.Options{Owner: "nodes.example.com"}
-		first, err := nodesync.NewPlan(newNode(someLabels(0, n)), want, o)
+		firstOptions := o
+		if adopts {
+			firstOptions.Adopt = want.Keys()
+		}
+		first, err := nodesync.NewPlan(newNode(someLabels(0, n)), want, firstOptions)
 		check.NoError(b, err)
 		node := first.Node()
 		return func() bool {
