@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -92,6 +93,7 @@ func listTrimmed(ctx context.Context, api client.Reader) (*corev1.NodeList, erro
 // the managedFields it reads only who has applied labels and annotations.
 func trim(node *corev1.Node) {
 	node.Status = corev1.NodeStatus{}
+	node.Labels, node.Annotations = interned(node.Labels), interned(node.Annotations)
 	var applied []metav1.ManagedFieldsEntry
 	for _, entry := range node.ManagedFields {
 		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil {
@@ -102,6 +104,18 @@ func trim(node *corev1.Node) {
 		}
 	}
 	node.ManagedFields = applied
+}
+
+// interned returns a map whose strings are shared with other Nodes, which mostly have the same.
+func interned(m map[string]string) map[string]string {
+	if len(m) == 0 {
+		return m
+	}
+	shared := make(map[string]string, len(m))
+	for key, value := range m {
+		shared[unique.Make(key).Value()] = unique.Make(value).Value()
+	}
+	return shared
 }
 
 // run fills the cache, and keeps it current until ctx is done.

@@ -3,18 +3,13 @@ package nodesync
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/gate"
-	"github.com/nodemark/nodemark/internal/keys"
-	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -40,40 +35,6 @@ func NewPlan(node *corev1.Node, want *nodemeta.Merged, o Options) (*Plan, error)
 		return &Plan{node: node}, nil
 	}
 	return plan(v, want, &o)
-}
-
-// prefixed returns the Node's labels that Options.Prefixes may remove.
-func prefixed(v view, o *Options) []nodemeta.Key {
-	if len(o.Prefixes) == 0 {
-		return nil
-	}
-	var found []nodemeta.Key
-	for name := range v.Labels {
-		if name == corev1.LabelNodeExcludeBalancers && v.has(nodemeta.Key{Kind: nodemeta.Label, Name: keys.ControlPlaneLabel}) {
-			continue // kubeadm sets the two together.
-		}
-		if k := (nodemeta.Key{Kind: nodemeta.Label, Name: name}); o.ownsByPrefix(k) && !managed(k) {
-			found = append(found, k)
-		}
-	}
-	return found
-}
-
-// managed reports whether Kubernetes, an installer or another party's ownership
-// depends on the key. A sync never removes such a key.
-func managed(k nodemeta.Key) bool {
-	switch k.Kind {
-	case nodemeta.Label:
-		return keys.ManagedLabel(k.Name) || keys.ControlPlaneRole(k.Name) || isLedgerLabel(k.Name)
-	case nodemeta.Annotation:
-		return keys.ManagedAnnotation(k.Name) || strings.HasSuffix(k.Name, keys.RecordSuffix) || isPeerRecord(k.Name)
-	}
-	return keys.ManagedTaint(k.Name)
-}
-
-// isLedgerLabel reports whether a label is the seal or a claim of any owner.
-func isLedgerLabel(name string) bool {
-	return strings.HasSuffix(name, keys.SealSuffix) || claimOwner(name) != ""
 }
 
 // planner is the state of one call of NewPlan.
@@ -198,161 +159,6 @@ func (p *planner) holders(k nodemeta.Key) []string {
 		return p.owners[k]
 	}
 	return slices.Concat(p.owners[k], p.peers[k])
-}
-
-// keep plans for a wanted entry.
-func (p *planner) keep(e *nodemeta.Entry) {
-	switch k := e.Key; {
-	case Protected(k) && p.options.AsNode:
-		if !p.view.holds(e) {
-			p.conflict(k, NeedsPrivilege, nil)
-		}
-	case !p.view.has(k):
-		p.write(e)
-		p.claim(e, basisSet)
-	case !p.view.holds(e):
-		p.overwrite(e)
-	case p.ours[k].owns() || len(p.owners[k]) > 0 || p.options.takes(k):
-		if !p.own.claims[k].owns() {
-			p.adopted = append(p.adopted, *e)
-		}
-		p.claim(e, basisSet)
-	case p.ours[k].basis == basisUnsure:
-		p.claim(e, basisUnsure)
-	default:
-		p.claim(e, basisKept)
-	}
-}
-
-// overwrite plans for a wanted entry whose key has another value.
-func (p *planner) overwrite(e *nodemeta.Entry) {
-	k, mine, holders := e.Key, p.ours[e.Key], p.holders(e.Key)
-	restoresKept := mine.basis == basisKept && mine.isFor(e.Value) && !p.options.takes(k)
-	// No kubelet can change a protected value, so this shows a real writer, and a peer's claim names it.
-	isContest := Protected(k) && mine.owns() && !mine.isFor(p.view.value(k)) && len(p.peers[k]) > 0
-	switch {
-	case len(holders) > 0 && mine.basis == basisUnsure:
-		p.leave(k, Held, holders)
-	case len(holders) > 0:
-		// We give up our claim, because it would stop another owner from changing the key too.
-		p.conflict(k, Held, holders)
-	case restoresKept && len(p.keepers[k]) > 0:
-		p.leave(k, Held, p.keepers[k])
-	case !mine.owns() && !restoresKept && !p.options.Force && !p.options.takes(k):
-		p.leave(k, Unclaimed, nil)
-	case Protected(k) && len(p.unverified) > 0:
-		p.leave(k, Unverified, p.unverified)
-	case isContest && mine.basis == basisContested:
-		p.leave(k, Contested, p.peers[k])
-	case isContest:
-		p.set(k, e)
-		p.claim(e, basisContested)
-		predicate := "is also claimed by " + join(p.peers[k]) + ", and if its value is changed again, it is left to them"
-		p.warn(finding.ContestedKey, k, predicate, "want it in one place only")
-	case restoresKept:
-		p.write(e)
-		p.claim(e, basisKept)
-	default:
-		p.write(e)
-		p.claim(e, basisSet)
-	}
-}
-
-// write sets an entry, and warns if a peer may undo that.
-func (p *planner) write(e *nodemeta.Entry) {
-	p.set(e.Key, e)
-	if peers := p.peers[e.Key]; len(peers) > 0 {
-		p.warn(finding.PeerKey, e.Key, "is also claimed by "+join(peers)+", which may change or remove it", "want it in one place only")
-	}
-}
-
-// initialize plans for a startup taint, which we never claim.
-func (p *planner) initialize(e nodemeta.Entry) {
-	switch present := p.view.has(e.Key); {
-	case present && p.own.claims[e.Key].owns():
-		p.warn(finding.ManagedKey, e.Key, "is now a startup taint, so it stays until its controller removes it", "if none will, delete it by hand")
-	case !present && p.options.Initialize && p.isFirst:
-		// On a running Node it has the impact of any other taint.
-		e.Startup = false
-		p.write(&e)
-	}
-}
-
-// removeUnclaimed plans for a key that a source removes and that is not ours.
-func (p *planner) removeUnclaimed(e nodemeta.Entry) {
-	switch k := e.Key; {
-	case !p.view.has(k):
-	case len(p.holders(k)) > 0:
-		p.warnHeld(k)
-		p.reportUnsure(k)
-	case managed(k) || p.options.takes(k):
-		p.remove(k)
-	default:
-		p.reportUnsure(k)
-		p.warnings = append(p.warnings, edge.Warning(finding.Finding{
-			Code: finding.UnclaimedKey, Place: text.Place{File: e.Source, Line: e.Line}, Key: k.String(),
-			Cause:  fmt.Sprintf("removes %s, which stays on the Node because nobody claims it", k),
-			Remedy: "delete it by hand, or let the sync remove unclaimed keys",
-		}))
-	}
-}
-
-// reportUnsure keeps up the alarm about an unwanted key that we may have set, for as long as
-// it is on the Node and no other owner answers for it.
-func (p *planner) reportUnsure(k nodemeta.Key) {
-	if p.ours[k].basis == basisUnsure && p.view.has(k) && len(p.owners[k]) == 0 {
-		p.leave(k, LostClaim, nil)
-		p.conflicts[len(p.conflicts)-1].Detail = "delete it from the Node, or, if it is someone else's, delete the " + claimKey(p.options.Owner, k).String()
-	}
-}
-
-// remove plans for a key that we may remove and do not want.
-func (p *planner) remove(k nodemeta.Key) {
-	switch {
-	case !p.view.has(k):
-	case managed(k):
-		p.warn(finding.ManagedKey, k, "is no longer wanted, but stays, because Kubernetes or another controller depends on it", "delete it by hand if you are sure")
-	case len(p.holders(k)) > 0:
-		// Sharing a prefix with others is ordinary, unless a kubelet could have
-		// forged the claim in order to keep a restricted label.
-		if p.ours[k].owns() || Protected(k) && len(p.owners[k]) == 0 {
-			p.warnHeld(k)
-		}
-		p.reportUnsure(k)
-	case Protected(k) && p.options.AsNode:
-		p.conflict(k, NeedsPrivilege, nil)
-	case Protected(k) && len(p.unverified) > 0:
-		p.leave(k, Unverified, p.unverified)
-	default:
-		p.set(k, nil)
-		if peers := p.peers[k]; len(peers) > 0 {
-			cause := "is removed, though " + join(peers) + " claims it too and may put it back: a kubelet can forge that claim, so ours wins"
-			p.warn(finding.PeerKey, k, cause, "if the claim is real, drop the key there too")
-		}
-	}
-}
-
-func (p *planner) warnHeld(k nodemeta.Key) {
-	remedy := cmp.Or(howToRelease(p.holders(k)), "drop the key there too")
-	p.warn(finding.HeldKey, k, "is not wanted, but stays, because it is held by "+join(p.holders(k)), remedy)
-}
-
-func (p *planner) liftGate(want *nodemeta.Merged) {
-	k := p.gate
-	for _, t := range p.node.Spec.Taints {
-		if other := nodemeta.TaintKey(t); t.Key == k.Name && other != k && !contains(want.Keys(), other) && !p.removes(other) {
-			p.warn(finding.GateMismatch, other, "stays, because the gate is "+k.String(), "use the same gate at boot and in the sync, or delete the taint by hand")
-		}
-	}
-	switch holders := slices.Concat(p.owners[k], p.peers[k]); {
-	case !p.view.has(k):
-	case len(holders) > 0:
-		p.conflict(k, Held, holders)
-	case len(p.unverified) > 0:
-		p.conflict(k, Unverified, p.unverified)
-	case len(p.conflicts) == 0:
-		p.set(k, nil)
-	}
 }
 
 // leave reports a conflict, and keeps both the key and any claim of ours on it.

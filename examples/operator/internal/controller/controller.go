@@ -163,17 +163,13 @@ func (o *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	if err := o.profiles.List(ctx, &profiles, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, err
 	}
-	nodes, err := o.listNodes(ctx)
+	// The finalizers come first, so that no profile can vanish once it has set something.
+	finalizersErr := o.addFinalizers(ctx, profiles.Items)
+	entries := o.read(profiles.Items)
+	next, nodes, isSettled, err := o.enforce(ctx, entries)
 	if errors.As(err, new(*cache.ErrCacheNotStarted)) {
 		return reconcile.Result{RequeueAfter: cachePoll}, nil
 	} else if err != nil {
-		return reconcile.Result{}, err
-	}
-	// The finalizers come first, so that no profile can vanish once it has set something.
-	finalizersErr := o.addFinalizers(ctx, profiles.Items)
-	entries, next := o.read(profiles.Items, nodes)
-	nodes, isSettled, err := o.enforce(ctx, next)
-	if err != nil {
 		return reconcile.Result{}, err
 	}
 
@@ -210,16 +206,17 @@ func (o *operator) addFinalizers(ctx context.Context, profiles []v1alpha1.NodePr
 	return errors.Join(errs...)
 }
 
-// enforce puts a policy in force, and has the Nodes synced for which it differs from the last.
-// It returns the Nodes, and whether they show all that earlier policies have written.
-func (o *operator) enforce(ctx context.Context, next *policy.Policy) (nodes []*corev1.Node, isSettled bool, err error) {
+// enforce puts the profiles in force, and has the Nodes synced for which that changes something.
+// It returns their policy, the Nodes, and whether those show all that earlier policies have written.
+func (o *operator) enforce(ctx context.Context, entries []*entry) (next *policy.Policy, nodes []*corev1.Node, isSettled bool, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// While the lock is held no sync begins, so a Node that changes after the list meets the new policy.
 	nodes, err = o.listNodes(ctx)
 	if err != nil {
-		return nil, false, err
+		return nil, nil, false, err
 	}
+	next = newPolicy(entries, nodes, o.sync)
 	differs, behind := next.Differs(o.policy), sets.New[string]()
 	for _, node := range nodes {
 		if differs(node) {
@@ -230,7 +227,7 @@ func (o *operator) enforce(ctx context.Context, next *policy.Policy) (nodes []*c
 		}
 	}
 	o.policy, o.behind = next, behind
-	return nodes, len(behind) == 0, nil
+	return next, nodes, len(behind) == 0, nil
 }
 
 // listNodes returns the cached Nodes, sorted by name. They must not be modified.

@@ -63,17 +63,24 @@ func newEntry(object *v1alpha1.NodeProfile, before *entry, sync nodesync.Options
 	return e
 }
 
-// read returns an entry for each profile, and their policy.
-func (o *operator) read(objects []v1alpha1.NodeProfile, nodes []*corev1.Node) ([]*entry, *policy.Policy) {
-	entries, members := make([]*entry, len(objects)), make([]*policy.Member, len(objects))
-	known := make(map[types.UID]*entry, len(objects))
+// read returns an entry for each profile.
+func (o *operator) read(objects []v1alpha1.NodeProfile) []*entry {
+	entries, known := make([]*entry, len(objects)), make(map[types.UID]*entry, len(objects))
 	for i := range objects {
-		e := newEntry(&objects[i], o.known[objects[i].UID], o.sync)
-		entries[i], members[i], known[e.object.UID] = e, e.member, e
+		entries[i] = newEntry(&objects[i], o.known[objects[i].UID], o.sync)
+		known[objects[i].UID] = entries[i]
 	}
 	o.known = known
-	govern(members, nodes, o.sync)
-	return entries, policy.New(members, o.sync)
+	return entries
+}
+
+func newPolicy(entries []*entry, nodes []*corev1.Node, sync nodesync.Options) *policy.Policy {
+	members := make([]*policy.Member, len(entries))
+	for i, e := range entries {
+		members[i] = e.member
+	}
+	govern(members, nodes, sync)
+	return policy.New(members, sync)
 }
 
 // govern has each member govern the entries of its spec. It leaves out those that are on Nodes

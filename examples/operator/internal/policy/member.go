@@ -37,14 +37,15 @@ func Governed(e nodemeta.Entry) string {
 	return e.Key.String() + "=" + e.Value
 }
 
-// governsKey reports whether the member answers for the key with any value.
-func (m *Member) governsKey(key nodemeta.Key) bool {
+// hadKey reports whether the member's spec sets the key, or an earlier one did, with any value.
+func (m *Member) hadKey(key nodemeta.Key) bool {
+	text := key.String()
 	for entry := range m.Governs {
-		if name, _, _ := strings.Cut(entry, "="); name == key.String() {
+		if name, _, _ := strings.Cut(entry, "="); name == text {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(m.Applied.statements, func(s statement) bool { return s.Key == key && !s.remove && !s.Startup })
 }
 
 // Departure is an entry of the operator's that is to leave a Node, or to get another value.
@@ -65,7 +66,7 @@ func (p *Policy) origins(node *corev1.Node, e nodemeta.Entry) []*Member {
 	for _, m := range p.members {
 		switch {
 		case m.Applied == nil:
-		case m.Applied.Selects(node) && m.governsKey(e.Key):
+		case m.Applied.Selects(node) && m.hadKey(e.Key):
 			selecting = append(selecting, m)
 		case m.Governs.Has(governed):
 			others = append(others, m)
