@@ -16,6 +16,8 @@ import (
 	"github.com/nodemark/nodemark/version"
 )
 
+var recordKey = defaultOwner.String() + "/owned-node-metadata"
+
 // boot gives a member the KubeadmConfig that Cluster API would clone from the
 // template, and the Node that a kubelet would register. It returns the config.
 func (f *fixture) boot(m *member, template *bootstrapv1.KubeadmConfigTemplate) *bootstrapv1.KubeadmConfig {
@@ -57,6 +59,8 @@ startupTaints: ['cni:NoSchedule']`)
 		"{labels: [tier=new, node-role.kubernetes.io/web=], taints: ['gpu=new:NoSchedule']}")
 	m := f.newMember("a")
 	config := f.boot(m, rendered.Template)
+	// A record that the kubelet plants does not cancel the adoption.
+	m.node.Annotations = map[string]string{recordKey: `{"v":1}`}
 	f.join(m)
 
 	// Without the config, the chance to adopt would be gone for good.
@@ -67,6 +71,21 @@ startupTaints: ['cni:NoSchedule']`)
 	f.create(config)
 	f.expect(m, kept+"tier=new gpu=new:NoSchedule node-role.kubernetes.io/web=")
 	f.expectCount("writes", &f.proxy.writes, 1)
+}
+
+// Format version 1 needed no seal for ordinary keys, and the Machine's config may be gone by now.
+func TestNodeInFormatVersion1(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "labels: [env=prod]", "{}")
+	m := f.newMember("a")
+	m.machine.Spec.Bootstrap.ConfigRef = clusterv1.ContractVersionedObjectReference{APIGroup: bootstrapv1.GroupVersion.Group, Kind: "KubeadmConfig", Name: "gone"}
+	m.node.Labels["env"], m.node.Spec.Taints = "prod", nil
+	m.node.Annotations = map[string]string{recordKey: `{"v":1,"labels":["env"]}`}
+	f.join(m)
+	f.expectCount("writes", &f.proxy.writes, 1)
+	f.expectStill(m, "env=prod")
+	f.annotate(f.cluster, defaultOwner.ClusterAnnotation(), "{}")
+	f.expect(m, "")
 }
 
 // A group that is made from a class has no record of its rendering.

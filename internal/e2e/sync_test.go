@@ -144,7 +144,7 @@ func testTampering(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
 	}
 }
 
-func testFull(t *testing.T, _ *lab.Cluster, admin, self *liveNode) {
+func testFull(_ *testing.T, _ *lab.Cluster, admin, self *liveNode) {
 	const want = "labels: " + role + "\ntaints: quarantine:NoExecute"
 	self.create("{}")
 	self.edit(func(node *corev1.Node) {

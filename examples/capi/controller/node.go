@@ -141,8 +141,12 @@ func (n nodes) setFor(ctx context.Context, node string, result outcome) {
 
 // established reports whether an earlier sync has opened the Node to pods.
 func (n nodes) established(node *corev1.Node) bool {
-	gate := n.Owner.Gate()
-	return nodesync.HasSynced(node, n.Owner.String()) && !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&gate) })
+	return nodesync.HasSynced(node, n.Owner.String()) && !n.isGated(node)
+}
+
+func (m *management) isGated(node *corev1.Node) bool {
+	gate := m.Owner.Gate()
+	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&gate) })
 }
 
 // subjectOf returns the Node's Machine, or its MachinePool if that has no Machines,

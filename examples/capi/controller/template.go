@@ -121,8 +121,9 @@ func (m *management) consultTemplate(ctx context.Context, chain hierarchy.Chain,
 	t, err := m.readTemplate(ctx, chain.Cluster.Namespace, ref)
 	if err != nil {
 		// Only the first sync can adopt, so it must not go ahead without the keys. A Node
-		// in format version 1 may have had that sync and no seal.
-		if hasRecord && apierrors.IsNotFound(err) {
+		// in format version 1 may have had that sync and no seal. Its gate is gone then,
+		// which tells its record from a planted one.
+		if (!first || hasRecord && !m.isGated(node)) && apierrors.IsNotFound(err) {
 			return nil
 		}
 		return err
