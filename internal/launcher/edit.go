@@ -138,9 +138,8 @@ func readAll(configs []Config) []readNode {
 
 // plannedNode is one Node of the file before the edit, and what is to become of it.
 type plannedNode struct {
-	Config
-	reading *kubelet.Reading
-	plan    *kubelet.Plan
+	readNode
+	plan *kubelet.Plan
 }
 
 // planAll plans each Node. A fault of the sources is the same for all, and is given once.
@@ -156,7 +155,7 @@ func planAll(configs []Config, r Request) ([]plannedNode, []finding.Finding) {
 			size += plan.Size()
 			failed = reading.CheckOpenWords(plan, c.Place.File)
 		}
-		nodes[i] = plannedNode{c, reading, plan}
+		nodes[i] = plannedNode{readNode{c, reading}, plan}
 		for _, f := range failed {
 			size += len(f.Error())
 		}

@@ -19,8 +19,8 @@ func verify(nodes []plannedNode, written []readNode, before, after File, r Reque
 		return []finding.Finding{finding.Refuse(nodes[0].Place, cause, "give each Node a file of its own")}
 	}
 	var faults finding.List
-	var oldBlocks, newBlocks blocks
-	oldBlocks = blocksOf(before.Text)
+	oldBlocks := blocksOf(before.Text)
+	var newBlocks blocks
 	if len(oldBlocks.lines) > 0 { // An edit writes no statement of its own.
 		newBlocks = blocksOf(after.Text)
 	}

@@ -29,7 +29,7 @@ type claim struct {
 // valueDigest is the start of the digest of a value, as text.
 type valueDigest [10]byte
 
-func digestOf(value string) (d valueDigest) {
+func digestOf(value string) valueDigest {
 	// Ten bytes are two whole blocks of base32, and more than enough.
 	var text [16]byte
 	sum := sha256.Sum256([]byte(value))

@@ -165,11 +165,14 @@ func (r *groupReconciler) baseOf(ctx context.Context, namespace string, ref clus
 		return nodemeta.Spec{}, nil
 	}
 	t, err := r.readTemplate(ctx, namespace, ref)
+	if err != nil {
+		return nodemeta.Spec{}, err
+	}
 	keys := slices.DeleteFunc(slices.SortedFunc(maps.Keys(t.entries), nodemeta.Key.Compare), func(key nodemeta.Key) bool {
 		return !t.isBase(key) || key == nodemeta.TaintKey(r.Owner.Gate()) || key == nodemeta.TaintKey(clusterv1.NodeUninitializedTaint)
 	})
 	if len(keys) == 0 {
-		return nodemeta.Spec{}, err
+		return nodemeta.Spec{}, nil
 	}
 	return t.spec(keys), nil
 }

@@ -80,8 +80,8 @@ func (p *Policy) decide(node, seen *corev1.Node) Decision {
 		return d
 	}
 	d.Want = nodecontroller.Want{Merged: outcome.merged, Take: p.takes(outcome, node)}
-	if why := p.whyGateStays(seen, outcome); gated && why != "" {
-		d.hold(nodemeta.TaintKey(p.options.Gate), why)
+	if gated {
+		p.holdGate(&d)
 	}
 
 	// Only a plan can tell which entries are the operator's. If there is none, the sync
@@ -96,7 +96,7 @@ func (p *Policy) decide(node, seen *corev1.Node) Decision {
 			kept[c.Key.Name] = c.From.Value
 			d.Kept = append(d.Kept, fmt.Sprintf("%s stays as it is, because the selector of %s reads it in a cycle; break that cycle", c.Key, reader.source))
 		default:
-			p.account(&d, seen, c, isDropped)
+			p.account(&d, c, isDropped)
 		}
 	}
 	for _, c := range plan.Conflicts() {
@@ -108,8 +108,7 @@ func (p *Policy) decide(node, seen *corev1.Node) Decision {
 	if len(kept) > 0 {
 		d.Want.Merged, d.Err = outcome.merged.Over(nodemeta.Source{Name: "Node/" + node.Name, Spec: nodemeta.Spec{Labels: kept}})
 	}
-	departures := d.Departures
-	d.Want.Approved = func(key nodemeta.Key) bool { return isApproved(p.answerFor(outcome, departures, key), time.Now()) }
+	d.Want.Approved = func(key nodemeta.Key) bool { return isApproved(p.Answerable(d, key), time.Now()) }
 	return d
 }
 
@@ -119,9 +118,9 @@ func (p *Policy) hasWritten(node *corev1.Node) bool {
 }
 
 // account notes whose doing a change is, and holds a removal that is nobody's.
-func (p *Policy) account(d *Decision, seen *corev1.Node, c nodemeta.Change, isDropped bool) {
+func (p *Policy) account(d *Decision, c nodemeta.Change, isDropped bool) {
 	if c.From != nil {
-		from := p.origins(seen, *c.From)
+		from := p.origins(d.Node, *c.From)
 		if isDropped && len(from) == 0 {
 			d.Orphans = append(d.Orphans, *c.From)
 			d.hold(c.Key, orphanDetail)
@@ -129,7 +128,7 @@ func (p *Policy) account(d *Decision, seen *corev1.Node, c nodemeta.Change, isDr
 		}
 		d.Departures = append(d.Departures, Departure{Entry: *c.From, From: from})
 		if c.To == nil {
-			d.drop(c.Key, p.answerFor(d.Outcome, d.Departures, c.Key))
+			d.drop(c.Key, p.Answerable(*d, c.Key))
 		}
 	}
 	if c.Key.Kind == nodemeta.Label && p.reads.Has(c.Key.Name) {
@@ -157,31 +156,27 @@ func (d *Decision) drop(key nodemeta.Key, by []*Member) {
 
 // Answerable returns the profiles that have asked for the change of a key on the Node.
 func (p *Policy) Answerable(d Decision, key nodemeta.Key) []*Member {
-	return p.answerFor(d.Outcome, d.Departures, key)
-}
-
-func (p *Policy) answerFor(outcome *Outcome, departures []Departure, key nodemeta.Key) []*Member {
 	var members []*Member
-	for _, s := range outcome.standing[key] {
+	for _, s := range d.standing[key] {
 		members = append(members, p.memberOf[s.by])
 	}
-	if i := slices.IndexFunc(departures, func(d Departure) bool { return d.Key == key }); i >= 0 && len(members) == 0 {
-		return departures[i].From
+	if i := slices.IndexFunc(d.Departures, func(each Departure) bool { return each.Key == key }); i >= 0 && len(members) == 0 {
+		return d.Departures[i].From
 	}
 	return members
 }
 
-// whyGateStays says why the profiles of a new Node may not all be there, or returns "".
-func (p *Policy) whyGateStays(seen *corev1.Node, outcome *Outcome) string {
-	for _, m := range p.members {
-		if m.Awaited.Selects(seen) && !m.Deleted {
-			return fmt.Sprintf("the gate stays, because %s may be meant for the Node and has no spec in force; mend it, end its dry run, or delete it", m.source())
-		}
+// holdGate keeps the gate on a new Node whose profiles may not all be there.
+func (p *Policy) holdGate(d *Decision) {
+	gate := nodemeta.TaintKey(p.options.Gate)
+	i := slices.IndexFunc(p.members, func(m *Member) bool { return m.Awaited.Selects(d.Node) && !m.Deleted })
+	switch {
+	case i >= 0:
+		const format = "the gate stays, because %s may be meant for the Node and has no spec in force; mend it, end its dry run, or delete it"
+		d.hold(gate, fmt.Sprintf(format, p.members[i].source()))
+	case len(d.Profiles) == 0:
+		d.hold(gate, "the gate stays, because no NodeProfile selects the Node; give it one, which needs no entries")
 	}
-	if len(outcome.Profiles) == 0 {
-		return "the gate stays, because no NodeProfile selects the Node; give it one, which needs no entries"
-	}
-	return ""
 }
 
 // takes returns the keys that force overwrites or removes on the Node, and those that adopt

@@ -11,7 +11,7 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// Member is one NodeProfile, whatever has become of its spec. It is never modified.
+// Member is one NodeProfile, whatever has become of its spec. It is not modified once a Policy is in force with it.
 type Member struct {
 	Name string
 	// Applied is the last spec that was in force, or nil. It still is, unless Deleted is set.

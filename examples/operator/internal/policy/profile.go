@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodemark/nodemark/examples/operator/api/v1alpha1"
+	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/nodemeta/nodesync"
 )
@@ -111,8 +112,7 @@ func (p *Profile) compileSelector(s *v1alpha1.NodeSelector, owner string) (err e
 	}
 	p.reads = slices.Compact(p.reads)
 	for _, key := range p.reads {
-		name, isOurs := strings.CutPrefix(key, owner+"."+corev1.LabelNamespaceNodeRestriction+"/")
-		if isOurs && (name == "seal" || strings.HasPrefix(name, "claim-")) {
+		if key == owner+keys.SealSuffix || strings.HasPrefix(key, owner+keys.ClaimInfix) {
 			return fmt.Errorf("spec.selector: the label %s is the operator's own seal or claim, which it must be free to change; select on another label", key)
 		}
 	}
