@@ -30,9 +30,9 @@ func allFindings(report *boot.Report) []boot.Finding {
 	return slices.Compact(all)
 }
 
-func taints(n boot.Node) []string {
-	items := make([]string, len(n.Spec.Taints))
-	for i, t := range n.Spec.Taints {
+func taints(s nodemeta.Spec) []string {
+	items := make([]string, len(s.Taints))
+	for i, t := range s.Taints {
 		items[i] = t.Key + "=" + t.Value + ":" + string(t.Effect)
 	}
 	return items
@@ -48,21 +48,27 @@ func writeText(w io.Writer, report *boot.Report) error {
 			lines = append(lines, "")
 		}
 		lines = append(lines, fmt.Sprintf("Node at %s:%d (%s, Kubernetes %s): %s", n.File, n.Line, n.Launcher, n.Kubernetes, n.Verdict))
-		for _, key := range slices.Sorted(maps.Keys(n.Spec.Labels)) {
-			lines = append(lines, "  label "+key+"="+n.Spec.Labels[key])
-		}
-		// An annotation may hold anything, a secret too.
-		for _, key := range slices.Sorted(maps.Keys(n.Spec.Annotations)) {
-			lines = append(lines, "  annotation "+key)
-		}
-		for _, taint := range taints(n) {
-			lines = append(lines, "  taint "+taint)
-		}
+		lines = append(lines, entryLines("  ", n.Spec)...)
+		lines = append(lines, entryLines("  maybe ", n.Maybe)...)
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "No Node, and no mention of node labels or taints.")
 	}
 	return writeLines(w, lines)
+}
+
+func entryLines(prefix string, s nodemeta.Spec) (lines []string) {
+	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
+		lines = append(lines, prefix+"label "+key+"="+s.Labels[key])
+	}
+	// An annotation may hold anything, a secret too.
+	for _, key := range slices.Sorted(maps.Keys(s.Annotations)) {
+		lines = append(lines, prefix+"annotation "+key)
+	}
+	for _, taint := range taints(s) {
+		lines = append(lines, prefix+"taint "+taint)
+	}
+	return lines
 }
 
 // writeLines keeps a file's name, or any other text of the input, from starting a line
@@ -77,16 +83,27 @@ func writeLines(w io.Writer, lines []string) error {
 }
 
 type jsonNode struct {
-	File       string            `json:"file"`
-	Line       int               `json:"line"`
-	Launcher   string            `json:"launcher"`
-	Kubernetes string            `json:"kubernetes"`
-	Verdict    boot.Verdict      `json:"verdict"`
-	Labels     map[string]string `json:"labels"`
+	File       string       `json:"file"`
+	Line       int          `json:"line"`
+	Launcher   string       `json:"launcher"`
+	Kubernetes string       `json:"kubernetes"`
+	Verdict    boot.Verdict `json:"verdict"`
+	jsonEntries
+	Maybe    jsonEntries   `json:"maybe"`
+	Findings []jsonFinding `json:"findings"`
+}
+
+type jsonEntries struct {
+	Labels map[string]string `json:"labels"`
 	// Only Talos gives a Node annotations.
 	Annotations map[string]string `json:"annotations,omitempty"`
 	Taints      []string          `json:"taints"`
-	Findings    []jsonFinding     `json:"findings"`
+}
+
+func entriesOf(s nodemeta.Spec) jsonEntries {
+	entries := jsonEntries{map[string]string{}, s.Annotations, taints(s)}
+	maps.Copy(entries.Labels, s.Labels)
+	return entries
 }
 
 type jsonFinding struct {
@@ -111,8 +128,7 @@ func writeJSON(w io.Writer, report *boot.Report) error {
 		Findings []jsonFinding `json:"findings"`
 	}{make([]jsonNode, len(report.Nodes)), convert(report.Findings)}
 	for i, n := range report.Nodes {
-		out.Nodes[i] = jsonNode{n.File, n.Line, n.Launcher, n.Kubernetes.String(), n.Verdict, map[string]string{}, n.Spec.Annotations, taints(n), convert(n.Findings)}
-		maps.Copy(out.Nodes[i].Labels, n.Spec.Labels)
+		out.Nodes[i] = jsonNode{n.File, n.Line, n.Launcher, n.Kubernetes.String(), n.Verdict, entriesOf(n.Spec), entriesOf(n.Maybe), convert(n.Findings)}
 	}
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)

@@ -25,6 +25,15 @@ func gzipped(t *testing.T, text string) string {
 	return b.String()
 }
 
+// numbered returns n copies of a text, each with its number for every "#" that does not start a comment.
+func numbered(each string, n int) string {
+	var b strings.Builder
+	for i := range n {
+		b.WriteString(strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(each, " # ", "\x00"), "#", fmt.Sprint(i)), "\x00", " # "))
+	}
+	return b.String()
+}
+
 // TestBootLimitsUnderAMemoryCap gives examples/check the worst files we know of, with
 // 512 MiB of memory. Each must end in a refusal that names a limit, or in a report.
 func TestBootLimitsUnderAMemoryCap(t *testing.T) {
@@ -40,6 +49,7 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 	const (
 		script    = "#!/bin/sh\nkubelet --node-labels=a=b\n"
 		unit      = "[Service]\nExecStart=kubelet --node-labels=a=b "
+		work      = "units"
 		multipart = "Content-Type: multipart/mixed; boundary=b%d\n\n--b%[1]d\n"
 	)
 	inBase64 := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
@@ -69,21 +79,45 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		{"deep template", repeat(script, "{% if a %}", ""), "limit of"},
 		{"thousands of files", repeat(script, ":>/f#\n", ""), "limit of"},
 		{"thousands of Nodes", repeat("", "kubelet --v=#\n", ""), "limit of"},
-		{"a command in every other byte", repeat(script, "a;", ""), "400000 words"},
-		{"the most commands allowed", script + strings.Repeat("a;", 399_000), "400000 words"},
-		{"the longest pipeline", script + strings.Repeat("a|", 399_000) + "a", "400000 words"},
-		{"the longest word", script + "a " + strings.Repeat("$a", 399_000), "400000 words"},
+		{"a command in every other byte", repeat(script, "a;", ""), work},
+		{"nearly the most commands allowed", script + strings.Repeat("a;", 150_000), ""},
+		{"the longest pipeline", script + strings.Repeat("a|", 399_000) + "a", work},
+		{"the longest word", script + "a " + strings.Repeat("$a", 399_000), work},
 		{"the longest sum", script + "a $((" + strings.Repeat("1+", 399_000) + "1))", ""},
 		{"functions that double", script + functions + "f20", "limit of"},
-		{"a variable that doubles", script + "a=x\n" + strings.Repeat("a=$a$a\n", 40), "16 MiB of expanded"},
+		{"a variable that doubles", script + "a=x\n" + strings.Repeat("a=$a$a\n", 40), work},
 		{"a variable of words that doubles", script + "a='x '\n" + strings.Repeat("a=$a$a\n", 19) + "b $a $a", "limit of"},
-		{"a file that doubles", script + "echo x>/a\n" + strings.Repeat("cat /a >>/a\n", 40), "16 MiB"},
+		{"a file that doubles", script + "echo x>/a\n" + strings.Repeat("cat /a >>/a\n", 40), work},
 		{"a placeholder in every few bytes", repeat(script, "{{a}}", ""), "limit of"},
-		{"a word in every other byte of a unit", repeat(unit, "a\t", ""), "400000 words"},
-		{"an escape in every other byte of a unit", repeat(unit, `\t`, ""), "400000 words"},
-		{"a line in every byte of a unit", repeat(unit, "\n", ""), "400000 words"},
+		{"a word in every other byte of a unit", repeat(unit, "a\t", ""), work},
+		{"an escape in every other byte of a unit", repeat(unit, `\t`, ""), work},
+		{"a line in every byte of a unit", repeat(unit, "\n", ""), work},
 		{"a label in every other byte", repeat(unit+"--node-labels=", "a,", ""), "limit of"},
 		{"a mention in every few bytes", repeat("", "nodeLabels ", ""), "20000 mentions"},
+		{"an array that doubles", script + "A=(\"\")\n" + strings.Repeat(`A=("${A[@]}" "${A[@]}")`+"\n", 30), work},
+		{"a text for thousands of files", script + "tee " + numbered("/f# ", 19_000) + "<<E\n" + strings.Repeat("x\n", 100_000) + "E", work},
+		{"thousands of files and hundreds of kubelets", script + numbered("echo kubelet >/f#\n", 6000) + numbered("kubelet --config=/f# --config-dir=/d\n", 300), ""},
+		{"hundreds of variables and commands in a unit", unit + "\n" + numbered("Environment=A#=1\nExecStartPre=a $A#\n", 600), ""},
+		{"many agents over one long config", script + "cat >/etc/rancher/k3s/config.yaml <<E\nnode-label:\n" + numbered("- a#=1\n", 10_000) + "E\n" + numbered("k3s agent --v=#\n", 900), work},
+		{"thousands of comments in a row", script + strings.Repeat("# it's a comment\n", 20_000) + "a", ""},
+		{"a comment in every other byte", repeat(script, "#\n", ""), work},
+		{"comments that continue one another", script + numbered("a # \\\n", 100_000), work},
+		{"hundreds of conditional labels", script + "L=a=1\n" + numbered("p# && L+=,k#=v\n", 300) + "kubelet --node-labels=$L", ""},
+		{"a conditional label in every line", repeat(script, "p&&L+=,k#\n", "")[:300_000] + "\nkubelet --node-labels=$L", work},
+		{"conditions that multiply", script + numbered("a# && A#=1\n", 40) + numbered("b# && B#=1\n", 40) + numbered("[ \"$A#\" ] && [ \"$B#\" ] && exit\n", 40) + "kubelet --v=1", work},
+		{"thousands of arms", script + "case $X in\n" + numbered("#) kubelet --node-labels=a=#;;\n", 5000) + "esac", ""},
+		{"unknown loops in one another", script + strings.Repeat("while a; do x=$x$y; [ $x ] || continue; y=1\n", 30) + strings.Repeat("done\n", 30), work},
+		{"known loops in one another", script + strings.Repeat("for i in {1..1000}; do ", 8) + "a" + strings.Repeat("; done", 8), ""},
+		{"braces that multiply", repeat(script, "a {1..999}\n", ""), work},
+		{"a replacement that multiplies", script + "a=xx\n" + strings.Repeat("a=${a//x/$a}\n", 30), ""},
+		{"a wide format", script + "a=x\n" + strings.Repeat("a=$(printf '%99s' $a $a)$a$a\n", 60), work},
+		{"thousands of unseen files", script + numbered(". /f#; A#=$B$A\n", 30_000), work},
+		{"thousands of edits of unknown files", script + numbered(":>/f#\n", 5000) + strings.Repeat(":>$X\n", 5000), work},
+		{"thousands of exports", script + numbered("export A#=1; sh -c 'a $B'\n", 30_000), work},
+		{"thousands of conditions in a template", script + numbered("{% if a# %}kubelet --node-labels=a#=1{% endif %}\n", 900), ""},
+		{"conditions round a large file", "{% if a %}{% if b %}{% if c %}\nnodeLabels: {}\n{% endif %}{% endif %}{% endif %}\n" + numbered("k#: [a, b]\n", 20_000), ""},
+		{"hundreds of machines with conditions", numbered("---\nscript: |\n  L=a=1\n"+strings.Repeat("  p && L+=,k#$RANDOM=1; p && M=$M$L\n", 8)+"  kubelet --node-labels=$L,$M\n", 900), work},
+		{"expressions that never end", repeat(script, "{{ \"${'", ""), work},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			path := filepath.Join(dir, "user-data")

@@ -21,6 +21,8 @@ type Outcome struct {
 	Lost []Loss
 	// Unseen has the config files that may list other taints.
 	Unseen []Unseen
+	// Replaceable has the keys of the taints that such a file may replace.
+	Replaceable []nodemeta.Key
 	// Doubts has what else the Node depends on, and whatever makes it doubtful that
 	// it joins.
 	Doubts []finding.Finding

@@ -47,6 +47,11 @@ func (k *kubelet) register() {
 	k.keepTrueLosses()
 	k.noteOpenWords()
 	k.Unseen, k.Faults, k.target = k.unseen(), k.faults.All(), k.Target
+	if k.TaintRoute().Config && slices.ContainsFunc(k.Unseen, func(u Unseen) bool { return u.Flag == ConfigDirFlag }) {
+		for _, e := range k.Taints {
+			k.Replaceable = append(k.Replaceable, e.Key)
+		}
+	}
 }
 
 // lose notes that a list does not supply its entries. Another list still may.

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"hash/crc32"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/text"
@@ -39,6 +40,25 @@ func Conceal(spelling string) string {
 	digest := crc32.ChecksumIEEE([]byte(spelling))
 	return Token(string(binary.BigEndian.AppendUint32([]byte(shown+digestMark), digest)))
 }
+
+// Numbered is [Conceal] for a command or a variable that has another value each time that it is
+// used. The number tells those values apart.
+func Numbered(spelling string, number int) string {
+	return Token(redacted(spelling) + digestMark + strconv.Itoa(number))
+}
+
+// Renamed returns a token of [Numbered] with the same number and another spelling.
+func Renamed(token, spelling string) string {
+	old, _ := spellingOf(token)
+	_, number, _ := strings.Cut(old, digestMark)
+	return Token(redacted(spelling) + digestMark + number)
+}
+
+// HasToken reports whether s holds a token.
+func HasToken(s string) bool { return strings.Contains(s, tokenPrefix) }
+
+// Tokens returns the start and the end of each token of s.
+func Tokens(s string) [][]int { return tokenPattern.FindAllStringIndex(s, -1) }
 
 // Hide replaces each placeholder by its [Token]. All other bytes keep their origins.
 func Hide(t text.Text) text.Text {

@@ -20,6 +20,8 @@ var markers = []struct {
 	{"@@", regexp.MustCompile(`^@@([A-Z][A-Z0-9_]*)@@`), isNoDelimiter},
 	{"<%=", regexp.MustCompile(`^<%=[^%\n]*%>()`), isNoDelimiter},
 	{"<", regexp.MustCompile(`^<([A-Za-z][\w-]*)>`), follows("=", ",", ":", `"`, "'", ": ", "- ")},
+	// A shell would take this one for two redirections.
+	{"<", regexp.MustCompile(`^<([A-Za-z][\w.-]*(?: [A-Za-z][\w.-]*){0,3})>`), isInCommand},
 	{"{", regexp.MustCompile(`^\{([A-Za-z_]\w*)\}`), follows("=", ",")},
 	{"#{", regexp.MustCompile(`^#\{([A-Za-z_]\w*)\}`), follows("=", ",")},
 	{"[[ .", regexp.MustCompile(`^\[\[ \.[\w.]+ \]\]()`), isNoDelimiter},
@@ -57,6 +59,15 @@ func follows(signs ...string) func(before, after string) bool {
 		}
 		return false
 	}
+}
+
+// isInCommand accepts a marker that starts a word, or a part of an address or a name, and that
+// is not the first thing on its line, as a tag of markup mostly is.
+func isInCommand(before, after string) bool {
+	const farthest = 64
+	before = before[max(0, len(before)-farthest):]
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return strings.TrimSpace(line) != "" && strings.ContainsAny(line[len(line)-1:], " /@=,:") && (after == "" || !isLetter(after[0]) && after[0] != '<')
 }
 
 // isOwnWord keeps the middle of a name, such as A__B__C, from being a marker.

@@ -28,19 +28,20 @@ type Placeholder struct {
 	Marker bool
 }
 
-// brackets lists the placeholders that have an end mark. Where nests is set, that
-// byte inside the placeholder needs an end mark of its own.
+// brackets lists the placeholders that have an end mark. Where nests is set, that byte inside the
+// placeholder needs an end of its own. Quotes are those of the strings of its engine, in which no mark counts.
 var brackets = [...]struct {
-	open, close string
-	nests       byte
-	named       bool
+	open, close     string
+	nests           byte
+	quotes          string
+	named, defaults bool
 }{
-	{"{{", "}}", 0, true},
-	{"{%", "%}", 0, false},
-	{"$${", "}", '{', true},
-	{"${", "}", '{', true},
-	{"%{", "}", '{', false},
-	{"$(", ")", '(', false},
+	{open: "{{", close: "}}", nests: '{', quotes: "\"'`", named: true},
+	{open: "{%", close: "%}", quotes: `"'`},
+	{open: "$${", close: "}", nests: '{', quotes: `"`, named: true, defaults: true},
+	{open: "${", close: "}", nests: '{', quotes: `"`, named: true, defaults: true},
+	{open: "%{", close: "}", nests: '{', quotes: `"`},
+	{open: "$(", close: ")", nests: '('},
 }
 
 var variable = regexp.MustCompile(`(?s)^[-~]?\s*\.?([A-Za-z_][\w.]*)(?:\s*[-~]?|(:?[-=])(.*))$`)
@@ -96,20 +97,26 @@ func (sc *scanner) at(start int) (Placeholder, bool) {
 			p.Name = name
 			return p, true
 		}
-		if m := variable.FindStringSubmatch(rest[:n]); m != nil && (m[2] == "" || b.nests != 0) {
+		if m := variable.FindStringSubmatch(rest[:n]); m != nil && (m[2] == "" || b.defaults) {
 			p.Name, p.HasDefault, p.Default = m[1], m[2] != "", m[3]
 		}
 		return p, true
 	}
 	var name string
 	switch sign, rest := sc.s[start], sc.s[start+1:]; {
-	case rest == "":
+	case rest == "", sign == '%' && isDirective(sc.s, start):
 	case sign == '%' && isLetter(rest[0]), sign == '$' && strings.IndexByte("0123456789@*", rest[0]) >= 0:
 		name = rest[:1]
 	case sign == '$':
 		name = identifier(rest)
 	}
 	return Placeholder{Start: start, End: start + 1 + len(name), Name: name}, name != ""
+}
+
+// isDirective reports whether the "%" at start is that of a directive of YAML.
+func isDirective(s string, start int) bool {
+	startsLine := start == 0 || s[start-1] == '\n' || s[start-1] == ' ' || strings.HasSuffix(s[:start], "\ufeff")
+	return startsLine && (strings.HasPrefix(s[start:], "%YAML ") || strings.HasPrefix(s[start:], "%TAG "))
 }
 
 // identifier returns the name of a shell variable with which s starts, or "".
@@ -126,18 +133,9 @@ func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 // inside returns the length of what rest has before the end mark, or -1.
 func (sc *scanner) inside(kind int, rest string) int {
 	b := brackets[kind]
-	if b.nests != 0 && !sc.unbalanced[kind] {
-		depth := 1
-		for i := range len(rest) {
-			switch rest[i] {
-			case b.nests:
-				depth++
-			case b.close[0]:
-				depth--
-			}
-			if depth == 0 {
-				return i
-			}
+	if !sc.unbalanced[kind] {
+		if n := endOfExpression(kind, rest); n >= 0 {
+			return n
 		}
 		sc.unbalanced[kind] = true
 	}
@@ -147,6 +145,55 @@ func (sc *scanner) inside(kind int, rest string) int {
 	n := strings.Index(rest, b.close)
 	sc.unclosed[kind] = n < 0
 	return n
+}
+
+// endOfExpression returns the index of the end mark as the engine finds it, which passes over
+// strings, comments and inner brackets. It returns -1 if there is none.
+func endOfExpression(kind int, s string) int {
+	b, i := brackets[kind], 0
+	if b.open == "{{" && strings.HasPrefix(strings.TrimPrefix(s, "- "), "/*") {
+		i = strings.Index(s, "*/")
+	}
+	for depth := 0; 0 <= i && i < len(s); i++ {
+		switch c := s[i]; {
+		case depth == 0 && strings.HasPrefix(s[i:], b.close):
+			return i
+		case c == '\\' && b.quotes != "" && i+1 < len(s) && strings.IndexByte(b.quotes, s[i+1]) >= 0:
+			i++
+		case strings.IndexByte(b.quotes, c) >= 0:
+			n := lengthOfString(s[i:])
+			if n < 0 {
+				return -1
+			}
+			i += n
+		case c == b.nests && c != 0:
+			depth++
+		case c == b.close[0] && depth > 0:
+			depth--
+		}
+	}
+	return -1
+}
+
+// lengthOfString returns the index of the quote that ends the string with which s starts. Only a
+// raw string of Go may span lines, and for any other quote that its line does not close the result
+// is 0. It is -1 for a raw string with no end.
+func lengthOfString(s string) int {
+	if s[0] == '`' {
+		if n := strings.IndexByte(s[1:], '`'); n >= 0 {
+			return n + 1
+		}
+		return -1
+	}
+	for i := 1; i < len(s) && s[i] != '\n'; i++ {
+		if s[i] == s[0] {
+			return i
+		}
+		if s[i] == '\\' {
+			i++
+		}
+	}
+	return 0
 }
 
 // In reports whether s holds a placeholder.

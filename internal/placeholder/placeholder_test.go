@@ -17,7 +17,7 @@ func TestAll(t *testing.T) {
 		"{{- .p -}}{{ a-b }}{{x|lower}}":     "{{- .p -}}:p {{ a-b }}: {{x|lower}}: ",
 		"%{ if x }{% endif %}":               "%{ if x }: {% endif %}: ",
 		"z=__ZONE__,a__B__,@C@@@D@@":         "__ZONE__:ZONE @C@:C @@D@@:D ",
-		"a=<zone>,{b},c=#{d} <e> {f}":        "<zone>:zone {b}:b #{d}:d ",
+		"a=<zone>,{b},c=#{d} <e> {f}":        "<zone>:zone {b}:b #{d}:d <e>:e ",
 		"<zone>":                             "<zone>:zone ",
 		"{key}=v":                            "{key}:key ",
 		"<powershell>\n":                     "",

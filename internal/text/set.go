@@ -74,19 +74,34 @@ func (t Text) stretches(yield func(Origin, stretch) bool) {
 
 // Add puts the bytes of t into the set.
 func (s *Set) Add(t Text) {
-	if s.pages == nil {
-		s.pages = map[Origin]*page{}
-	}
 	for first, covered := range t.stretches {
-		p := s.pages[first]
-		if p == nil {
-			p = new(page)
-			s.pages[first] = p
-		}
+		p := s.page(first)
 		for i, bits := range covered.words {
 			p[i] |= bits
 		}
 	}
+}
+
+// AddSet puts the bytes of another set into the set.
+func (s *Set) AddSet(other Set) {
+	for first, more := range other.pages {
+		p := s.page(first)
+		for i, bits := range more {
+			p[i] |= bits
+		}
+	}
+}
+
+func (s *Set) page(first Origin) *page {
+	if s.pages == nil {
+		s.pages = map[Origin]*page{}
+	}
+	p := s.pages[first]
+	if p == nil {
+		p = new(page)
+		s.pages[first] = p
+	}
+	return p
 }
 
 // Overlaps reports whether any byte of t is in the set.

@@ -41,13 +41,13 @@ func FuzzPredict(f *testing.F) {
 		if !guess {
 			o.Kubernetes = version.MustParse("1.34")
 		}
-		report, err := boot.Predict("f", data, o)
+		report, err := boot.Predict("f.sh", data, o)
 		if err != nil {
 			check.Error(t, err, "limit")
 			return
 		}
 		CheckLaws(t, report)
-		again, _ := boot.Predict("f", data, o)
+		again, _ := boot.Predict("f.sh", data, o)
 		check.Equal(t, again, report)
 		if plainMention.Match(data) && !strings.Contains(string(data), "=\n") && (!boot.MayMention(data) || Summary(report) == "") {
 			t.Errorf("a mention is passed over in silence")
@@ -82,7 +82,7 @@ func FuzzSecrets(f *testing.F) {
 		}
 		// Without the plus sign the second would be a valid label, which a flag can take for its value.
 		for _, beside := range []string{" --token=%s ", " TOKEN=%s+ ", " $(curl -u %s) "} {
-			report, err := boot.Predict("f", []byte(before+fmt.Sprintf(beside, Secret)+after), boot.Options{})
+			report, err := boot.Predict("f.sh", []byte(before+fmt.Sprintf(beside, Secret)+after), boot.Options{})
 			if err == nil && strings.Contains(Messages(report), Secret) {
 				t.Errorf("a finding quotes the token:\n%s", Messages(report))
 			}

@@ -13,9 +13,10 @@ import (
 func publicReport(r *machine.Report) *Report {
 	report := &Report{Findings: publicFindings(r.Findings)}
 	for _, n := range r.Nodes {
+		always, maybe := n.Specs()
 		report.Nodes = append(report.Nodes, Node{
 			File: n.Place.File, Line: n.Place.Line, Launcher: n.Launcher, Kubernetes: n.Minor,
-			Verdict: Verdict(n.Verdict), Spec: n.Spec, Findings: publicFindings(n.Findings),
+			Verdict: Verdict(n.Verdict), Spec: always, Maybe: maybe, Findings: publicFindings(n.Findings),
 		})
 	}
 	slices.SortStableFunc(report.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })

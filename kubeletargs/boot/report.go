@@ -25,10 +25,14 @@ type Node struct {
 	// Kubernetes is the minor whose rules were applied.
 	Kubernetes version.Minor
 	Verdict    Verdict
-	// Spec is what the Node has once the launcher has finished, less the kubelet's
-	// own default labels and any entry that is unresolved. All taints are in
+	// Spec is what the Node has on every path once the launcher has finished, less the
+	// kubelet's own default labels and any entry that is unresolved. All taints are in
 	// Taints. It is empty if the verdict is [Fails].
 	Spec nodemeta.Spec
+	// Maybe is what it has on some paths only, or unless something unseen undoes it. It is
+	// empty unless the verdict is [Unknown]. Of a key whose value differs between paths it
+	// has one value, and the findings name them all.
+	Maybe nodemeta.Spec
 	// Findings are in order of file and line.
 	Findings []Finding
 }
@@ -38,8 +42,9 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Joins means that the Node joins with exactly its Spec. It may still lack
-	// something that its files name, which is then a [Lost] finding.
+	// Joins means that nothing about labels, taints or registration stops the Node, and that
+	// it has exactly its Spec. It may still lack something that its files name, which is
+	// then a [Lost] finding.
 	Joins Verdict = "joins"
 	// Fails means that the Node does not join. An [Error] says why.
 	Fails Verdict = "fails"

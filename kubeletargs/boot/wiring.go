@@ -40,17 +40,17 @@ var catalog = sync.OnceValue(func() *machine.Catalog {
 	for _, l := range launchers {
 		traits = append(traits, l.Traits())
 	}
-	return machine.NewCatalog(machine.Hooks{UnpackUserData: format.UnpackUserData, Provision: format.Provision}, traits...)
+	return machine.NewCatalog(machine.Hooks{UnpackUserData: format.UnpackUserData, Provision: format.Provision, Boot: bootMachine}, traits...)
 })
 
-func bootFromFile(m *machine.Machine, content text.Text) {
-	format.Unpack(m, content)
-	bootMachine(m)
+func bootFromFile(m *machine.Machine, content text.Text) machine.Report {
+	format.Unpack(m, content, machine.IsScriptName(m.Name()))
+	return bootMachine(m, nil)
 }
 
 // bootFromRoot starts only the units that launchers name. The others are too many to read,
 // and start no kubelet.
-func bootFromRoot(m *machine.Machine) {
+func bootFromRoot(m *machine.Machine) machine.Report {
 	for _, traits := range m.Catalog.Traits {
 		for _, name := range traits.RootServices {
 			service.Load(m, name)
@@ -59,24 +59,29 @@ func bootFromRoot(m *machine.Machine) {
 			m.File(name)
 		}
 	}
-	bootMachine(m)
+	return bootMachine(m, nil)
 }
 
-// bootMachine starts the services of a machine that has its files, asks each launcher for its
-// Nodes, and then does the same for the machines that this one describes.
-func bootMachine(m *machine.Machine) {
-	service.StartAll(m, shell.NewRunner(m.Reading, m))
-	for _, l := range launchers {
-		if !m.Limits.Refused() {
-			m.AddNodes(l.Find(&m.View))
+// bootMachine brings a machine that has its files to its Nodes. On each outcome it starts the
+// services, and asks first, which may be nil, and then each launcher. It does the same for the
+// machines that this one describes.
+func bootMachine(joined *machine.Machine, first func(*machine.View) []machine.Judged) machine.Report {
+	return joined.Boot(func(m *machine.Machine) {
+		service.StartAll(m, shell.NewRunner(m))
+		if first != nil {
+			m.AddNodes(first(m.Launched()))
 		}
-	}
-	m.ReportLosses()
-	format.UnpackLeftovers(m)
-	m.ReportShared()
-	for _, child := range m.Children() {
-		if !m.Limits.Refused() {
-			bootMachine(child)
+		for _, l := range launchers {
+			if !m.Limits.Refused() {
+				m.AddNodes(l.Find(&m.View))
+			}
 		}
-	}
+		m.ReportLosses()
+		format.UnpackLeftovers(m)
+		for _, child := range m.Children() {
+			if !m.Limits.Refused() {
+				m.AddReport(bootMachine(child, nil))
+			}
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package nodemetatest
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,11 +18,12 @@ import (
 // must have exactly what is wanted once its launcher has finished.
 //
 // A Node whose verdict is unknown passes if what is known of it is right, since real
-// user data names files and variables that only the machine has. An error finding
-// always fails. The failure never quotes the file, which may hold secrets.
+// user data names files and variables that only the machine has. An entry that the Node
+// has only on some paths fails, whether or not it is wanted, unless its key is among extra.
+// An error finding always fails. The failure never quotes the file, which may hold secrets.
 func AssertBoots(t testing.TB, file []byte, v version.Minor, want nodemeta.Spec, extra ...nodemeta.Key) {
 	t.Helper()
-	report, err := boot.Predict("file", file, boot.Options{Kubernetes: v})
+	report, err := boot.Predict("user-data", file, boot.Options{Kubernetes: v})
 	if err != nil {
 		t.Errorf("the file cannot be read: %v", err)
 		return
@@ -37,6 +39,9 @@ func AssertBoots(t testing.TB, file []byte, v version.Minor, want nodemeta.Spec,
 	for _, n := range report.Nodes {
 		got := withoutExtra(byKey(n.Spec), wanted, extra)
 		causes, failed := describe(n.Findings)
+		if maybe := withoutExtra(byKey(n.Maybe), wanted, extra); len(maybe) > 0 {
+			causes, failed = append(onlyOnSomePaths(maybe), causes...), true
+		}
 		if !failed {
 			differences := explain(wanted, got, &kubeletargs.Registration{}, "what the file gives the Node")
 			causes, failed = append(append(differences, causes...), loose...), len(differences) > 0
@@ -45,6 +50,14 @@ func AssertBoots(t testing.TB, file []byte, v version.Minor, want nodemeta.Spec,
 			t.Errorf("the Node at line %d would not have what is wanted on %s:\n%s\n(-want +got):\n%s", n.Line, n.Kubernetes, strings.Join(causes, "\n"), cmp.Diff(wanted, got))
 		}
 	}
+}
+
+func onlyOnSomePaths(maybe map[string]string) (lines []string) {
+	for key := range maybe {
+		lines = append(lines, key+" is not certain to be on the Node")
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 // describe returns a line for each finding, and reports whether any is an error.

@@ -16,10 +16,10 @@ func TestAssertBoots(t *testing.T) {
 		command + "--node-labels=a=b,own=1":         "",
 		command + "--node-labels=a=b --config=/k":   "",
 		command + "--node-labels=a=c":               `label a is written with the value "c", not "b"`,
-		command + "--node-labels=a=$B":              "label a is nowhere in what the file gives the Node\nfile:2: note:",
+		command + "--node-labels=a=$B":              "label a is nowhere in what the file gives the Node\nuser-data:2: note:",
 		command + "--node-labels=a=b,c":             "label c is registered but not wanted",
 		command + "--node-labels=a=b,k8s.io/x":      "will not start",
-		"#!/bin/sh\necho --node-labels=a=b":         "describes no Node:\nfile:2: note:",
+		"#!/bin/sh\necho --node-labels=a=b":         "describes no Node:\nuser-data:2: note:",
 		command + "\n" + strings.Repeat("#", 4<<20): "limit of 4 MiB",
 	} {
 		r := &recorder{}

@@ -49,7 +49,7 @@ func ExampleAssertBoots() {
 	fmt.Print(cause)
 	// Output:
 	// the Node at line 8 would not have what is wanted on 1.34:
-	// file:10: error: taint gpu=true:NoSchedule is lost: the second --register-with-taints replaces the first
+	// user-data:10: error: taint gpu=true:NoSchedule is lost: the second --register-with-taints replaces the first
 }
 
 // userData is the mended template, with all taints in one flag.

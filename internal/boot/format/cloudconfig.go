@@ -45,7 +45,7 @@ func newSetting(m *machine.Machine, doc *document.File, n *yaml.Node) *setting {
 		return nil
 	}
 	s := &setting{node: n, text: doc.Text(n)}
-	if !m.Limits.Count(limit.Steps, 1, s.text) {
+	if !m.Limits.Charge(limit.Step, 1, s.text) {
 		return s
 	}
 	for _, item := range document.Items(n) {
@@ -117,6 +117,9 @@ func (c *cloudConfig) add(p part) {
 	if len(doc.Roots) > 1 {
 		c.m.Lose(p.content, "cloud-init ignores a cloud-config that has several YAML documents", `drop the "---" between them`)
 		return
+	}
+	for _, hole := range doc.Holes {
+		c.m.AddDoubts(machine.Hole(hole, "files or commands"))
 	}
 	root, fields := doc.Roots[0], map[string]*setting{}
 	for _, pair := range document.Pairs(root) {

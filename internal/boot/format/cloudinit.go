@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/boot/shell"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
@@ -135,6 +136,7 @@ func (c *cloudInit) add(p part) {
 	case typeInclude, "x-include-once-url":
 		c.m.Add(machine.Unresolved(p.content.TrimSpace().Place(), "cloud-init fetches more user data here, which may change the Node",
 			"check it together with what is fetched"))
+		c.m.DoubtAll()
 		return
 	case typeArchive:
 		c.m.Inside(p.content, func() { c.addArchive(p.content) })
@@ -147,6 +149,7 @@ func (c *cloudInit) add(p part) {
 		c.hasHandler = c.hasHandler || p.kind == typeHandler
 		c.m.Add(machine.Unresolved(p.content.TrimSpace().Place(), "what a "+p.kind+" part does is not followed, and it may change the Node",
 			"check the machine's root"))
+		c.m.DoubtAll()
 	default:
 		if slices.Contains(scriptTypes, p.kind) {
 			c.addScript(p.kind, cmp.Or(p.name, fmt.Sprintf("part-%03d", c.parts+1)), p.content)
@@ -215,6 +218,7 @@ func (c *cloudInit) runPart(content text.Text) {
 	switch s := content.String(); {
 	case strings.HasPrefix(s, "#!") && !machine.IsScript(content):
 		c.m.Mentions.SetUnreadReason(content, "its script is not for a shell")
+		shell.NewRunner(c.m).RunForeign(content)
 		return
 	case !strings.HasPrefix(s, "#!") && c.m.Mentions.In(content):
 		// Amazon Linux's cloud-init hands such a script to a shell, and others fail on it.

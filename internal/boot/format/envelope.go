@@ -13,20 +13,17 @@ import (
 	"github.com/nodemark/nodemark/internal/userdata"
 )
 
-// unpackEncoded unpacks a file that is gzip or base64 as a whole.
-func unpackEncoded(m *machine.Machine, f *machine.File) bool {
+// unpackEncoded returns the content of a file that is gzip or base64 as a whole. That of damaged gzip is empty.
+func unpackEncoded(m *machine.Machine, f *machine.File) (content text.Text, isEncoded bool) {
 	if userdata.IsGzip(f.Content) {
-		if content, ok := gunzip(m, f.Content); ok {
-			Unpack(m, content)
-		}
-		return true
+		content, _ = gunzip(m, f.Content)
+		return content, true
 	}
 	content, ok := userdata.Base64(f.Content.TrimSpace())
 	if decoded, _ := text.Decode(content); !ok || !userdata.IsGzip(content) && !utf8.ValidString(decoded.String()) {
-		return false
+		return text.Text{}, false
 	}
-	Unpack(m, m.Decoded(f.Content, content.String()))
-	return true
+	return m.Decoded(f.Content, content.String()), true
 }
 
 // gunzip reports false for damaged data, and for data past the limit.
@@ -64,7 +61,7 @@ func partContent(m *machine.Machine, p userdata.Part) (text.Text, bool) {
 	// Each line of quoted-printable is a blob of its own, so that it keeps its number.
 	var b text.Builder
 	for line := range content.Lines() {
-		if !m.Limits.Count(limit.Steps, 4, line) {
+		if !m.Limits.Charge(limit.Step, 4, line) {
 			break
 		}
 		b.Write(m.Decoded(line, line.String()))

@@ -26,51 +26,53 @@ func Traits() machine.Traits {
 	)}
 }
 
-// Unpack takes apart a text of any kind. If no format knows it, it stays as a loose
-// file for the launchers.
-func Unpack(m *machine.Machine, content text.Text) {
-	// Each tells its own kind from the content, and reports whether the file was of it.
-	formats := []func(*machine.Machine, *machine.File) bool{
-		unpackEncoded,
-		unpackMIME,
-		unpackCloudInit,
-		unpackIgnition,
-		keepForLauncher,
-		// Shell comes last, because nearly any text is a valid script.
-		unpackShell,
-	}
+// Unpack takes apart a text of any kind. If no format knows it, it stays as a loose file for the
+// launchers. Nearly any text is a valid script, so one without "#!" is taken for a script only if
+// mayBeScript is set, which says that it has the name of one or stands where one runs.
+func Unpack(m *machine.Machine, content text.Text, mayBeScript bool) {
 	m.Inside(content, func() {
 		f := m.NewFile(content)
-		for _, unpack := range formats {
-			if unpack(m, f) {
-				return
+		if inner, isEncoded := unpackEncoded(m, f); isEncoded {
+			if inner.Len() > 0 {
+				Unpack(m, inner, mayBeScript)
 			}
+			return
 		}
-		m.Keep(f)
+		// Each tells its own kind from the content, and reports whether the file was of it.
+		if !unpackMIME(m, f) && !unpackCloudInit(m, f) && !unpackIgnition(m, f) && !keepForLauncher(m, f) {
+			unpackShell(m, f, mayBeScript)
+		}
 	})
 }
 
-// UnpackUserData is [Unpack] for a string of a manifest, which may be in base64.
-func UnpackUserData(m *machine.Machine, t text.Text) {
+// UnpackUserData is [Unpack] for user data in a manifest, which may be in base64.
+func UnpackUserData(m *machine.Machine, t text.Text) { unpackString(m, t, true) }
+
+func unpackString(m *machine.Machine, t text.Text, mayBeScript bool) {
 	if content, ok := userdata.Base64(t); ok {
 		t = m.Decoded(t, content.String())
 	}
-	Unpack(m, t)
+	Unpack(m, t, mayBeScript)
 }
 
 // UnpackLeftovers makes a child of each text that has a mention which no launcher has
 // used, and that may be user data of its own.
 func UnpackLeftovers(m *machine.Machine) {
-	for _, f := range m.Files() {
+	for _, f := range m.Mentioning() {
 		switch {
-		case m.IsRoot() || f.Ran || !m.Mentions.HasOpen(m.Flush(f).Content):
+		case m.IsRoot() || m.HasRun(f) || !m.Mentions.HasOpen(f.Content):
 		case f.Path == "" && !f.Piped:
 			unpackManifest(m, m.YAML(f, document.Kubernetes))
 		case m.HasNodes() || m.Mentions.AnyUsed(f.Content):
 		case f.Piped:
-			Unpack(m.Child(), f.Content)
+			Unpack(m.Child(f.Content), f.Content, f.ForShell)
+		case m.HasCommands() && len(m.Commands()) == 0:
+			// The file is for a launcher that starts on other paths.
 		default:
-			Unpack(m.ChildOfUnused(f), f.Content)
+			child := m.Child(f.Content)
+			child.AddDoubts(machine.Unused(f))
+			child.DoubtAll()
+			Unpack(child, f.Content, machine.IsScriptName(f.Path))
 		}
 	}
 }
@@ -87,22 +89,23 @@ func keepForLauncher(m *machine.Machine, f *machine.File) bool {
 // notScript matches the first line of YAML, JSON, TOML, a unit or markup.
 var notScript = regexp.MustCompile(`^(?:---|- |<|\{(?:$|\S| *["}]| *\w+:)|\[\S|[\w."'/$-]+ ?:(?:\s|$)|[\w."'/-]+ += |(?:Exec\w+|Environment(?:File)?)=)`)
 
-// unpackShell runs a script. A text without "#!" may be a fragment of one, and may as
-// well be an environment file, so it is run and also left to the launchers.
-func unpackShell(m *machine.Machine, f *machine.File) bool {
-	switch {
-	case machine.IsScript(f.Content):
+// unpackShell runs a script, and keeps any other text. One without "#!" may as well be an
+// environment file, so it is run and also left to the launchers.
+func unpackShell(m *machine.Machine, f *machine.File, mayBeScript bool) {
+	if machine.IsScript(f.Content) {
 		m.WarnOfSaving(f)
-	case notScript.MatchString(f.FirstLine()) || strings.HasPrefix(f.Content.String(), "#!") || userdata.IsGzip(f.Content):
-		return false
-	default:
-		m.Keep(f)
+		shell.NewRunner(m).Run(f)
+		return
 	}
-	runner(m).Run(f)
-	return true
+	m.Keep(f)
+	switch {
+	case notScript.MatchString(f.FirstLine()) || strings.HasPrefix(f.Content.String(), "#!"):
+	case mayBeScript:
+		shell.NewRunner(m).Run(f)
+	default:
+		m.Mentions.SetUnreadReason(f.Content, `its text is of no known kind, and has neither "#!" nor the name of a script`)
+	}
 }
 
-func runner(m *machine.Machine) shell.Runner { return shell.NewRunner(m.Reading, m) }
-
 // runScript follows a shell script, with or without "#!".
-func runScript(m *machine.Machine, source text.Text) { runner(m).Run(m.NewFile(source)) }
+func runScript(m *machine.Machine, source text.Text) { shell.NewRunner(m).Run(m.NewFile(source)) }

@@ -51,10 +51,20 @@ func unpackIgnition(m *machine.Machine, f *machine.File) bool {
 		return true
 	}
 	for _, config := range configs {
-		ignite(m.Child(), config)
+		ignite(m.Child(doc.Text(config.root)), config)
+		giveToChild(m, doc, config.root)
 	}
 	// The other documents may be for a launcher.
 	return len(configs) == len(doc.Roots)
+}
+
+func giveToChild(m *machine.Machine, doc *document.File, n *yaml.Node) {
+	if n.Kind == yaml.ScalarNode {
+		m.GiveToChild(doc.Text(n))
+	}
+	for _, inner := range n.Content {
+		giveToChild(m, doc, inner)
+	}
 }
 
 func isIgnition(root *yaml.Node) bool {
@@ -86,7 +96,7 @@ func ignite(m *machine.Machine, first ignition) {
 		for _, more := range document.Items(document.Get(item, "append")) {
 			fetchTo(m, c, more, name, m.Append)
 		}
-		if m.File(name) == nil && !m.IsChanged(name) {
+		if m.Revision(name) == 0 {
 			m.Append(name, text.Text{})
 		}
 	})
@@ -152,6 +162,7 @@ func mergedConfigs(m *machine.Machine, c ignition) []ignition {
 		}
 		if !ok || len(doc.Roots) == 0 {
 			m.Add(machine.Unresolved(c.doc.Place(other), "the config that this names is not in the input, and may change the Node", "check the merged config"))
+			m.DoubtAll()
 			continue
 		}
 		m.Inside(content, func() { configs = append(configs, mergedConfigs(m, ignition{doc, doc.Roots[0]})...) })

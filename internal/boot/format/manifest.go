@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -15,34 +16,53 @@ import (
 // launcher has used: a list of files as Cluster API has them, or a string that is user
 // data of its own, as in a Secret or a ConfigMap.
 func unpackManifest(m *machine.Machine, doc *document.File) {
-	var walk func(n *yaml.Node)
-	walk = func(n *yaml.Node) {
+	var walk func(n *yaml.Node, key string)
+	walk = func(n *yaml.Node, key string) {
 		switch {
 		case m.Limits.Refused():
 		case n.Kind == yaml.ScalarNode && len(n.Value) >= len("--node-labels"):
 			if t := doc.Text(n); m.Mentions.HasOpen(t) && !m.IsGivenToChild(t) {
-				UnpackUserData(m.Child(), t)
+				unpackString(m.Child(t), t, scriptKey.MatchString(key) || machine.IsScriptName(key))
 			}
 		case hasOpenFiles(m, doc, n):
-			m.Provision(doc, n)
+			m.Provision(doc, n, nil)
+		case n.Kind == yaml.MappingNode:
+			for i := 1; i < len(n.Content); i += 2 {
+				key := n.Content[i-1].Value
+				if key == "args" && runsShell(n) {
+					key = "script"
+				}
+				walk(n.Content[i], key)
+			}
 		default:
-			for i, child := range n.Content {
-				if n.Kind != yaml.MappingNode || i%2 == 1 {
-					walk(child)
+			for _, item := range n.Content {
+				walk(item, key)
+				if item.Value == "-c" {
+					key = "script" // The next argument of a shell is one.
 				}
 			}
 		}
 	}
 	for _, root := range doc.Roots {
 		if root.Kind != yaml.ScalarNode {
-			walk(root)
+			walk(root, "")
 		}
 	}
 }
 
+// runsShell reports whether the command of a container takes its first argument for a script.
+func runsShell(container *yaml.Node) bool {
+	command := document.Items(document.Get(container, "command"))
+	return len(command) > 0 && command[len(command)-1].Value == "-c"
+}
+
+// scriptKey matches the keys under which a manifest has commands that something runs.
+var scriptKey = regexp.MustCompile(`(?i)(?:command|cmd|script|shell|\brun|custom_?data|Fn::Base64|Fn::Sub)s?$`)
+
 func hasOpenFiles(m *machine.Machine, doc *document.File, spec *yaml.Node) bool {
 	for _, item := range document.Items(document.Get(spec, "files")) {
-		if document.Get(item, "path") != nil && m.Mentions.HasOpen(doc.Text(document.Get(item, "content"))) {
+		content := doc.Text(document.Get(item, "content"))
+		if document.Get(item, "path") != nil && m.Mentions.HasOpen(content) && !m.IsGivenToChild(content) {
 			return true
 		}
 	}
@@ -50,7 +70,7 @@ func hasOpenFiles(m *machine.Machine, doc *document.File, spec *yaml.Node) bool 
 }
 
 // Provision gives an empty machine the files and commands of a bootstrap config, which lists
-// them as Cluster API does, and starts its services.
+// them as Cluster API does.
 func Provision(m *machine.Machine, doc *document.File, spec *yaml.Node) {
 	for _, item := range document.Items(document.Get(spec, "files")) {
 		name, content := doc.Text(document.Get(item, "path")), doc.Text(document.Get(item, "content"))
@@ -78,6 +98,9 @@ func Provision(m *machine.Machine, doc *document.File, spec *yaml.Node) {
 	}
 	// The commands of each list are the lines of one script.
 	for _, prefix := range []string{"boot", "pre", "post"} {
+		if prefix == "post" {
+			m.Launch(service.Kubelet)
+		}
 		for _, p := range document.Pairs(spec) {
 			if !strings.HasPrefix(p.Key.Value, prefix) || !strings.HasSuffix(p.Key.Value, "Commands") {
 				continue
@@ -89,5 +112,4 @@ func Provision(m *machine.Machine, doc *document.File, spec *yaml.Node) {
 			runScript(m, text.Join(lines, "\n"))
 		}
 	}
-	service.StartAll(m, runner(m))
 }

@@ -1,5 +1,5 @@
-// Package limit counts what the reading of one input costs, and ends the reading at the
-// first limit that it passes. Every layer of the reading shares one [Meter].
+// Package limit holds the one budget of work for the reading of an input, and ends the
+// reading at the first limit that it passes. Every layer of the reading shares one [Meter].
 package limit
 
 import (
@@ -15,79 +15,110 @@ import (
 const (
 	// MaxSize bounds the bytes of one file.
 	MaxSize = document.MaxSize
-	// MaxUnpacked bounds the bytes that are decoded, filled in or read from a root.
-	MaxUnpacked = 16 << 20
-	// MaxDepth bounds how many files may be inside one another.
+	// MaxDepth bounds how many files may be inside the input.
 	MaxDepth = 16
 	// MaxNesting bounds the control flow of a template or a script.
 	MaxNesting = 64
-	// MaxPasses bounds how often an input is read for its other branches.
-	MaxPasses = 8
-	// MaxNodes bounds the Nodes of one pass.
+	// MaxCalls bounds how many functions of a script may be running at once.
+	MaxCalls = 64
+	// MaxNodes bounds the Nodes of one input.
 	MaxNodes = 1000
 )
 
-// Kind is a thing of which one pass over an input has a limited number.
+// budget is the work that one input may cost. A unit is about one byte of memory, or five
+// nanoseconds of a processor.
+const budget = 160_000_000
+
+// A Cost is the units of work that one of something takes.
+type Cost int
+
+// The costs.
+const (
+	// Copied is a byte that is expanded, copied or searched.
+	Copied Cost = 1
+	// Unpacked is a byte that is decoded, filled in or parsed.
+	Unpacked Cost = 8
+	// Step is a word, a command, a placeholder, or an operation on conditions.
+	Step Cost = 128
+	// Record is a file, a finding or a Node, each time that it is made.
+	Record Cost = 1024
+)
+
+// Kind is a thing of which an input may have a limited number, whatever work they take.
 type Kind int
 
 // The kinds.
 const (
-	Unpacked Kind = iota
-	Expanded
-	Parts
+	Parts Kind = iota
 	Files
 	Nodes
 	Mentions
-	Steps
 	Findings
 )
 
-// limits has, for each kind, the most that a pass may count and what a message calls it.
+// limits has, for each kind, the most that an input may have and what a message calls it.
 var limits = [...]struct {
 	most   int
 	things string
 }{
-	Unpacked: {MaxUnpacked, "unpacked bytes"},
-	Expanded: {16 << 20, "expanded variables and copied files"},
 	Parts:    {userdata.MaxParts, "parts of an archive"},
 	Files:    {20_000, "files"},
 	Nodes:    {MaxNodes, "Nodes"},
 	Mentions: {20_000, "mentions of labels or taints"},
-	Steps:    {400_000, "words and commands in scripts and units"},
 	Findings: {20_000, "findings"},
 }
 
-// A Meter counts the cost of one pass. Its zero value has counted nothing.
+// A Meter counts the cost of one input. Its zero value has counted nothing.
 type Meter struct {
-	// Envelopes opens gzip and MIME, within their own limits.
-	Envelopes userdata.Budget
-
-	used    [len(limits)]int
+	Tally
+	spent   int
 	refusal *finding.Finding
+	// last is the latest text that has been charged for, since some work has none of its own.
+	last text.Text
 }
 
-// Count counts n more of a kind, which the text at has cost, and reports whether the
+// A Tally is the things that an input has been seen to have. Whoever reads a part of the
+// input once more puts the earlier Tally back, so that only the work counts twice.
+type Tally struct {
+	// Envelopes opens gzip and MIME, within their own limits.
+	Envelopes userdata.Budget
+	counts    [len(limits)]int
+}
+
+// Charge takes n times a cost from the budget for the text at, and reports whether the
 // reading may go on.
-func (m *Meter) Count(kind Kind, n int, at text.Text) bool {
-	m.used[kind] += n
-	if m.used[kind] > limits[kind].most && m.refusal == nil {
-		m.Refuse(finding.Exceeded(at.Place(), "more than the limit of "+kind.limit(), "split the input, or check its parts one by one"))
+func (m *Meter) Charge(cost Cost, n int, at text.Text) bool {
+	m.spent += int(cost) * min(n, budget+1)
+	if at.Len() > 0 {
+		m.last = at
+	}
+	if m.spent > budget && m.refusal == nil {
+		cause := fmt.Sprintf("more work than the limit of %d million units, which is that of about 200,000 commands or 8 MiB of text", budget/1_000_000)
+		m.Refuse(finding.Exceeded(m.last.Place(), cause, splitInput))
 	}
 	return m.refusal == nil
 }
 
-func (k Kind) limit() string {
-	if k == Unpacked || k == Expanded {
-		return fmt.Sprintf("%d MiB of %s", limits[k].most>>20, limits[k].things)
+const splitInput = "split the input, or check its parts one by one"
+
+// Count counts n more of a kind, which the text at has brought, and reports whether the
+// reading may go on.
+func (m *Meter) Count(kind Kind, n int, at text.Text) bool {
+	m.counts[kind] += n
+	if l := limits[kind]; m.counts[kind] > l.most && m.refusal == nil {
+		m.Refuse(finding.Exceeded(at.Place(), fmt.Sprintf("more than the limit of %d %s", l.most, l.things), splitInput))
 	}
-	return fmt.Sprintf("%d %s", limits[k].most, limits[k].things)
+	return m.Charge(Record, n, at)
 }
 
-// Used returns how much of a kind has been counted.
-func (m *Meter) Used(kind Kind) int { return m.used[kind] }
+// Spent returns the units of work so far.
+func (m *Meter) Spent() int { return m.spent }
 
-// MayParse counts a script, a unit or an environment file, and reports whether the reading
-// may go on. A parser keeps up to a few hundred bytes for each word or punctuation mark.
+// Left returns the units of work that the budget still has.
+func (m *Meter) Left() int { return budget - m.spent }
+
+// MayParse charges for a script, a unit or an environment file, and reports whether the
+// reading may go on. A parser keeps up to a few hundred bytes for each word or punctuation mark.
 func (m *Meter) MayParse(t text.Text) bool {
 	marks, wasBlank := 0, false
 	for _, c := range []byte(t.String()) {
@@ -98,12 +129,12 @@ func (m *Meter) MayParse(t text.Text) bool {
 		}
 		wasBlank = isBlank
 	}
-	return m.Count(Steps, marks/2+1, t) && m.Count(Unpacked, t.Len(), t)
+	return m.Charge(Step, 2*marks+1, t) && m.Charge(Unpacked, t.Len(), t)
 }
 
-// Expand counts a value that is expanded, and returns it. Past the limit it returns nothing.
-func (m *Meter) Expand(value text.Text) text.Text {
-	if !m.Count(Expanded, value.Size()+1, value) {
+// Copy charges for a copy of a value, and returns the value. Past the limit it returns nothing.
+func (m *Meter) Copy(value text.Text) text.Text {
+	if !m.Charge(Copied, value.Size()+1, value) {
 		return text.Text{}
 	}
 	return value

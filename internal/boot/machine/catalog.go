@@ -16,10 +16,17 @@ import (
 type Traits struct {
 	// Terms are the words that make a file worth reading.
 	Terms []mention.Term
+	// Reads reports, from its words alone, whether a command may bear on a Node. A machine keeps
+	// no other command, and takes one that it keeps to change none of the files that it names.
+	Reads func(*Command) bool
+	// StartsUnit returns the name of the unit that such a command starts, if it starts one.
+	StartsUnit func(*Command) string
 	// Programs take flags that look like a kubelet's, and are yet no wrappers of one.
 	Programs []string
 	// Files matches the paths that bear on a Node, whether or not the input has them.
 	Files *regexp.Regexp
+	// Writes has the files that the launcher makes by itself. That the input lacks one casts no doubt.
+	Writes []string
 	// Dirs are directories that a machine's image has.
 	Dirs []string
 	// RootServices are the units that are started in a machine's root. RootFiles are the
@@ -56,6 +63,8 @@ type Hooks struct {
 	UnpackUserData func(m *Machine, userData text.Text)
 	// Provision writes the files and runs the commands that a bootstrap config lists.
 	Provision func(m *Machine, doc *document.File, spec *yaml.Node)
+	// Boot brings a machine that has its files to its Nodes, and asks find before any launcher.
+	Boot func(m *Machine, find func(*View) []Judged) Report
 }
 
 // A Catalog is all that is known before any input is read. It is safe for concurrent use.
@@ -78,6 +87,11 @@ func NewCatalog(hooks Hooks, traits ...Traits) *Catalog {
 // BearsOnNode reports whether the file at a path is among any [Traits.Files].
 func (c *Catalog) BearsOnNode(path string) bool {
 	return slices.ContainsFunc(c.Traits, func(t Traits) bool { return t.Files != nil && t.Files.MatchString(path) })
+}
+
+// IsWritten reports whether the file at a path is among any [Traits.Writes].
+func (c *Catalog) IsWritten(path string) bool {
+	return slices.ContainsFunc(c.Traits, func(t Traits) bool { return slices.Contains(t.Writes, path) })
 }
 
 // HasProgram reports whether a name is among any [Traits.Programs].

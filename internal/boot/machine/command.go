@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/placeholder"
@@ -26,6 +27,11 @@ type Command struct {
 	Upstream *Command
 	// Service is the unit that runs it, directly or through scripts, if one does.
 	Service *Service
+	// Background says that its script goes on without waiting for it.
+	Background bool
+
+	// time is that of the machine when the command ran.
+	time int
 }
 
 // A Service is a unit of systemd with its drop-ins, or something unseen that runs a script.
@@ -38,6 +44,8 @@ type Service struct {
 	Findings []finding.Finding
 	// Reads has the paths of the files that its commands depend on.
 	Reads []string
+	// Seen is the machine as the service saw it when it started. It is nil if there is no unit.
+	Seen *View
 }
 
 // Name returns the program without its directory.
@@ -103,47 +111,60 @@ func ConcealEach(words []text.Text) []text.Text {
 	return words
 }
 
-// An Environment is a list of variables, the latest first. Commands share its tail, so
-// none needs a copy. The nil Environment is empty.
-type Environment struct {
-	name  string
-	value text.Text
-	rest  *Environment
+// A call is a command that runs on some paths, with words that may differ between them.
+type call struct {
+	when    branch.Condition
+	command branch.Value[Command]
+	// onPaths is the command where it runs, and has no words elsewhere.
+	onPaths branch.Value[Command]
+	time    int
 }
 
-// With returns the environment with one more variable.
-func (e *Environment) With(name string, value text.Text) *Environment {
-	return &Environment{name, value, e}
+// Record keeps a command that runs where a condition holds, and reports whether a launcher reads it.
+func (m *Machine) Record(when branch.Condition, command branch.Value[Command]) bool {
+	read := command.May(m.Logic, when, func(c Command) bool {
+		wanted := false
+		for _, t := range m.Catalog.Traits {
+			if t.Reads == nil || len(c.Words) == 0 || !t.Reads(&c) {
+				continue
+			}
+			wanted = true
+			if t.StartsUnit != nil {
+				m.Launch(t.StartsUnit(&c))
+			}
+		}
+		return wanted
+	})
+	if !read {
+		return false
+	}
+	// A loop that tries a command again and again would else multiply the outcomes.
+	if last := len(m.calls) - 1; last >= m.callsBooted && m.calls[last].time == m.clock && isSame(m.calls[last].command, command) {
+		when, m.calls = m.Logic.Or(m.calls[last].when, when), m.calls[:last]
+	}
+	m.calls = append(m.calls, call{when, command, branch.Either(m.Logic, when, command, branch.Of(Command{})), m.clock})
+	return true
 }
 
-// Get returns the value of a variable, if the input gives it one.
-func (e *Environment) Get(name string) (value text.Text, ok bool) {
-	for ; e != nil; e = e.rest {
-		if e.name == name {
-			return e.value, true
+func isSame(first, second branch.Value[Command]) bool {
+	a, aKnown := first.Constant()
+	b, bKnown := second.Constant()
+	isSameWord := func(a, b text.Text) bool { return a.String() == b.String() }
+	return aKnown && bKnown && a.Words[0].Origin(0) == b.Words[0].Origin(0) && slices.EqualFunc(a.Words, b.Words, isSameWord) &&
+		a.Env == b.Env && a.Dir == b.Dir && a.Stdin == b.Stdin && a.Service == b.Service
+}
+
+// Commands returns, in order, the commands that ran and that some launcher reads.
+func (m *View) Commands() []*Command {
+	for _, each := range m.calls[m.callsSeen:] {
+		if c := each.onPaths.On(m.outcome); len(c.Words) > 0 {
+			c.time = each.time
+			m.commands = append(m.commands, &c)
 		}
 	}
-	return text.Text{}, false
-}
-
-// Lookup is [Environment.Get] for a reference in the text at. An input may have any number
-// of those, so it counts the variables that it passes.
-func (e *Environment) Lookup(name string, limits *limit.Meter, at text.Text) (value text.Text, ok bool) {
-	for ; e != nil && limits.Count(limit.Expanded, 1, at); e = e.rest {
-		if e.name == name {
-			return e.value, true
-		}
+	m.callsSeen = len(m.calls)
+	if !m.Limits.Charge(limit.Step, len(m.commands)/8, text.Text{}) {
+		return nil
 	}
-	return text.Text{}, false
-}
-
-// Values returns the latest value of each variable.
-func (e *Environment) Values() map[string]text.Text {
-	values := map[string]text.Text{}
-	for ; e != nil; e = e.rest {
-		if _, ok := values[e.name]; !ok {
-			values[e.name] = e.value
-		}
-	}
-	return values
+	return m.commands
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
@@ -34,9 +36,9 @@ type File struct {
 	Partial bool
 	// Link is the target of a symbolic link.
 	Link string
-	// Ran says that the file has been run as a script or a unit, and Piped that it is the
-	// standard input of a command.
-	Ran, Piped bool
+	// Piped says that it is the standard input of a command, and ForShell that this
+	// command is one that runs its input.
+	Piped, ForShell bool
 
 	parsed map[document.Dialect]*document.File
 }
@@ -44,12 +46,12 @@ type File struct {
 // NewFile returns a loose file that no machine has yet.
 func (r *Reading) NewFile(content text.Text) *File {
 	f := &File{}
-	if !r.Limits.Count(limit.Files, 1, content) {
+	if !r.Limits.Charge(limit.Record, 1, content) || !r.Limits.Charge(limit.Copied, 2*content.Len(), content) {
 		return f
 	}
 	f.Content, f.BOM = cutByteOrderMark(content)
 	f.UTF16 = f.BOM && r.utf16.Overlaps(content.Slice(0, 1))
-	f.HasTerm = userdata.IsGzip(content) || r.Mentions.Enter(f.Content, nil) > 0
+	f.HasTerm = userdata.IsGzip(content) || r.Mentions.Enter(f.Content) > 0
 	return f
 }
 
@@ -111,6 +113,15 @@ func Shebang(t text.Text) string { return shebang.FindString(t.String()) }
 // IsScript reports whether t has a [Shebang].
 func IsScript(t text.Text) bool { return shebang.MatchString(t.String()) }
 
+var scriptName = regexp.MustCompile(`(?i)\.(?:ba|da|k|z)?sh(?:$|\.)|user[-_.]?data|^-$`)
+
+// IsScriptName reports whether the name of a file says that it is a script or user data, also
+// before the ending of a template. Standard input, "-", counts as user data.
+func IsScriptName(name string) bool {
+	base := path.Base(name)
+	return scriptName.MatchString(base) && !slices.Contains([]string{".tf", ".tofu", ".tfvars", ".hcl", ".md"}, path.Ext(base))
+}
+
 // YAML returns the file as YAML or JSON, which it parses once for each dialect. Its
 // placeholders are plain text. If it is neither, the result has no Roots, and the
 // notes for its mentions say so.
@@ -125,7 +136,7 @@ func (r *Reading) YAML(f *File, dialect document.Dialect) *document.File {
 }
 
 func (r *Reading) parseYAML(content text.Text, dialect document.Dialect) *document.File {
-	if r.Limits.Refused() {
+	if !r.Limits.Charge(limit.Unpacked, content.Len(), content) {
 		return &document.File{}
 	}
 	doc, err := document.Read(content, dialect|document.Templated)

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/keys"
@@ -37,12 +38,15 @@ func (n *Node) UseInvocation(in kubelet.Invocation) {
 // ReadKubelet is [kubelet.Read], with the placeholders that the Node's machine may have.
 func (n *Node) ReadKubelet(in kubelet.Invocation) *kubelet.Reading {
 	in.Templated, in.Final = true, n.Machine.IsRoot()
+	for _, word := range in.Args {
+		n.Machine.Limits.Charge(limit.Step, 4+4*strings.Count(word.String(), ","), word)
+	}
 	return kubelet.Read(in)
 }
 
 // Predicted returns the prediction for a Node that is as its kubelet registers it.
 func Predicted(o *kubelet.Outcome) Prediction {
-	return Prediction{Spec: o.Spec(), Findings: o.Findings(), Uncertain: len(o.Doubts) > 0}
+	return Prediction{Spec: o.Spec(), Doubtful: o.Replaceable, Findings: o.Findings(), Uncertain: len(o.Doubts) > 0}
 }
 
 // Target returns the kubelet that the Node has, if that is of minor v.
@@ -105,8 +109,11 @@ func (n *Node) Config(f *File) []*kubelet.Layer {
 
 // UseConfigFields is [Node.UseField] for each field of a kubelet's config that bears on the Node.
 func (n *Node) UseConfigFields(doc *document.File, config *yaml.Node) {
-	for _, key := range []string{syntax.TaintsField, "nodeLabels", "registerNode"} {
-		n.UseField(doc, config, key)
+	for _, p := range document.Pairs(config) {
+		// The kubelet's reading tells what becomes of a field in another letter case.
+		if slices.ContainsFunc([]string{syntax.TaintsField, "nodeLabels", "registerNode"}, func(key string) bool { return strings.EqualFold(key, p.Key.Value) }) {
+			n.usePair(doc, p)
+		}
 	}
 }
 
@@ -118,7 +125,7 @@ func (n *Node) useConfigFile(f *File) (readable bool) {
 	if f.Content.Len() == 0 && m.IsChanged(f.Path) {
 		return false
 	}
-	templated := m.HasPlaceholder(f.Content.String()) || m.Flow.Conditional.Overlaps(f.Content)
+	templated := m.HasPlaceholder(f.Content.String())
 	if !templated {
 		// The kubelet's reading parses the file, and accounts for each field at its top.
 		for _, key := range []string{syntax.TaintsField, "nodeLabels"} {

@@ -1,9 +1,11 @@
 package machine
 
 import (
-	"path"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
@@ -13,37 +15,86 @@ import (
 // launchers then read its [View]. An input that describes several machines has children.
 type Machine struct{ View }
 
-func newMachine(r *Reading) *Machine {
-	return &Machine{View{
-		Reading: r, byPath: map[string]*File{}, appended: map[*File][]text.Text{}, changes: map[string]text.Place{},
-		dirs: map[string]bool{}, services: map[string]*Service{}, masked: map[string]bool{},
-	}}
+// newMachine returns an empty machine that is described at a place.
+func newMachine(r *Reading, place text.Place) *Machine {
+	logic := branch.NewLogic(r.Limits)
+	return &Machine{View{Reading: r, state: &state{
+		Logic: logic, Unseen: logic.Unknown(), raced: logic.Unknown(), supposed: logic.Unknown(),
+		failed: branch.Never, stumbled: branch.Never, place: place,
+		revisions: map[string]*revision{}, index: map[string][]string{}, indexed: map[string]bool{},
+		ran: map[fileKey]bool{}, dirs: map[string]bool{}, starts: map[string]start{},
+	}}}
 }
 
-// Child returns an empty machine, which boots after m has.
-func (m *Machine) Child() *Machine { return m.child() }
+// Boot calls boot with a copy of the machine for each outcome of the conditions that boot
+// asks for, and joins what the copies come to.
+func (m *Machine) Boot(boot func(*Machine)) Report {
+	var outcomes []outcomeReport
+	search, rewind := branch.NewSearch(m.Logic), m.Logic.Mark()
+	for outcome := range search.Outcomes() {
+		rewind()
+		on := m.on(outcome)
+		o := outcomeReport{used: m.Mentions.Apart(func() { boot(on) })}
+		o.Report, o.supposed = on.report(), outcome.Implies(m.supposed)
+		startedByScript := slices.ContainsFunc(o.Nodes, func(n Judged) bool { return n.byScript })
+		o.dropped = !startedByScript && outcome.Implies(on.failed) || !on.HasNodes() && outcome.Implies(m.Logic.Or(on.failed, on.stumbled))
+		outcomes = append(outcomes, o)
+	}
+	return m.join(outcomes, search.Coverage())
+}
 
-// ChildOfUnused is [Machine.Child] for a machine that is made of a file which nothing is
-// seen to use. None of its errors is certain.
-func (m *Machine) ChildOfUnused(f *File) *Machine {
-	c := m.child()
-	c.fromUnusedFile = true
-	c.AddDoubts(Unused(f))
+// on returns a copy of the machine that has an outcome. Writing to it leaves the machine as it is.
+func (m *Machine) on(outcome *branch.Outcome) *Machine {
+	m.Limits.Charge(limit.Step, len(m.revisions)+len(m.ran)+len(m.dirs)+8, text.Text{})
+	s := *m.state
+	s.outcome, s.booted, s.callsBooted = outcome, s.clock, len(s.calls)
+	s.revisions, s.ran, s.dirs, s.starts = maps.Clone(s.revisions), maps.Clone(s.ran), maps.Clone(s.dirs), maps.Clone(s.starts)
+	s.paths, s.changed, s.loose, s.calls = slices.Clip(s.paths), slices.Clip(s.changed), slices.Clip(s.loose), slices.Clip(s.calls)
+	s.shared, s.doubts, s.losses, s.children = slices.Clip(s.shared), slices.Clip(s.doubts), slices.Clip(s.losses), slices.Clip(s.children)
+	s.entries, s.services, s.masked, s.givenToChild = map[*revision]*entry{}, map[string]*Service{}, map[string]bool{}, text.Set{}
+	s.givenToChild.AddSet(m.givenToChild)
+	return &Machine{View{Reading: m.Reading, state: &s}}
+}
+
+// Fail records that, where a condition holds, a script ends with a failure that nothing tests for.
+// Whoever boots the machine hears of that, so such a path casts no doubt on a Node that it
+// keeps from starting. If goesOn is set, the script's caller goes on without it.
+func (m *Machine) Fail(when branch.Condition, goesOn bool) {
+	if goesOn {
+		m.stumbled = m.Logic.Or(m.stumbled, when)
+	} else {
+		m.failed = m.Logic.Or(m.failed, when)
+	}
+}
+
+// Child returns an empty machine for a text of this one, which boots after m has.
+func (m *Machine) Child(of text.Text) *Machine {
+	c := m.child(of)
+	m.children = append(m.children, c)
 	return c
 }
+
+// GiveToChild records that a child has read t, so that it is no user data of its own.
+func (m *Machine) GiveToChild(t text.Text) { m.givenToChild.Add(t) }
+
+// IsGivenToChild reports whether a child has read t.
+func (m *Machine) IsGivenToChild(t text.Text) bool { return m.givenToChild.Overlaps(t) }
 
 // Children returns the machines that m describes.
 func (m *Machine) Children() []*Machine { return m.children }
 
-// IsGivenToChild reports whether a launcher has made a machine of t, with [View.Describe].
-func (m *Machine) IsGivenToChild(t text.Text) bool { return m.givenToChild.Overlaps(t) }
+// Launched returns the machine as it was at the last [Machine.Launch], or else as it is.
+func (m *Machine) Launched() *View {
+	return &View{Reading: m.Reading, state: m.state, moment: m.launched}
+}
 
-// Inside calls read one level deeper in files and scripts, unless the reading has been refused.
+// Inside calls read for a file inside the present one, unless the reading has been refused.
 func (m *Machine) Inside(at text.Text, read func()) {
-	m.depth++
+	// The input itself is inside nothing.
 	if m.depth > limit.MaxDepth {
 		m.Limits.RefuseDepth(at, limit.MaxDepth)
 	}
+	m.depth++
 	if !m.Limits.Refused() {
 		read()
 	}
@@ -51,85 +102,23 @@ func (m *Machine) Inside(at text.Text, read func()) {
 }
 
 // Keep adds a loose file as it is, for the launchers.
-func (m *Machine) Keep(f *File) { m.files = append(m.files, f) }
+func (m *Machine) Keep(f *File) { m.KeepIf(branch.Always, branch.Of(f)) }
+
+// KeepIf is [Machine.Keep] for the paths on which a condition holds.
+func (m *Machine) KeepIf(when branch.Condition, f branch.Value[*File]) {
+	if m.Limits.Count(limit.Files, 1, text.Text{}) {
+		m.loose = append(m.loose, branch.Either(m.Logic, when, f, branch.Of[*File](nil)))
+	}
+}
 
 // KeepMessage adds a loose file to [View.Messages].
 func (m *Machine) KeepMessage(f *File) { m.messages = append(m.messages, f) }
 
-// Write makes a file, in place of any other at its path.
-func (m *Machine) Write(name string, content text.Text) { m.write(name, content) }
-
-func (m *View) write(name string, content text.Text) *File {
-	f := m.NewFile(content)
-	f.Path = absolute(name)
-	conditional := m.Flow.Conditional.Overlaps(content)
-	if !conditional {
-		delete(m.changes, f.Path)
-	}
-	old := m.byPath[f.Path]
-	if old == nil {
-		m.files = append(m.files, f)
-		m.byPath[f.Path] = f
-		return f
-	}
-	m.Flush(old)
-	// Two conditions that write one path are seldom both true.
-	if conditional {
-		if m.Flow.LeadsToTarget(old.Content) {
-			return f
-		}
-		m.Flow.Skipped.Add(old.Content)
-	}
-	m.Mentions.SetUnreadReason(old.Content, "its file is written again later")
-	*old = *f
-	return old
-}
-
-// Append adds to the end of a file. The machine's image may have had it already.
-func (m *Machine) Append(name string, content text.Text) {
-	f := m.byPath[absolute(name)]
-	if f == nil {
-		m.write(name, content).Partial = true
-		return
-	}
-	m.appended[f] = append(m.appended[f], content)
-}
-
-// Symlink makes a symbolic link. One to /dev/null masks a unit.
-func (m *Machine) Symlink(name, target string) {
-	f := m.write(name, text.Text{})
-	f.Link = target
-	if !path.IsAbs(target) {
-		f.Link = path.Join(path.Dir(f.Path), target)
-	}
-}
-
-// Change records that something which we do not follow, such as sed -i, changes a
-// file. The verdict of each Node that the file may bear on is then unknown.
-func (m *Machine) Change(name string, at text.Text) {
-	if !m.IsChanged(name) {
-		m.changes[absolute(name)] = at.Place()
-	}
-}
-
-// Remove deletes a file.
-func (m *Machine) Remove(f *File) {
-	m.Mentions.SetUnreadReason(f.Content, "its file is removed")
-	delete(m.byPath, f.Path)
-	*f = File{}
-}
+// MarkRun records that a file has been run as a script or a unit.
+func (m *Machine) MarkRun(f *File) { m.ran[keyOf(f)] = true }
 
 // MakeDir records that a path is a directory.
 func (m *Machine) MakeDir(name string) { m.dirs[name] = true }
-
-// Record keeps a command, and its standard input if that is known, for the launchers.
-func (m *Machine) Record(c *Command) {
-	if c.Stdin != nil {
-		c.Stdin.Piped = true
-		m.Keep(c.Stdin)
-	}
-	m.commands = append(m.commands, c)
-}
 
 // RecordService keeps a service that starts, for the launchers.
 func (m *Machine) RecordService(s *Service) { m.services[s.Name] = s }
@@ -137,23 +126,10 @@ func (m *Machine) RecordService(s *Service) { m.services[s.Name] = s }
 // Mask records that the unit of that name never starts.
 func (m *Machine) Mask(name string) { m.masked[name] = true }
 
-// Script returns the shell script that the input has for a command's program, or nil.
-func (m *Machine) Script(c *Command) *File {
-	program, dirs := c.Words[0].String(), []string{"/usr/local/bin/", "/usr/bin/", "/opt/bin/"}
-	if strings.Contains(program, "/") {
-		program, dirs = c.Path(c.Words[0]), []string{""}
-	}
-	for _, dir := range dirs {
-		if !m.IsRoot() && m.byPath[dir+program] == nil || m.IsRoot() && !m.root.isScript(dir+program) {
-			continue
-		}
-		f := m.File(dir + program)
-		if f != nil && (IsScript(f.Content) || strings.HasSuffix(program, ".sh")) {
-			m.WarnOfSaving(f)
-			return f
-		}
-	}
-	return nil
+// MayHaveScript reports whether the input may have a shell script at a path. In a machine's root
+// it does not read a binary whole.
+func (m *Machine) MayHaveScript(name string) bool {
+	return m.revisions[name] != nil || m.IsRoot() && m.root.isScript(name)
 }
 
 // WarnOfSaving warns of a script that Linux would not start as it is saved. Something
@@ -184,3 +160,7 @@ func (m *Machine) Add(findings ...finding.Finding) {
 // AddDoubts gives notes to each Node of the machine and of its later children. Without a
 // Node they mean nothing.
 func (m *Machine) AddDoubts(notes ...finding.Finding) { m.doubts = append(m.doubts, notes...) }
+
+// DoubtAll records that something may undo all that the machine and its later children are seen to
+// do, so none of their entries and errors is certain. A note must say what.
+func (m *Machine) DoubtAll() { m.doubted = true }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -91,6 +92,9 @@ func (n *Node) predictBest(predict Predictor) (version.Minor, Prediction) {
 	}
 	has := map[fault][]version.Minor{}
 	for _, v := range n.candidates() {
+		if !n.Machine.Limits.Charge(limit.Step, len(n.texts)+len(result.Findings), n.At) {
+			break
+		}
 		for _, f := range predict(v).Findings {
 			key := fault{f.Code, f.Place, f.Key}
 			if isError(f) && !slices.Contains(has[key], v) {

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 
 // A Node is one that a launcher is putting together. The launcher tells it each text
 // that it uses, and then calls [Node.Finish]. From that alone come the accounting of
-// mentions, the doubts about control flow, the guess at the minor and the verdict.
+// mentions, the places of its entries, the guess at the minor and the verdict.
 type Node struct {
 	// Machine is the machine that becomes the Node.
 	Machine *View
@@ -30,10 +31,14 @@ type Node struct {
 	// texts and paths are those that the Node depends on.
 	texts []text.Text
 	paths []string
-	// conditional has the places of those texts that are under control flow. If
-	// mayDiffer is set, that may decide which of its entries win.
-	conditional map[text.Place]bool
-	mayDiffer   bool
+	// contents are those of the files that it is made from.
+	contents []text.Text
+	// obscure has the places of those texts that hold something which no reader has understood.
+	obscure map[text.Place]bool
+	// doubted says that none of its entries and errors is certain.
+	doubted bool
+	// byScript says that a script starts its launcher.
+	byScript bool
 	// allowLabels are the restricted keys that its kubelet accepts.
 	allowLabels []string
 	minors
@@ -42,15 +47,16 @@ type Node struct {
 // NewNode starts a Node whose launcher is set up by the text at.
 func (m *View) NewNode(launcher string, at text.Text) *Node {
 	m.Limits.Count(limit.Nodes, 1, at)
-	n := &Node{Machine: m, At: at, launcher: launcher, conditional: map[text.Place]bool{}, allowLabels: m.options.AllowLabels}
+	n := &Node{Machine: m, At: at, launcher: launcher, doubted: m.doubted, allowLabels: m.options.AllowLabels}
 	n.Depend(at)
 	return n
 }
 
-// NodeOf starts the Node of a command. It gets what is known of the service that runs
-// the command, if one does.
+// NodeOf starts the Node of a command, which sees the files as they were when the command ran.
+// It gets what is known of the service that runs the command, if one does.
 func (m *View) NodeOf(launcher string, c *Command) *Node {
-	n := m.NewNode(launcher, c.Words[0])
+	n := m.At(c).NewNode(launcher, c.Words[0])
+	n.byScript = c.Service == nil || c.Service.Seen == nil
 	if c.Service != nil {
 		n.Add(c.Service.Findings...)
 		n.DependOnPaths(c.Service.Reads...)
@@ -62,11 +68,18 @@ func (m *View) NodeOf(launcher string, c *Command) *Node {
 // unknown, and an error other than Lost makes it fail.
 func (n *Node) Add(findings ...finding.Finding) { n.findings = append(n.findings, findings...) }
 
-// Noted returns the places at which the Node has, so far, a note that is not about control flow.
+// Doubt gives the Node a note on something that may undo all of it. None of its entries and
+// errors is then certain.
+func (n *Node) Doubt(note finding.Finding) {
+	n.Add(note)
+	n.doubted = true
+}
+
+// Noted returns the places at which the Node has a note so far.
 func (n *Node) Noted() map[text.Place]bool {
 	noted := map[text.Place]bool{}
 	for _, f := range n.findings {
-		noted[f.Place] = f.Severity == finding.Note && !n.conditional[f.Place]
+		noted[f.Place] = f.Severity == finding.Note
 	}
 	return noted
 }
@@ -84,16 +97,17 @@ func (n *Node) Use(texts ...text.Text) {
 // does nothing if the mapping lacks the key.
 func (n *Node) UseField(doc *document.File, mapping *yaml.Node, key string) {
 	for _, p := range document.Pairs(mapping) {
-		if p.Key.Value != key {
-			continue
+		if p.Key.Value == key {
+			n.usePair(doc, p)
 		}
-		before := len(n.conditional)
-		n.Use(doc.Text(p.Key))
-		last := n.useTree(doc, p.Value, doc.Text(p.Key))
-		n.mayDiffer = n.mayDiffer || len(n.conditional) > before
-		for _, hole := range holesIn(doc, doc.Text(p.Key), last) {
-			n.Add(Hole(hole, "of "+key))
-		}
+	}
+}
+
+func (n *Node) usePair(doc *document.File, p document.Pair) {
+	key := doc.Text(p.Key)
+	n.Use(key)
+	for _, hole := range holesIn(doc, key, n.useTree(doc, p.Value, key)) {
+		n.Add(Hole(hole, "of "+p.Key.Value))
 	}
 }
 
@@ -149,27 +163,25 @@ func (n *Node) UseArgs(words []text.Text) {
 // Depend records that the Node depends on t, without accounting for its mentions.
 func (n *Node) Depend(t text.Text) {
 	n.texts = append(n.texts, t)
-	conditional := &n.Machine.Flow.Conditional
-	if !conditional.Overlaps(t) {
+	m := n.Machine
+	m.Limits.Charge(limit.Step, 1+t.Len()/32, t)
+	m.dependsOnArm = m.dependsOnArm || m.Conditional.Overlaps(t)
+	if m.IsRoot() || !strings.ContainsAny(t.String(), "{}<>[]()") {
 		return
 	}
 	for line := range t.Lines() {
-		for item := range syntax.Split(line, false) {
-			if !conditional.Overlaps(item) {
-				continue
+		if strayMarks.MatchString(placeholder.Mask(line.String())) {
+			if n.obscure == nil {
+				n.obscure = map[text.Place]bool{}
 			}
-			if len(n.conditional) == 0 {
-				n.Add(underControlFlow(item))
-			}
-			n.conditional[item.Place()] = true
-			n.conditional[item.From(item.Len()-1).Place()] = true
+			n.obscure[line.Place()] = true
+			n.obscure[line.From(line.Len()-1).Place()] = true
 		}
 	}
-	if len(n.conditional) == 0 && strings.Contains(t.String(), ",") {
-		n.Add(underControlFlow(t)) // No item is under control flow, but a comma between two is.
-	}
-	n.mayDiffer = n.mayDiffer || n.Machine.Mentions.In(t) || !strings.HasPrefix(t.String(), "--")
 }
+
+// strayMarks matches what is left of a template's expression that is of no known engine.
+var strayMarks = regexp.MustCompile(`\{[{%]|[%}]\}|[$%]\{|<[%<?]|[%>?]>|\[[\[%]|[%\]]\]|\(\(|\)\)`)
 
 // DependOnPaths records that a change to any of the files may change the Node.
 func (n *Node) DependOnPaths(paths ...string) { n.paths = append(n.paths, paths...) }
@@ -177,12 +189,13 @@ func (n *Node) DependOnPaths(paths ...string) { n.paths = append(n.paths, paths.
 // DependOnFile records that the Node depends on a file being written, and counts its bytes.
 func (n *Node) DependOnFile(f *File) {
 	n.Depend(f.Content.Slice(0, min(1, f.Content.Len())))
-	n.Machine.Limits.Count(limit.Unpacked, f.Content.Len(), f.Content)
+	n.contents = append(n.contents, f.Content)
+	n.Machine.Limits.Charge(limit.Unpacked, f.Content.Len(), f.Content)
 }
 
 // warnOfLoop warns of a taints flag that a loop repeats for one kubelet.
 func (n *Node) warnOfLoop(t text.Text) {
-	looped := &n.Machine.Flow.Looped
+	looped := &n.Machine.Looped
 	i := strings.Index(t.String(), syntax.TaintsFlag)
 	if i >= 0 && looped.Overlaps(t.Slice(i, i+1)) && !looped.Overlaps(n.At) {
 		n.Add(finding.Warn(finding.TaintsInLoop, t.From(i).Place(),

@@ -5,10 +5,12 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/boot/template"
 	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/internal/userdata"
 	"github.com/nodemark/nodemark/version"
@@ -29,33 +31,37 @@ type Reading struct {
 	Catalog  *Catalog
 	Limits   *limit.Meter
 	Mentions *mention.Ledger
-	Flow     *mention.Flow
+	// Conditional has the bytes of templates and scripts that count only on some paths, and Looped
+	// those that a loop may repeat.
+	Conditional, Looped text.Set
 
 	options Options
 	// name is that of the one file that is read. A root has none.
 	name string
 	// final says that the files are as the machine has them, and no templates.
 	final bool
-	// decodedBlobs keeps the origins of decoded text the same from one pass to the next.
+	// decodedBlobs keeps the origins of decoded text the same from one rendering to the next.
 	decodedBlobs map[blobKey]text.Text
 	// utf16 has the byte order marks of the texts that were saved as UTF-16.
 	utf16 text.Set
 
-	report Report
-	// firstOfPass is the index of the first Node that this pass has added.
-	firstOfPass int
+	// templates decides the conditions of templates. dependsOnArm says that a Node has used conditional text.
+	templates    *template.Renderings
+	dependsOnArm bool
+	// tokens counts those of [Reading.NewToken].
+	tokens int
 }
 
 func newReading(c *Catalog, o Options) *Reading {
 	r := &Reading{Catalog: c, Limits: &limit.Meter{}, options: o, decodedBlobs: map[blobKey]text.Text{}}
 	r.Mentions = mention.NewLedger(c.Vocabulary, r.Limits)
-	r.Flow = mention.NewFlow(r.Mentions)
+	r.templates = template.NewRenderings(r.Limits)
 	return r
 }
 
-// ReadFile returns the report for one file. In each pass, boot gets an empty machine and
-// the content of the file, and must bring the machine to its Nodes. The error is for a limit.
-func ReadFile(c *Catalog, o Options, name string, data []byte, boot func(*Machine, text.Text)) (*Report, error) {
+// ReadFile returns the report for one file. For each rendering of the file, boot gets an empty
+// machine and that content, and must bring the machine to its Nodes. The error is for a limit.
+func ReadFile(c *Catalog, o Options, name string, data []byte, boot func(*Machine, text.Text) Report) (*Report, error) {
 	if len(data) > limit.MaxSize {
 		return nil, edge.Err(limit.TooLarge(name))
 	}
@@ -64,28 +70,31 @@ func ReadFile(c *Catalog, o Options, name string, data []byte, boot func(*Machin
 		return &Report{}, nil
 	}
 	r.name = name
-	input := r.admit(text.File(name, content), nil)
+	input := r.admit(text.File(name, content))
 	r.options.AllowLabels = c.allowLabels(o.AllowLabels, func(d Distribution) bool { return strings.Contains(input.String(), d.InputSign) })
-	return r.runPasses(func(m *Machine) { boot(m, r.fill(input)) })
+	return r.read(func(m *Machine) Report { return boot(m, r.fill(input)) })
 }
 
 // ReadRoot is [ReadFile] for a machine's root directory. The machine that boot gets reads
 // each file when it is first asked for. The error may also be for one that cannot be read.
-func ReadRoot(c *Catalog, o Options, files fs.FS, boot func(*Machine)) (*Report, error) {
+func ReadRoot(c *Catalog, o Options, files fs.FS, boot func(*Machine) Report) (*Report, error) {
 	if _, err := fs.Stat(files, "."); err != nil {
 		return nil, err
 	}
 	r, root := newReading(c, o), &root{FS: files, contents: map[string]text.Text{}}
 	r.final = true
-	report, err := r.runPasses(func(m *Machine) {
+	report, err := r.read(func(m *Machine) Report {
 		m.root = root
-		boot(m)
+		return boot(m)
 	})
 	if root.err != nil {
 		return nil, root.err
 	}
 	return report, err
 }
+
+// Name returns that of the one file that is read. A root has none.
+func (r *Reading) Name() string { return r.name }
 
 // varsMention reports whether a placeholder may bring in what the file lacks.
 func (r *Reading) varsMention() bool {
@@ -97,39 +106,50 @@ func (r *Reading) varsMention() bool {
 	return false
 }
 
-// runPasses boots a machine, and then one more for each mention in a branch that has
-// not been taken yet.
-func (r *Reading) runPasses(boot func(*Machine)) (*Report, error) {
-	for pass, unpacked := 0, 0; pass < limit.MaxPasses && unpacked <= limit.MaxUnpacked; pass++ {
-		boot(newMachine(r))
-		if refusal := r.Limits.Refusal(); refusal != nil {
-			refusal.Place.File = cmp.Or(refusal.Place.File, r.name)
-			return nil, edge.Err(*refusal)
-		}
-		r.Mentions.EndPass()
-		if !r.Flow.NextPass() {
+// read boots a machine for each rendering of the input, and joins their reports.
+func (r *Reading) read(boot func(*Machine) Report) (*Report, error) {
+	var outcomes []outcomeReport
+	for range r.templates.All() {
+		var o outcomeReport
+		o.used = r.Mentions.Apart(func() { o.Report = boot(newMachine(r, text.Place{})) })
+		o.dropped = r.templates.Fails()
+		outcomes = append(outcomes, o)
+		// Most conditions of a template have nothing to do with a Node.
+		if !r.dependsOnArm && r.templates.Coverage() != branch.Partial && allAgree(outcomes) {
 			break
 		}
-		unpacked += r.Limits.Used(limit.Unpacked)
-		*r.Limits = limit.Meter{}
-		r.firstOfPass = len(r.report.Nodes)
 	}
-	r.report.Findings = append(r.report.Findings, r.Mentions.Unread(len(r.report.Nodes) > 0)...)
-	return &r.report, nil
+	report := r.join(outcomes, r.templates.Coverage())
+	if refusal := r.Limits.Refusal(); refusal != nil {
+		refusal.Place.File = cmp.Or(refusal.Place.File, r.name)
+		return nil, edge.Err(*refusal)
+	}
+	for i := range report.Nodes {
+		report.Nodes[i].noteMarks()
+	}
+	report.Findings = append(report.Findings, r.Mentions.Unread(len(report.Nodes) > 0)...)
+	return &report, nil
 }
 
 func (r *Reading) fill(t text.Text) text.Text {
 	return template.Fill(t, template.Context{
 		Vars: r.options.Vars, Final: r.final, Script: IsScript(t),
-		Limits: r.Limits, Mentions: r.Mentions, Flow: r.Flow,
+		Limits: r.Limits, Mentions: r.Mentions, Renderings: r.templates, Conditional: &r.Conditional, Looped: &r.Looped,
 	})
+}
+
+// NewToken returns a token, in the place of at, for a value that only the machine knows and that
+// need not equal any other. Messages show it as they show a placeholder of that spelling.
+func (r *Reading) NewToken(spelling string, at text.Text) text.Text {
+	r.tokens++
+	return text.At(at.Place(), placeholder.Numbered(spelling, r.tokens))
 }
 
 // admit takes in bytes that no reader has seen yet, and enters their mentions. UTF-16
 // becomes UTF-8 that still starts with a byte order mark.
-func (r *Reading) admit(raw text.Text, within *mention.Mention) text.Text {
+func (r *Reading) admit(raw text.Text) text.Text {
 	if userdata.IsGzip(raw) {
-		r.Mentions.EnterGzip(raw, within)
+		r.Mentions.EnterGzip(raw)
 		return raw
 	}
 	content, encoding := text.Decode(raw)
@@ -139,7 +159,7 @@ func (r *Reading) admit(raw text.Text, within *mention.Mention) text.Text {
 		content = text.Join([]text.Text{mark, content}, "")
 	}
 	unmarked, _ := cutByteOrderMark(content)
-	r.Mentions.Enter(unmarked, within)
+	r.Mentions.Enter(unmarked)
 	return content
 }
 
@@ -152,23 +172,18 @@ type blobKey struct {
 // or written. It has the line of the blob, and its own mentions take the place of the
 // blob's. Every decoding that loses the origins of its bytes must go through here.
 func (r *Reading) Decoded(blob text.Text, content string) text.Text {
-	if r.Limits.Refused() || len(content) > limit.MaxUnpacked {
-		r.Limits.Count(limit.Unpacked, len(content), blob)
+	if !r.Limits.Charge(limit.Copied, 4*len(content), blob) {
 		return text.Text{}
 	}
 	key := blobKey{blob.TrimSpace().Place(), content}
 	t, ok := r.decodedBlobs[key]
 	if !ok {
-		outer := r.Mentions.Starting(blob.TrimSpace())
-		for open := range r.Mentions.Open(blob) {
-			outer = open
-		}
-		t = r.admit(text.At(key.place, content), outer)
+		t = r.admit(text.At(key.place, content))
 		r.decodedBlobs[key] = t
 	}
 	r.Mentions.MarkUsed(blob)
 	t = r.fill(t)
-	for _, set := range []*text.Set{&r.Flow.Conditional, &r.Flow.Looped} {
+	for _, set := range []*text.Set{&r.Conditional, &r.Looped} {
 		if set.Overlaps(blob) {
 			set.Add(t)
 		}

@@ -1,13 +1,12 @@
 package machine
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
-	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
@@ -36,79 +35,69 @@ type Judged struct {
 	Launcher string
 	Minor    version.Minor
 	Verdict  Verdict
-	Spec     nodemeta.Spec
 	Findings []finding.Finding
 
-	// on is the machine that becomes the Node.
-	on *View
+	// marks are what it has on any path. For a path on which it fails, they are what it would have had.
+	marks []mark
+	from  *sources
+	// machine is where its machine is described.
+	machine  text.Place
+	byScript bool
 }
 
-// AddNodes puts the Nodes that a launcher has found into the report.
-func (r *Reading) AddNodes(nodes []Judged) {
-	if r.Limits.Refused() {
-		return
-	}
-	for _, n := range nodes {
-		n.on.nodes = append(n.on.nodes, r.addNode(n))
+// AddNodes gives the machine the Nodes that a launcher has found.
+func (m *Machine) AddNodes(nodes []Judged) {
+	if !m.Limits.Refused() {
+		m.nodes = append(m.nodes, nodes...)
 	}
 }
 
-// addNode returns the index of n in the report. A Node that an earlier pass gave too
-// is there once.
-func (r *Reading) addNode(n Judged) int {
-	n.on = nil // The report must not keep the machines of finished passes alive.
-	for i := range r.report.Nodes[:r.firstOfPass] {
-		old := &r.report.Nodes[i]
-		if old.Place != n.Place || old.Launcher != n.Launcher {
-			continue
-		}
-		if old.Verdict == n.Verdict && maps.Equal(old.Spec.Labels, n.Spec.Labels) && slices.Equal(old.Spec.Taints, n.Spec.Taints) {
-			old.Findings = append(old.Findings, n.Findings...)
-			return i
-		}
-		// The launcher is the same, so the branch decides which of the two it gives.
-		for _, each := range []*Judged{old, &n} {
-			if each.Verdict == Joins {
-				each.Verdict = Unknown
-				each.Findings = append(each.Findings, underControlFlow(r.Flow.Target().At))
-			}
-		}
-	}
-	r.report.Nodes = append(r.report.Nodes, n)
-	return len(r.report.Nodes) - 1
+// AddReport gives the machine the report of another one that it describes.
+func (m *View) AddReport(r Report) {
+	m.described.Nodes = append(m.described.Nodes, r.Nodes...)
+	m.described.Findings = append(m.described.Findings, r.Findings...)
 }
 
 // A loss is a finding for each mention of a text that no Node turns out to use.
 type loss struct {
 	text          text.Text
+	when          branch.Condition
 	severity      finding.Severity
 	cause, remedy string
 }
 
 // Lose gives an error with the code Lost at each mention of t that no Node turns out to use.
-// The cause completes "this is lost, because". Under control flow it is a warning.
+// The cause completes "this is lost, because".
 func (m *View) Lose(t text.Text, cause, remedy string) {
-	m.losses = append(m.losses, loss{t, finding.Error, cause, remedy})
+	m.LoseIf(branch.Always, t, cause, remedy)
+}
+
+// LoseIf is [View.Lose] for the paths on which a condition holds.
+func (m *View) LoseIf(when branch.Condition, t text.Text, cause, remedy string) {
+	m.losses = append(m.losses, loss{t, when, finding.Error, cause, remedy})
 }
 
 // WarnOfLoss is [View.Lose] for a loss that may be meant, which is always a warning.
 func (m *View) WarnOfLoss(t text.Text, cause, remedy string) {
-	m.losses = append(m.losses, loss{t, finding.Warning, cause, remedy})
+	m.losses = append(m.losses, loss{t, branch.Always, finding.Warning, cause, remedy})
 }
 
 // ReportLosses gives the findings for the losses. It is called once all launchers have been asked.
 func (m *Machine) ReportLosses() {
-	findings := &m.report.Findings
+	findings := &m.described.Findings
 	if len(m.nodes) == 1 {
-		findings = &m.report.Nodes[m.nodes[0]].Findings
+		findings = &m.nodes[0].Findings
 	}
 	for _, l := range m.losses {
+		if !m.Mentions.HasOpen(l.text) || !m.outcome.Holds(l.when) {
+			continue
+		}
 		for open := range m.Mentions.Open(l.text) {
 			f := finding.Finding{
 				Code: finding.Lost, Severity: l.severity, Place: open.At.Place(),
 				Cause: open.String() + " is lost, because " + l.cause, Remedy: l.remedy,
 			}
-			if m.Flow.Conditional.Overlaps(open.At) {
+			if m.doubted {
 				f.Severity = finding.Warning
 			}
 			*findings = append(*findings, f)
@@ -117,11 +106,14 @@ func (m *Machine) ReportLosses() {
 	}
 }
 
-// ReportShared gives the report the findings of [Machine.Add], if no Node has them.
-func (m *Machine) ReportShared() {
+// report returns what the machine has come to. The findings of [Machine.Add] are its own if
+// no Node has them.
+func (m *Machine) report() Report {
+	r := Report{Nodes: slices.Concat(m.nodes, m.described.Nodes), Findings: m.described.Findings}
 	if !m.HasNodes() {
-		m.report.Findings = append(m.report.Findings, m.shared...)
+		r.Findings = slices.Concat(r.Findings, m.shared)
 	}
+	return r
 }
 
 // Unresolved returns a note on something that the input does not show.
@@ -153,10 +145,6 @@ func Misencoded(at text.Text, cause, remedy string) finding.Finding {
 
 // SaveAsUTF8 is the way out for a file whose first line a program cannot see.
 const SaveAsUTF8 = "save it as UTF-8, with nothing before its first line"
-
-func underControlFlow(at text.Text) finding.Finding {
-	return Unresolved(at.Place(), "this is under control flow, so the Node may differ", "check the file that the machine really gets")
-}
 
 var plainPath = regexp.MustCompile(`^[\w./@${}%-]{1,200}$`)
 

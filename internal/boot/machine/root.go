@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -16,7 +17,7 @@ import (
 // A root is a machine's root directory, whose files are read when something names them.
 type root struct {
 	fs.FS
-	// contents keeps the origins of each file the same from one pass to the next.
+	// contents keeps the origins of each file the same from one outcome to the next.
 	contents map[string]text.Text
 	// err is the first error that does not mean that a file is absent.
 	err error
@@ -83,16 +84,14 @@ func (r *root) isScript(name string) bool {
 	return shebang.MatchString(strings.TrimPrefix(start, ByteOrderMark))
 }
 
-// load reads a file of the root into the machine, and returns nil if there is none.
-func (m *View) load(name string) *File {
+// load returns what the root has at a path, or nil if that is no file.
+func (m *View) load(name string) *entry {
 	resolved, ok := m.root.resolve(name)
-	if !ok || !m.Limits.Count(limit.Steps, 1, text.Text{}) {
+	if !ok || !m.Limits.Charge(limit.Record, 1, text.Text{}) {
 		return nil
 	}
 	if resolved == "dev/null" {
-		f := m.write(name, text.Text{})
-		f.Link = "/dev/null"
-		return f
+		return &entry{exists: true, link: "/dev/null"}
 	}
 	content, ok := m.root.contents[resolved]
 	if !ok {
@@ -104,10 +103,10 @@ func (m *View) load(name string) *File {
 			m.Limits.Refuse(limit.TooLarge(resolved))
 			return nil
 		}
-		content = m.admit(text.File(resolved, data), nil)
+		content = m.admit(text.File(resolved, data))
 		m.root.contents[resolved] = content
 	}
-	return m.write(name, m.fill(content))
+	return &entry{exists: true, parts: branch.ListOf(m.fill(content))}
 }
 
 // loadDir reads the files under a directory of the root into the machine.
@@ -126,7 +125,7 @@ func (m *View) loadDir(dir string) {
 		if name := path.Join(dir, entry.Name()); entry.IsDir() {
 			m.loadDir(name)
 		} else {
-			m.File(name)
+			m.latest(name)
 		}
 	}
 }

@@ -2,10 +2,7 @@ package machine
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
@@ -16,7 +13,9 @@ import (
 
 // A Prediction is what a launcher makes of its pieces on one minor.
 type Prediction struct {
-	Spec     nodemeta.Spec
+	Spec nodemeta.Spec
+	// Doubtful has the keys of Spec that something unseen may keep off the Node.
+	Doubtful []nodemeta.Key
 	Findings []finding.Finding
 	// Uncertain makes the verdict unknown, though no note says why. A warning must.
 	Uncertain bool
@@ -40,22 +39,24 @@ func (n *Node) Finish(predict Predictor) Judged {
 	}
 	// A file that is empty has no place of its own.
 	at := text.Place{File: cmp.Or(n.At.Place().File, m.name), Line: max(n.At.Place().Line, 1)}
-	judged := Judged{Place: at, Launcher: n.launcher, Minor: minor, Verdict: Joins, on: m}
-	var uncertainFaults []finding.Finding
+	judged := Judged{Place: at, Launcher: n.launcher, Minor: minor, Verdict: Joins, machine: m.place, byScript: n.byScript}
+	faulty := map[string]bool{}
 	for _, f := range findings {
 		if f.Place.Line == 0 {
 			f.Place = cmp.Or(text.Place{File: f.Place.File, Line: min(1, len(f.Place.File))}, at)
 		}
 		isLoss := f.Code == finding.Lost
+		if f.Severity == finding.Error && !isLoss {
+			faulty[f.Key] = true
+		}
 		switch {
 		case f.Code == finding.Limit:
 			m.Limits.Refuse(f)
 		case f.Severity != finding.Error:
-		case n.conditional[f.Place] || changes != nil || m.fromUnusedFile || isLoss && n.mayDiffer:
+		case n.obscure[f.Place]:
+			f.Severity, prediction.Uncertain = finding.Warning, true
+		case n.doubted || changes != nil:
 			f.Severity = finding.Warning
-			if !isLoss {
-				uncertainFaults = append(uncertainFaults, f)
-			}
 		case !isLoss:
 			judged.Verdict = Fails
 		}
@@ -64,34 +65,16 @@ func (n *Node) Finish(predict Predictor) Judged {
 		}
 		judged.Findings = append(judged.Findings, f)
 	}
-	if judged.Verdict != Fails {
-		judged.Spec = n.withoutFaulty(prediction.Spec, uncertainFaults)
-	}
+	judged.from = &sources{texts: slices.Concat(n.contents, n.texts)}
+	judged.marks = n.marksOf(prediction, faulty, judged.from)
 	return judged
 }
 
-// withoutFaulty returns the Spec less the entries that an uncertain fault names, since a Node
-// that joins cannot have them. If the launcher is under control flow too, nothing is certain.
-func (n *Node) withoutFaulty(s nodemeta.Spec, faults []finding.Finding) nodemeta.Spec {
-	if len(faults) == 0 {
-		return s
-	}
-	faulty := map[string]bool{}
-	for _, f := range faults {
-		if n.conditional[f.Place] && n.Machine.Flow.Conditional.Overlaps(n.At) {
-			return nodemeta.Spec{}
-		}
-		faulty[f.Key] = true
-	}
-	maps.DeleteFunc(s.Labels, func(name, _ string) bool { return faulty[nodemeta.Key{Kind: nodemeta.Label, Name: name}.String()] })
-	s.Taints = slices.DeleteFunc(s.Taints, func(t corev1.Taint) bool { return faulty[nodemeta.TaintKey(t).String()] })
-	return s
-}
-
-// notesOnChanges returns a note for each [Machine.Change] to a file that may bear on the Node.
+// notesOnChanges returns a note for each file that may bear on the Node, and that something
+// has changed in a way that is not followed.
 func (n *Node) notesOnChanges() []finding.Finding {
 	m := n.Machine
-	if len(m.changes) == 0 {
+	if len(m.changed) == 0 || !m.Limits.Charge(limit.Step, len(m.changed)*(4+len(n.paths)/16), n.At) {
 		return nil
 	}
 	var used text.Set
@@ -99,14 +82,14 @@ func (n *Node) notesOnChanges() []finding.Finding {
 		used.Add(t)
 	}
 	var notes []finding.Finding
-	for name, at := range m.changes {
-		if !m.Limits.Count(limit.Steps, 1, n.At) {
-			break
+	for _, name := range m.changed {
+		bears := slices.Contains(n.paths, name) || m.Catalog.BearsOnNode(name)
+		if !bears && !slices.ContainsFunc(m.latest(name).written.Items(), used.Overlaps) {
+			continue
 		}
-		f := m.byPath[name]
-		if slices.Contains(n.paths, name) || m.Catalog.BearsOnNode(name) || f != nil && used.Overlaps(f.Content) {
+		if e := m.entry(name); e != nil && e.changed && (bears || slices.ContainsFunc(e.parts.Items(), used.Overlaps)) {
 			cause := "this changes " + ShownPath(name) + " in a way that is not followed"
-			notes = append(notes, Unresolved(at, cause, "write the file whole, or check the machine's root"))
+			notes = append(notes, Unresolved(e.changedAt, cause, "write the file whole, or check the machine's root"))
 		}
 	}
 	return notes

@@ -1,13 +1,12 @@
 package machine
 
 import (
-	"iter"
-	"path"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
@@ -20,40 +19,87 @@ import (
 // has the methods that write files and run commands.
 type View struct {
 	*Reading
+	*state
+	moment
+}
+
+// state is all that a machine has.
+type state struct {
+	// Logic has the conditions of its scripts. Unseen is the one that code and programs which the
+	// input lacks change all that they could. It is one for them all, since what stays true if
+	// each does its worst stays true if only some do.
+	Logic  *branch.Logic
+	Unseen branch.Condition
+	// raced is the condition that a launcher gets the files which are written while it starts.
+	// supposed is that it gets those which are written afterwards. That is never so, and only
+	// shows what they would have given.
+	raced, supposed branch.Condition
+	// failed and stumbled are the conditions of [Machine.Fail].
+	failed, stumbled branch.Condition
+	// outcome is nil until the machine boots. Until then nothing may ask for a [File].
+	outcome *branch.Outcome
+
+	// place is where the machine is described.
+	place text.Place
 	// depth is the number of files and scripts that the present one is inside.
 	depth int
 	// root is set if the machine's files are all there, so that any other is absent.
 	root *root
 
-	// files are in the order in which they were first written.
-	files  []*File
-	byPath map[string]*File
-	// appended has what has yet to be joined to the content of files.
-	appended map[*File][]text.Text
-	// changes has, by path, where something changes a file in a way that we cannot see.
-	changes map[string]text.Place
+	// clock counts the edits of files, and booted is its value when the machine began to boot.
+	clock, booted int
+	launched      moment
+	starts        map[string]start
+	// revisions has the latest for each of paths, and entries what some are on the outcome.
+	revisions map[string]*revision
+	entries   map[*revision]*entry
+	// paths are in the order in which they were first written. Those in changed have had a [Change].
+	paths, changed []string
+	// index has, for each directory, the paths right under it that are indexed.
+	index   map[string][]string
+	indexed map[string]bool
 	// dirs has the directories that scripts make.
 	dirs     map[string]bool
+	loose    []branch.Value[*File]
 	messages []*File
-	commands []*Command
-	services map[string]*Service
-	masked   map[string]bool
-	pool     *Pool
+	ran      map[fileKey]bool
+
+	calls []call
+	// commands are those of the first callsSeen calls that run on the outcome.
+	commands  []*Command
+	callsSeen int
+	// callsBooted is the number of those that the machine had when it began to boot.
+	callsBooted int
+	services    map[string]*Service
+	masked      map[string]bool
+	pool        *Pool
 
 	// shared are the findings that hold for each of its Nodes.
 	shared []finding.Finding
 	// doubts are such notes too, but mean nothing if there is no Node.
 	doubts []finding.Finding
-	// fromUnusedFile says that nothing is seen to use the file that it comes from, so no
-	// error is certain.
-	fromUnusedFile bool
-	losses         []loss
-	// nodes has the indexes of its Nodes in the report.
-	nodes []int
+	// doubted is set by [Machine.DoubtAll].
+	doubted bool
+	losses  []loss
+	nodes   []Judged
+	// described has the findings of no Node, and the reports of other machines.
+	described Report
 
-	children []*Machine
-	// givenToChild has the user data that a launcher has made a child of.
+	children     []*Machine
 	givenToChild text.Set
+}
+
+// A fileKey is a path, or else a loose file.
+type fileKey struct {
+	path  string
+	loose *File
+}
+
+func keyOf(f *File) fileKey {
+	if f.Path != "" {
+		return fileKey{path: f.Path}
+	}
+	return fileKey{loose: f}
 }
 
 // A Pool is a group of machines whose provisioner writes their user data anew, and adds to it.
@@ -70,11 +116,14 @@ func (m *View) IsRoot() bool { return m.root != nil }
 // HasNodes reports whether a launcher that was asked earlier has found a Node for the machine.
 func (m *View) HasNodes() bool { return len(m.nodes) > 0 }
 
+// HasCommands reports whether, on any path, the machine runs a command that a launcher reads.
+func (m *View) HasCommands() bool { return len(m.calls) > 0 }
+
 // Pool returns the pool that the machine is in, or nil.
 func (m *View) Pool() *Pool { return m.pool }
 
-// Commands returns, in order, the commands that ran and are not a shell's own.
-func (m *View) Commands() []*Command { return m.commands }
+// HasRun reports whether a file has been run as a script or a unit.
+func (m *View) HasRun(f *File) bool { return m.ran[keyOf(f)] }
 
 // Messages returns the MIME messages of its user data that have a [Part] for a launcher.
 func (m *View) Messages() []*File { return m.messages }
@@ -94,116 +143,38 @@ func (m *View) HasPlaceholder(s string) bool {
 	return placeholder.In(s)
 }
 
-// absolute returns the one spelling of a path. A relative one starts at the root.
-func absolute(name string) string {
-	if !path.IsAbs(name) {
-		name = "/" + name
-	}
-	return path.Clean(name)
-}
-
-// File returns the file at an absolute path, through any links, or nil if the input
-// has none. A launcher asks through [Node.Open] for one that must be there.
-func (m *View) File(name string) *File {
-	name = absolute(name)
-	for range limit.MaxDepth {
-		f := m.byPath[name]
-		switch {
-		case f == nil && m.IsRoot():
-			return m.load(name)
-		case f == nil:
-			return nil
-		case m.byPath[f.Link] == nil:
-			return m.Flush(f)
-		}
-		name = f.Link
-	}
-	return nil
-}
-
-// Files returns the files so far, loose or not, in the order in which they were first
-// written. Until it is given to [View.Flush], each may lack what was appended to it.
-func (m *View) Files() []*File { return m.files }
-
-// Flush joins to f what has been appended to it, and returns f.
-func (m *View) Flush(f *File) *File {
-	more := m.appended[f]
-	if more == nil {
-		return f
-	}
-	delete(m.appended, f)
-	content := text.Join(append([]text.Text{f.Content}, more...), "")
-	if m.Limits.Count(limit.Unpacked, content.Size(), content) {
-		f.Content, f.parsed = content, nil
-		f.HasTerm = m.Mentions.Enter(content, nil) > 0
-	}
-	return f
-}
-
-// Dir returns the files under a directory, at any depth, in the order of their paths.
-func (m *View) Dir(name string) []*File {
-	prefix := strings.TrimSuffix(absolute(name), "/") + "/"
-	if m.IsRoot() {
-		m.loadDir(prefix)
-	}
-	var files []*File
-	for _, f := range m.files {
-		if strings.HasPrefix(f.Path, prefix) {
-			files = append(files, m.Flush(f))
-		}
-	}
-	slices.SortFunc(files, func(a, b *File) int { return strings.Compare(a.Path, b.Path) })
-	return files
-}
-
 // usualDirs are the directories that every image has.
 var usualDirs = []string{"/", "/etc", "/etc/default", "/etc/sysconfig", "/usr/local/bin", "/tmp"}
 
 // IsDir reports whether a path is known to be a directory.
 func (m *View) IsDir(name string) bool {
-	return m.dirs[name] || strings.HasSuffix(name, ".d") || slices.Contains(usualDirs, name) ||
+	return m.dirs[name] || len(m.index[name]) > 0 || strings.HasSuffix(name, ".d") || slices.Contains(usualDirs, name) ||
 		slices.ContainsFunc(m.Catalog.Traits, func(t Traits) bool { return slices.Contains(t.Dirs, name) })
 }
 
-// IsChanged reports whether [Machine.Change] holds for the file at a path.
-func (m *View) IsChanged(name string) bool {
-	_, changed := m.changes[absolute(name)]
-	return changed
-}
-
-// Holding yields each file, loose or not, that holds any of the words.
-func (m *View) Holding(words ...string) iter.Seq[*File] {
-	return func(yield func(*File) bool) {
-		for _, f := range m.files {
-			if !m.Limits.Refused() && m.Flush(f).Has(words...) && !yield(f) {
-				return
-			}
-		}
-	}
-}
-
-// child returns an empty machine, which boots after m has.
-func (m *View) child() *Machine {
-	c := newMachine(m.Reading)
-	c.depth, c.doubts, c.fromUnusedFile = m.depth+1, slices.Clip(m.doubts), m.fromUnusedFile
-	m.children = append(m.children, c)
+// child returns an empty machine for a text of this one.
+func (m *View) child(of text.Text) *Machine {
+	m.Limits.Charge(limit.Record, 4, of)
+	c := newMachine(m.Reading, of.Place())
+	c.depth, c.doubts, c.doubted = m.depth+1, slices.Clip(m.doubts), m.doubted
 	return c
 }
 
 // Describe makes another machine of user data that a file of this one holds. The pool may
 // be nil. Each Node of the other machine gets the doubts.
 func (m *View) Describe(userData text.Text, pool *Pool, doubts ...finding.Finding) {
-	c := m.child()
+	c := m.child(userData)
 	c.pool = pool
 	c.AddDoubts(doubts...)
+	m.children = append(m.children, c)
 	m.givenToChild.Add(userData)
 	m.Catalog.hooks.UnpackUserData(c, userData)
 }
 
-// Provision returns another machine, with the files and commands that a bootstrap config
-// lists. A launcher that gives the config's Node starts it on that machine.
-func (m *View) Provision(doc *document.File, spec *yaml.Node) *View {
-	c := m.child()
+// Provision boots another machine, with the files and commands that a bootstrap config lists.
+// A launcher that gives the config's Nodes does so in find, which may be nil.
+func (m *View) Provision(doc *document.File, spec *yaml.Node, find func(*View) []Judged) {
+	c := m.child(doc.Text(spec))
 	m.Catalog.hooks.Provision(c, doc, spec)
-	return &c.View
+	m.AddReport(m.Catalog.hooks.Boot(c, find))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
@@ -19,9 +20,9 @@ type Ledger struct {
 	byOrigin map[text.Origin]*Mention
 	// mentioned has the bytes of the mentions, and hinted those of every term.
 	mentioned, hinted text.Set
-	// used has the bytes that, in this pass, have gone into a Node, have given a finding,
-	// or were overridden on purpose.
-	used text.Set
+	// used has the bytes that have gone into a Node, have given a finding, or were overridden
+	// on purpose. It has one more set for each call of [Ledger.Apart] that has not returned.
+	used []text.Set
 }
 
 // A Mention is one place where the input may set labels or taints.
@@ -33,26 +34,21 @@ type Mention struct {
 	UnreadReason string
 
 	comment bool
-	// accounted says that a finished pass has accounted for it.
-	accounted bool
 	// possible says that the word has other meanings too.
 	possible bool
-	// within is the blob from which its text was decoded, if there is one.
-	within *Mention
 }
 
 // NewLedger returns an empty ledger for the terms of a vocabulary.
 func NewLedger(v *Vocabulary, limits *limit.Meter) *Ledger {
-	return &Ledger{search: search{vocabulary: v}, limits: limits, byOrigin: map[text.Origin]*Mention{}}
+	return &Ledger{search: search{vocabulary: v}, limits: limits, byOrigin: map[text.Origin]*Mention{}, used: make([]text.Set, 1)}
 }
 
 // Holds is [Vocabulary.Holds], but remembers the blobs of s for when it is entered.
 func (l *Ledger) Holds(s string, least Weight) bool { return l.search.holds(s, least) }
 
-// Enter adds the mentions of t, and returns the weight of its heaviest term. If t was
-// decoded from a blob, within is the blob's mention. A text is entered again whenever it
-// is taken out of its quotes, because only then do its own comments show.
-func (l *Ledger) Enter(t text.Text, within *Mention) (heaviest Weight) {
+// Enter adds the mentions of t, and returns the weight of its heaviest term. A text is
+// entered again whenever it is taken out of its quotes, because only then do its own comments show.
+func (l *Ledger) Enter(t text.Text) (heaviest Weight) {
 	comments := NewCommentFinder(t.String())
 	for h := range l.search.hits(t.String(), 0, query{least: Hint}) {
 		at, comment := t.Slice(h.start, h.end), comments.InComment(h.start)
@@ -68,7 +64,10 @@ func (l *Ledger) Enter(t text.Text, within *Mention) (heaviest Weight) {
 			if !l.limits.Count(limit.Mentions, 1, at) {
 				break
 			}
-			m = &Mention{At: at, Blob: h.blob, possible: h.weight == Possible, within: within}
+			m = &Mention{At: at, Blob: h.blob, possible: h.weight == Possible}
+			if h.meant != "" {
+				m.UnreadReason = fmt.Sprintf("capital and small letters count, and it should be %q", h.meant)
+			}
 			l.add(m)
 		}
 		m.comment = comment
@@ -76,13 +75,15 @@ func (l *Ledger) Enter(t text.Text, within *Mention) (heaviest Weight) {
 			l.mentioned.Add(at)
 		}
 	}
+	l.limits.Charge(limit.Copied, 2*l.search.decoded, t)
+	l.search.decoded = 0
 	return heaviest
 }
 
 // EnterGzip is [Ledger.Enter] for gzip data, which is one mention if it holds any.
-func (l *Ledger) EnterGzip(blob text.Text, within *Mention) {
+func (l *Ledger) EnterGzip(blob text.Text) {
 	if l.Holds(blob.String(), Certain) {
-		l.add(&Mention{At: blob, Blob: true, within: within})
+		l.add(&Mention{At: blob, Blob: true})
 		l.mentioned.Add(blob)
 	}
 }
@@ -101,13 +102,13 @@ func (l *Ledger) In(t text.Text) bool { return l.mentioned.Overlaps(t) }
 // HintIn reports whether t has any byte of a term, be it only a [Hint].
 func (l *Ledger) HintIn(t text.Text) bool { return l.hinted.Overlaps(t) }
 
-// isOpen reports whether this pass has yet to account for the mention.
-func (l *Ledger) isOpen(m *Mention) bool { return !m.comment && !l.used.Overlaps(m.At) }
+// isOpen reports whether the mention has yet to be accounted for.
+func (l *Ledger) isOpen(m *Mention) bool { return !m.comment && !l.AnyUsed(m.At) }
 
-// Open yields the mentions of t that this pass has yet to account for.
+// Open yields the mentions of t that have yet to be accounted for.
 func (l *Ledger) Open(t text.Text) iter.Seq[*Mention] {
 	return func(yield func(*Mention) bool) {
-		if !l.In(t) {
+		if !l.In(t) || !l.limits.Charge(limit.Copied, 2*t.Len(), t) {
 			return
 		}
 		for h := range l.search.hits(t.String(), 0, query{least: Possible, inPart: true}) {
@@ -128,10 +129,12 @@ func (l *Ledger) HasOpen(t text.Text) bool {
 
 // MarkUsed accounts for the mentions of t with no finding. That is right if a Node is
 // made from them, or if something overrides or clears them on purpose.
-func (l *Ledger) MarkUsed(t text.Text) { l.used.Add(t) }
+func (l *Ledger) MarkUsed(t text.Text) { l.used[len(l.used)-1].Add(t) }
 
-// AnyUsed reports whether any byte of t has been marked as used in this pass.
-func (l *Ledger) AnyUsed(t text.Text) bool { return l.used.Overlaps(t) }
+// AnyUsed reports whether any byte of t has been marked as used.
+func (l *Ledger) AnyUsed(t text.Text) bool {
+	return slices.ContainsFunc(l.used, func(used text.Set) bool { return used.Overlaps(t) })
+}
 
 // SetUnreadReason sets [Mention.UnreadReason] for each open mention of t.
 func (l *Ledger) SetUnreadReason(t text.Text, reason string) {
@@ -140,14 +143,19 @@ func (l *Ledger) SetUnreadReason(t text.Text, reason string) {
 	}
 }
 
-// EndPass keeps what the pass has accounted for. The next one starts afresh, so that it
-// reads a mention that they share in the same way.
-func (l *Ledger) EndPass() {
-	for _, m := range l.mentions {
-		m.accounted = m.accounted || !l.isOpen(m)
-	}
-	l.used = text.Set{}
+// Apart calls read, and then takes back and returns what that has marked as used. Each
+// outcome of an input thus finds the same mentions open.
+func (l *Ledger) Apart(read func()) text.Set {
+	depth := len(l.used)
+	l.used = append(l.used, text.Set{})
+	read()
+	used := l.used[depth]
+	l.used = l.used[:depth]
+	return used
 }
+
+// MarkAllUsed is [Ledger.MarkUsed] for a set that [Ledger.Apart] has returned.
+func (l *Ledger) MarkAllUsed(used text.Set) { l.used[len(l.used)-1].AddSet(used) }
 
 // String returns how a message refers to the mention.
 func (m *Mention) String() string {
@@ -157,12 +165,12 @@ func (m *Mention) String() string {
 	return fmt.Sprintf("%q", m.At.String())
 }
 
-// Unread returns a note for each mention that no pass has accounted for. A possible
+// Unread returns a note for each mention that nothing has accounted for. A possible
 // one gets a note only if the input would else give no answer at all.
 func (l *Ledger) Unread(hasNodes bool) []finding.Finding {
 	var notes []finding.Finding
 	for _, m := range l.mentions {
-		if m.accounted || m.possible && hasNodes {
+		if !l.isOpen(m) || m.possible && hasNodes {
 			continue
 		}
 		notes = append(notes, finding.Finding{

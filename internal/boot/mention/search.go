@@ -20,6 +20,8 @@ type search struct {
 	// budget is the search's own, since it looks into blobs that a format then opens too.
 	budget  userdata.Budget
 	gzipped int
+	// decoded counts the bytes that have come out of blobs.
+	decoded int
 }
 
 // maxGzipped bounds the blobs of gzip. To set up a reader costs as much as to inflate 2 KiB.
@@ -33,6 +35,9 @@ func (q *search) holds(s string, least Weight) bool { return q.weigh(s, 0, least
 func (q *search) weigh(s string, depth int, least, enough Weight) (heaviest Weight) {
 	if userdata.IsGzip(text.Plain(s)) {
 		return q.remember(s, func() Weight { return q.weighGzip(s, depth) })
+	}
+	if depth > 0 {
+		q.decoded += len(s)
 	}
 	decoded, _ := text.Decode(text.Plain(s))
 	comments := NewCommentFinder(decoded.String())

@@ -1,8 +1,7 @@
 // Package mention finds where an input mentions node labels or taints, and accounts for
 // each mention, so that none is passed over in silence. Its callers say which words count.
 //
-// A [Vocabulary] searches for the words, a [Ledger] knows which mentions have been used,
-// and a [Flow] steers one pass after another to those in branches that were not taken.
+// A [Vocabulary] searches for the words, and a [Ledger] knows which mentions have been used.
 package mention
 
 import (
@@ -82,8 +81,9 @@ func NewVocabulary(terms []Term) *Vocabulary {
 	return v
 }
 
+// hash is the same for capital and small letters.
 func hash(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16) * 0x9e3779b1 >> 20
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | 0x202020) * 0x9e3779b1 >> 20
 }
 
 // Holds reports whether s has, outside comments, a term of at least that weight: in its
@@ -97,6 +97,8 @@ type hit struct {
 	start, end int
 	weight     Weight
 	blob, key  bool
+	// meant is the term, if the text has it in another letter case.
+	meant string
 }
 
 // A query says which terms a search is for.
@@ -124,18 +126,22 @@ func (v *Vocabulary) longHits(s string, q query, yield func(hit) bool) bool {
 		for set := v.longWith[hash(s[at:at+3])] &^ unwanted; set != 0; set &= set - 1 {
 			t, bit := &v.long[bits.TrailingZeros64(set)], set&-set
 			for i := max(0, at-stride+1); i <= at; i++ {
-				if s[i] != t.Word[0] {
+				if s[i]|0x20 != t.Word[0]|0x20 {
 					continue
 				}
 				end, ok := t.match(s, i)
 				if !ok {
 					continue
 				}
-				if seen&bit == 0 && (t.Weight < q.least || !q.inPart && !strings.Contains(s, t.With)) {
+				if seen&bit == 0 && (t.Weight < q.least || !q.inPart && !t.isWith(s)) {
 					unwanted |= bit
 				}
 				seen |= bit
-				if unwanted&bit == 0 && !yield(hit{start: i, end: end, weight: t.Weight, key: t.Key}) {
+				h := hit{start: i, end: end, weight: t.Weight, key: t.Key}
+				if !strings.HasPrefix(s[i:], t.Word) {
+					h.meant = t.Word + strings.Repeat("s", end-i-len(t.Word))
+				}
+				if unwanted&bit == 0 && !yield(h) {
 					return false
 				}
 			}
@@ -163,6 +169,8 @@ func (v *Vocabulary) shortHits(s string, yield func(hit) bool) {
 func (t *Term) match(s string, i int) (end int, ok bool) {
 	rest, ok := strings.CutPrefix(s[i:], t.Word)
 	switch {
+	case !ok && t.Weight == Certain:
+		return t.matchInOtherCase(s, i)
 	case !ok || t.Weight == Hint:
 	case t.Key:
 		ok = strings.HasPrefix(strings.TrimLeft(rest, `"'\ `), ":") && (i == 0 || !isNameByte(s[i-1]) || strings.HasSuffix(s[:i], `\n`))
@@ -173,6 +181,27 @@ func (t *Term) match(s string, i int) (end int, ok bool) {
 		ok = (rest == "" || !isNameByte(rest[0])) && (plural || i < 2 || s[i-1] != '-' || !isAlphanumeric(s[i-2]))
 	}
 	return len(s) - len(rest), ok
+}
+
+// matchInOtherCase is match for a word whose letters have another case. Such a word is mostly
+// the name of a variable, so it counts only as a flag, a key or the name of a table.
+func (t *Term) matchInOtherCase(s string, i int) (end int, ok bool) {
+	end = min(i+len(t.Word), len(s))
+	if !strings.EqualFold(s[i:end], t.Word) {
+		return 0, false
+	}
+	if !t.Key && end < len(s) && s[end]|0x20 == 's' {
+		end++
+	}
+	isFlag := !t.Key && (t.Word[0] == '-' || strings.HasSuffix(s[:i], "--")) && (end == len(s) || !isNameByte(s[end]))
+	next := strings.TrimLeft(s[end:min(end+8, len(s))], `"'+ `)
+	isKey := strings.HasPrefix(next, ":") || strings.Contains(t.Word, "-") && strings.IndexAny(next, "]=.") == 0
+	return end, isFlag || isKey && (i == 0 || !isNameByte(s[i-1]))
+}
+
+// isWith reports whether s has the word that the term counts only with, in any letter case.
+func (t *Term) isWith(s string) bool {
+	return strings.Contains(s, t.With) || t.Weight == Certain && t.Key && strings.Contains(strings.ToLower(s), strings.ToLower(t.With))
 }
 
 func isNameByte(c byte) bool { return isAlphanumeric(c) || c == '-' || c == '_' }

@@ -67,8 +67,8 @@ func TestAVocabularyDropsNoTermInSilence(t *testing.T) {
 func TestAMentionIsOpenInAPartThatLacksTheWordItCountsWith(t *testing.T) {
 	ledger := NewLedger(NewVocabulary(sample), &limit.Meter{})
 	with, without := text.File("a", "k3s --labels"), text.File("b", "k4s --labels")
-	ledger.Enter(with, nil)
-	ledger.Enter(without, nil)
+	ledger.Enter(with)
+	ledger.Enter(without)
 	if !ledger.HasOpen(with.From(4)) || ledger.HasOpen(without.From(4)) {
 		t.Error("the word must be open in the first file, and only there")
 	}

@@ -3,8 +3,11 @@ package service
 import (
 	"cmp"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/finding"
@@ -14,43 +17,84 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// environment returns the variables of the service. A file wins over Environment=,
-// whichever stands first. If the result matters, a file that the input lacks is noted.
-func (s *service) environment(matters bool) *machine.Environment {
+// An environment is what a command of a service gets.
+type environment struct {
+	variables *machine.Environment
+	// files are those that it was read from, and reads their paths with those that the service depends on.
+	files []*machine.File
+	reads []string
+	// findings hold for each Node of the command. WithNotes has those too, and a note for each file
+	// that the input lacks, for a command that may use a variable.
+	findings, withNotes []finding.Finding
+}
+
+// environment returns that of the next command. systemd reads the files again for each. A file wins
+// over Environment=, whichever stands first.
+func (s *service) environment() *environment {
+	named := s.Settings["EnvironmentFile"]
+	found := make([][]*machine.File, len(named))
+	for i, pattern := range named {
+		found[i] = glob(s.m, strings.TrimPrefix(systemd.Specifiers(pattern, nil).String(), "-"))
+	}
+	files := slices.Concat(found...)
+	s.m.Limits.Charge(limit.Step, 2*len(named), text.Text{})
+	if s.cached != nil && slices.Equal(s.cached.files, files) {
+		return s.cached
+	}
+	env := &environment{files: files, reads: slices.Clip(s.Reads), findings: slices.Clip(s.Findings)}
+	vars := s.assigned()
+	var notes []finding.Finding
+	for i, pattern := range named {
+		name, optional := strings.CutPrefix(systemd.Specifiers(pattern, nil).String(), "-")
+		for _, f := range found[i] {
+			env.reads = append(env.reads, f.Path)
+			vars.ReadFile(f)
+		}
+		env.reads = append(env.reads, name)
+		switch {
+		case len(found[i]) > 0:
+		case s.m.IsRoot() && !optional && !s.m.IsChanged(name):
+			cause := "systemd does not start the service, because " + machine.ShownPath(name) + " is absent"
+			env.findings = append(env.findings, finding.Fault(pattern.Place(), cause, `add the file, or put "-" before its name`))
+		case !s.m.IsRoot():
+			notes = append(notes, machine.Lacks(name, pattern))
+			if !s.m.Catalog.IsWritten(name) {
+				vars.doubt(pattern)
+			}
+		}
+	}
+	s.unset(vars)
+	env.variables, env.withNotes = vars.env, slices.Concat(env.findings, notes)
+	s.cached = env
+	return env
+}
+
+// assigned returns the variables of Environment=.
+func (s *service) assigned() *Variables {
 	vars := NewVariables(s.m, nil)
 	for _, list := range s.Settings["Environment"] {
 		if !s.m.Limits.MayParse(list) {
-			return nil
+			break
 		}
 		for _, a := range systemd.Environment(placeholder.ConcealSpaced(list), s.noticeInEnvironment) {
 			vars.set(a.Name, systemd.Specifiers(a.Value, nil), a.Value.Len() == 0)
 		}
 	}
-	for _, named := range s.Settings["EnvironmentFile"] {
-		name, optional := strings.CutPrefix(systemd.Specifiers(named, nil).String(), "-")
-		files := glob(s.m, name)
-		for _, f := range files {
-			s.Reads = append(s.Reads, f.Path)
-			vars.ReadFile(f)
-		}
-		s.Reads = append(s.Reads, name)
-		switch {
-		case len(files) > 0:
-		case s.m.IsRoot() && !optional:
-			cause := "systemd does not start the service, because " + machine.ShownPath(name) + " is absent"
-			s.Findings = append(s.Findings, finding.Fault(named.Place(), cause, `add the file, or put "-" before its name`))
-		case !s.m.IsRoot() && matters:
-			s.Findings = append(s.Findings, machine.Lacks(name, named))
-		}
-	}
+	return vars
+}
+
+func (s *service) unset(vars *Variables) {
 	for _, list := range s.Settings["UnsetEnvironment"] {
+		if !s.m.Limits.MayParse(list) {
+			break
+		}
 		for _, word := range systemd.Words(list, nil) {
-			if name, value, exact := word.Cut("="); !exact || vars.values[name.String()].String() == value.String() {
+			if name, value, exact := word.Cut("="); !exact || vars.value(name.String()).String() == value.String() {
 				vars.set(name.String(), value.Slice(0, 0), true)
+				vars.env = vars.env.WithSetting(name.String(), branch.Of(machine.Setting{State: machine.Absent}))
 			}
 		}
 	}
-	return vars.env
 }
 
 func (s *service) noticeInEnvironment(o systemd.Oddity, at text.Text) {
@@ -70,7 +114,6 @@ func glob(m *machine.View, pattern string) (files []*machine.File) {
 		}
 		return files
 	}
-	m.Limits.Count(limit.Steps, len(m.Files())/8, text.Text{})
 	for _, f := range m.Dir(path.Dir(pattern)) {
 		if ok, _ := path.Match(pattern, f.Path); ok {
 			files = append(files, cmp.Or(m.File(f.Path), f))
@@ -81,31 +124,45 @@ func glob(m *machine.View, pattern string) (files []*machine.File) {
 
 // Environment returns the variables that a service which has started gives its commands.
 func Environment(m *machine.View, s *machine.Service) *machine.Environment {
-	return (&service{s, m}).environment(false)
+	return (&service{Service: s, m: m}).environment().variables
 }
 
 // Variables builds the environment of a service.
 type Variables struct {
-	m      *machine.View
-	env    *machine.Environment
+	m   *machine.View
+	env *machine.Environment
+	// values has those that have been set here, over the environment start.
 	values map[string]text.Text
+	start  *machine.Environment
 }
 
 // NewVariables starts from an environment, which may be nil.
 func NewVariables(m *machine.View, env *machine.Environment) *Variables {
-	return &Variables{m: m, env: env, values: env.Values()}
+	return &Variables{m: m, env: env, start: env, values: map[string]text.Text{}}
 }
 
 // Environment returns the variables so far.
 func (v *Variables) Environment() *machine.Environment { return v.env }
 
+// value returns what the input last gave a variable, whatever may have changed that since.
+func (v *Variables) value(name string) text.Text {
+	if value, ok := v.values[name]; ok {
+		return value
+	}
+	setting, _ := v.start.Lookup(name, v.m.Limits)
+	known, _ := setting.Constant()
+	return known.Value
+}
+
+// doubt records that something unseen, at a text, may set any variable again.
+func (v *Variables) doubt(at text.Text) {
+	v.env = v.env.WithDoubt(&machine.Doubt{When: v.m.Unseen, Token: v.m.NewToken("$_", at)})
+}
+
 // set assigns a variable. A new value is ordinary layering. But where it drops a key
 // that the old one had, its author may not have known of the old.
 func (v *Variables) set(name string, value text.Text, clears bool) {
-	if old := v.values[name]; v.m.Mentions.HasOpen(old) {
-		if v.m.Flow.Conditional.Overlaps(value) {
-			v.m.Flow.Skipped.Add(old)
-		}
+	if old := v.value(name); v.m.Mentions.HasOpen(old) {
 		if clears || hasKeysOf(value.String(), old) {
 			v.m.Mentions.MarkUsed(old)
 		} else {
@@ -149,6 +206,9 @@ func (v *Variables) ReadFile(f *machine.File) {
 		v.m.Lose(f.Content, "systemd cannot read an environment file that is saved as UTF-16", "save it as UTF-8")
 		return
 	}
+	if f.Partial && !v.m.IsRoot() {
+		v.doubt(f.Content)
+	}
 	for i, a := range systemd.EnvironmentFile(f.Content, nil) {
 		switch {
 		case i == 0 && f.BOM && strings.HasPrefix(strings.TrimLeft(f.Content.String(), " \t"), a.Name):
@@ -158,8 +218,16 @@ func (v *Variables) ReadFile(f *machine.File) {
 		case systemd.IsName(a.Name):
 			v.set(a.Name, a.Value, false)
 		}
-		if rest := a.ContinuedCRLF; rest.Len() > 0 && v.m.Limits.Count(limit.Unpacked, rest.Len(), rest) {
+		if rest := a.ContinuedCRLF; rest.Len() > 0 && v.m.Limits.Charge(limit.Unpacked, rest.Len(), rest) {
 			v.m.Mentions.SetUnreadReason(rest, "systemd does not continue a line of an environment file that ends in CRLF")
 		}
 	}
+	if hole := placeholderLine.FindStringIndex(f.Content.String()); hole != nil {
+		v.doubt(f.Content.From(hole[0]))
+	} else if f.Content.Len() == 0 && f.Path != "" && v.m.IsChanged(f.Path) {
+		v.doubt(f.Content)
+	}
 }
+
+// placeholderLine matches a line that a template fills in, and that may so become any assignments.
+var placeholderLine = regexp.MustCompile(`(?m)^[ \t]*\$[\w{}]+[ \t\r]*$`)

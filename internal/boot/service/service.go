@@ -31,6 +31,8 @@ func Traits() machine.Traits { return machine.Traits{Dirs: unitDirs} }
 type service struct {
 	*machine.Service
 	m *machine.View
+	// cached is the environment that its last command got.
+	cached *environment
 }
 
 // start follows the commands of the service that the files describe, in order.
@@ -52,7 +54,7 @@ func (s *service) start(files []*machine.File, commands Shell) {
 	}
 	starts, types := s.Settings["ExecStart"], s.Settings["Type"]
 	isOneshot := types != nil && types[len(types)-1].String() == "oneshot"
-	if len(starts) > 1 && !isOneshot && !slices.ContainsFunc(starts, s.m.Flow.Conditional.Overlaps) {
+	if len(starts) > 1 && !isOneshot {
 		s.Findings = append(s.Findings,
 			finding.Fault(starts[1].Place(), "systemd refuses a service with a second ExecStart=", "put an empty ExecStart= above it"))
 		for _, refused := range starts {
@@ -71,18 +73,20 @@ var runsShell = regexp.MustCompile(`sh +-\w*c `)
 
 // run follows the commands of one setting such as ExecStart=.
 func (s *service) run(line text.Text, commands Shell) {
-	if !s.m.Limits.Count(limit.Steps, 1, line) {
+	if !s.m.Limits.Charge(limit.Step, 1, line) {
 		return
 	}
-	// systemd reads the environment files again for each command.
-	run := &service{&machine.Service{Name: s.Name, Settings: s.Settings, Findings: slices.Clip(s.Findings), Reads: slices.Clip(s.Reads)}, s.m}
-	env := run.environment(strings.Contains(line.String(), "$") || strings.Contains(line.String(), "sh"))
+	env := s.environment()
+	run := &machine.Service{Name: s.Name, Settings: s.Settings, Seen: s.Seen, Findings: env.findings, Reads: env.reads}
+	if strings.Contains(line.String(), "$") || strings.Contains(line.String(), "sh") {
+		run.Findings = env.withNotes
+	}
 	if !runsShell.MatchString(line.String()) {
 		line = placeholder.ConcealSpaced(line)
 	}
 	words := systemd.Words(line, func(o systemd.Oddity, at text.Text) {
 		if o == systemd.UnclosedQuote {
-			run.Findings = append(run.Findings, finding.Fault(at.Place(), "systemd refuses a command with a quote that is never closed", "close it"))
+			run.Findings = append(slices.Clip(run.Findings), finding.Fault(at.Place(), "systemd refuses a command with a quote that is never closed", "close it"))
 		}
 	})
 	for len(words) > 0 {
@@ -90,11 +94,19 @@ func (s *service) run(line text.Text, commands Shell) {
 		if end < 0 {
 			end = len(words)
 		}
-		if args := run.expand(words[:end], env); len(args) > 0 {
-			commands.Exec(&machine.Command{Words: args, Env: env, Service: run.Service})
+		if args := s.expand(words[:end], env.variables); len(args) > 0 {
+			commands.Exec(&machine.Command{Words: args, Env: env.variables, Dir: s.workingDirectory(), Service: run})
 		}
 		words = words[min(end+1, len(words)):]
 	}
+}
+
+func (s *service) workingDirectory() string {
+	dirs := s.Settings["WorkingDirectory"]
+	if len(dirs) == 0 {
+		return ""
+	}
+	return strings.TrimPrefix(dirs[len(dirs)-1].String(), "-")
 }
 
 // expand returns the arguments of a command.
@@ -116,14 +128,11 @@ func (s *service) expand(words []systemd.Word, env *machine.Environment) (args [
 			args = append(args, t)
 		default:
 			args = append(args, systemd.Expand(t, func(name string, reference text.Text) text.Text {
-				value, ok := env.Lookup(name, s.m.Limits, reference)
-				if ok && s.m.Flow.Conditional.Overlaps(reference) {
-					s.m.Flow.Conditional.Add(value)
-				}
-				switch {
-				case ok && s.m.Limits.MayParse(value):
-					return s.m.Limits.Expand(placeholder.ConcealSpaced(value))
-				case s.m.IsRoot() && systemd.IsName(name):
+				switch setting := s.m.Getenv(env, name); {
+				case setting.State == machine.Given && s.m.Limits.MayParse(setting.Value):
+					return s.m.Limits.Copy(placeholder.ConcealSpaced(setting.Value))
+				case setting.State == machine.Doubted || placeholder.IsToken("$"+name):
+				case setting.State == machine.Absent || s.m.IsRoot() && systemd.IsName(name):
 					return reference.Slice(0, 0)
 				}
 				return reference

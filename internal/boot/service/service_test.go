@@ -40,7 +40,7 @@ func TestUnit(t *testing.T) {
 		{Name: "unseen file", File: unit(`EnvironmentFile=-/etc/default/kubelet`, `ExecStart=kubelet --node-labels=a=1 $A`),
 			Want: "systemd@3 unknown a=1 [note Unresolved@2, note Unresolved@3]", Says: []string{"/etc/default/kubelet"}},
 		{Name: "shell", File: unit(`Environment=A=1`, `ExecStart=/bin/sh -c 'exec kubelet --node-labels=a=$$A,b=$(echo 2)'`), Want: "systemd@3 joins a=1,b=2"},
-		{Name: "unseen wrapper", File: unit(`ExecStart=/opt/run-kubelet.sh start --node-labels=a=1`), Want: "systemd@2 unknown a=1 [note Unresolved@2]"},
+		{Name: "unseen wrapper", File: unit(`ExecStart=/opt/run-kubelet.sh start --node-labels=a=1`), Want: "systemd@2 unknown maybe a=1 [note Unresolved@2]"},
 		{Name: "a placeholder for the program", File: unit(`ExecStart={{ kubelet_bin }} --node-labels=a=1`), Want: "systemd@2 joins a=1"},
 		{Name: "a drop-in alone", File: unit(`Environment="KUBELET_EXTRA_ARGS=--node-labels=a=1" KUBELET_LABELS=--node-labels=a=0,b=2`),
 			Want: "systemd@2 unknown a=1,b=2 [note Unresolved@2]"},
@@ -63,7 +63,7 @@ func TestServiceFiles(t *testing.T) {
 		{Name: "a command before it writes the file",
 			File: Lines(unit, HereDocument(DropIn, "[Service]", `ExecStartPre=/bin/sh -c "echo A=--node-labels=a=1 >/e"`)), Want: "systemd@5 joins a=1"},
 		{Name: "sed on the file", File: Lines(unit, `echo A=--node-labels=a=1 >/e; sed -i 's/$/ --node-labels=b=2/' /e`),
-			Want: "systemd@5 unknown a=1 [note Unresolved@7]; [note Unread@7]"},
+			Want: "systemd@5 unknown maybe a=1 [note Unresolved@5, note Unresolved@7, note Unresolved@7]; [note Unread@7]"},
 		{Name: "drop-ins by name", File: Lines(unit, `: >/e`,
 			HereDocument("/usr/lib/systemd/system/kubelet.service.d/30-late.conf", "[Service]", "Environment=A=--node-labels=a=1"),
 			HereDocument("/run/systemd/system/kubelet.service.d/20-mine.conf", "[Service]", "Environment=A=--node-labels=hidden=1"),
@@ -86,6 +86,6 @@ func TestServiceFiles(t *testing.T) {
 			Want: "systemd@5 unknown b=2 [warning Lost@3, note Unresolved@5]"},
 		{Name: "two conditions write one file", File: Lines(`if a; then`, HereDocument(UnitFile, "[Service]", "ExecStart=kubelet --node-labels=a=1"),
 			`fi; if b; then`, HereDocument(UnitFile, "[Service]", "ExecStart=kubelet --node-labels=b=2"), `fi`),
-			Want: "systemd@4 unknown a=1 [note Unresolved@4]; systemd@9 unknown b=2 [note Unresolved@9]"},
+			Want: "systemd@4 unknown maybe a=1,b=2 [note Unresolved@4, note Unresolved@4, note Unresolved@9]"},
 	})
 }

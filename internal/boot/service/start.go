@@ -4,9 +4,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/text"
 )
 
 // A starter starts the services of one machine.
@@ -16,13 +18,12 @@ type starter struct {
 }
 
 // StartAll starts the machine's services, and follows the scripts that nothing is seen to
-// run. The kubelet starts late, because the others may write its files. A second call
-// starts only what is new.
+// run. The kubelet starts late, because the others may write its files.
 func StartAll(m *machine.Machine, commands Shell) {
 	s := starter{m, commands}
-	for _, f := range m.Files() {
-		if strings.HasPrefix(f.Path, "/var/lib/cloud/scripts/") && !f.Ran {
-			commands.Run(m.Flush(f))
+	for _, name := range m.PathsUnder("/var/lib/cloud/scripts") {
+		if f := m.File(name); f != nil && !m.HasRun(f) {
+			commands.Run(f)
 		}
 	}
 	s.startServices(func(name string) bool { return name != Kubelet })
@@ -30,16 +31,16 @@ func StartAll(m *machine.Machine, commands Shell) {
 		s.runUnused()
 	}
 	s.startServices(func(string) bool { return true })
-	for _, f := range m.Files() {
-		if f.Path != "" || f.Ran || !f.HasTerm || !isUnit(f) {
+	for _, f := range m.Loose() {
+		if m.HasRun(f) || !f.HasTerm || !isUnit(f) {
 			continue
 		}
 		name := ""
 		if f.Has("kubelet", "KUBELET", "Kubelet") {
 			name = Kubelet
 		}
-		f.Ran = true
-		s.start(name, []*machine.File{f})
+		m.MarkRun(f)
+		s.start(&m.View, name, []*machine.File{f})
 	}
 }
 
@@ -47,12 +48,12 @@ func StartAll(m *machine.Machine, commands Shell) {
 // unit does not name. Something that the input does not show may well run it.
 func (s starter) runUnused() {
 	m := s.m
-	kubeletUnits := slices.Concat(dropIns(m, Kubelet), unitFiles(m, Kubelet))
-	for _, f := range m.Files() {
-		if f.Path == "" || f.Ran || !machine.IsScript(f.Content) || !m.Mentions.HasOpen(m.Flush(f).Content) {
+	kubeletUnits := sync.OnceValue(func() []*machine.File { return slices.Concat(dropIns(&m.View, Kubelet), unitFiles(&m.View, Kubelet)) })
+	for _, f := range m.Mentioning() {
+		if f.Path == "" || m.HasRun(f) || !machine.IsScript(f.Content) || !m.Mentions.HasOpen(f.Content) {
 			continue
 		}
-		if !slices.ContainsFunc(kubeletUnits, func(unit *machine.File) bool { return unit.Has(f.Path) }) {
+		if !slices.ContainsFunc(kubeletUnits(), func(unit *machine.File) bool { return unit.Has(f.Path) }) {
 			s.shell.RunUnused(f)
 		}
 	}
@@ -61,17 +62,16 @@ func (s starter) runUnused() {
 // startServices starts each wanted service of which the input has a unit or a drop-in.
 func (s starter) startServices(wanted func(name string) bool) {
 	m, names := s.m, map[string]bool{}
-	for _, f := range m.Files() {
-		if !strings.Contains(f.Path, ".service") {
-			continue
-		}
-		if match := unitPath.FindStringSubmatch(f.Path); match != nil {
-			names[match[1]] = true
+	for _, dir := range unitDirs {
+		for _, name := range m.PathsUnder(dir) {
+			if match := unitPath.FindStringSubmatch(name); match != nil {
+				names[match[1]] = true
+			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		isNew := m.Service(name) == nil && !m.IsMasked(name)
-		if isNew && wanted(name) && m.Limits.Count(limit.Steps, len(m.Files())/8, m.Files()[0].Content) {
+		if isNew && wanted(name) && m.Limits.Charge(limit.Record, 4+strings.Count(name, "-"), text.Text{}) {
 			s.startInstalled(name)
 		}
 	}
@@ -79,11 +79,19 @@ func (s starter) startServices(wanted func(name string) bool) {
 
 // startInstalled starts a service from its files in systemd's directories, unless it is masked.
 func (s starter) startInstalled(name string) {
-	m := s.m
-	units, additions := unitFiles(m, name), dropIns(m, name)
+	m, seen := s.m, s.m.AtStartOf(name)
+	units, additions := unitFiles(seen, name), dropIns(seen, name)
+	if len(units)+len(additions) == 0 {
+		// A start before the unit was written has failed.
+		seen = &m.View
+		units, additions = unitFiles(seen, name), dropIns(seen, name)
+	}
 	all := slices.Concat(units, additions)
+	if len(all) == 0 {
+		return
+	}
 	for _, f := range all {
-		f.Ran = true
+		m.MarkRun(f)
 	}
 	if len(units) > 0 && s.masks(units[0]) {
 		for _, f := range all {
@@ -96,7 +104,7 @@ func (s starter) startInstalled(name string) {
 	for _, hidden := range units[first:] {
 		m.Mentions.MarkUsed(hidden.Content)
 	}
-	s.start(name, slices.Concat(units[:first], additions))
+	s.start(seen, name, slices.Concat(units[:first], additions))
 }
 
 // masks reports whether a unit's file is a link to /dev/null, or is empty.
@@ -104,8 +112,8 @@ func (s starter) masks(unit *machine.File) bool {
 	return unit.Link == "/dev/null" || unit.Link == "" && unit.Content.Len() == 0 && !s.m.IsChanged(unit.Path)
 }
 
-func (s starter) start(name string, files []*machine.File) {
-	started := &service{&machine.Service{Name: name}, &s.m.View}
+func (s starter) start(seen *machine.View, name string, files []*machine.File) {
+	started := &service{Service: &machine.Service{Name: name, Seen: seen}, m: seen}
 	s.m.RecordService(started.Service)
 	started.start(files, s.shell)
 }

@@ -37,12 +37,12 @@ func isUnit(f *machine.File) bool {
 
 // Load has a machine's root read the files of a unit, so that [StartAll] starts it.
 func Load(m *machine.Machine, name string) {
-	unitFiles(m, name)
-	dropIns(m, name)
+	unitFiles(&m.View, name)
+	dropIns(&m.View, name)
 }
 
 // unitFiles returns the unit of that name in each directory that has one.
-func unitFiles(m *machine.Machine, name string) (units []*machine.File) {
+func unitFiles(m *machine.View, name string) (units []*machine.File) {
 	for _, dir := range unitDirs {
 		if f := m.File(path.Join(dir, name)); f != nil && !slices.Contains(units, f) {
 			units = append(units, f)
@@ -53,7 +53,7 @@ func unitFiles(m *machine.Machine, name string) (units []*machine.File) {
 
 // dropIns returns the drop-ins of a service in the order in which they apply: by their
 // names, of which each counts once.
-func dropIns(m *machine.Machine, name string) []*machine.File {
+func dropIns(m *machine.View, name string) []*machine.File {
 	// Those for a prefix of the name count too, and last those for every service.
 	names := []string{name}
 	for i := len(name) - 1; i > 0; i-- {
@@ -109,6 +109,9 @@ func (s *service) settings(f *machine.File) []systemd.Setting {
 	}
 	if !s.m.Limits.MayParse(content) {
 		return nil
+	}
+	if hole := placeholderLine.FindStringIndex(content.String()); hole != nil && !strings.HasSuffix(strings.TrimSpace(content.String()[:hole[0]]), `\`) {
+		s.Findings = append(s.Findings, machine.Hole(content.From(hole[0]).TrimSpace(), "of the unit"))
 	}
 	return systemd.Service(content, nil)
 }

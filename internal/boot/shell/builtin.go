@@ -1,115 +1,270 @@
 package shell
 
 import (
-	"regexp"
+	"slices"
 	"strings"
 
+	sh "mvdan.cc/sh/v3/syntax"
+
+	"github.com/nodemark/nodemark/internal/boot/branch"
+	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// builtin follows a command that changes the shell or prints its arguments.
-func (s *shell) builtin(c *machine.Command, out *stream) bool {
-	args := c.Words[1:]
-	switch c.Name() {
-	case ":", "true", "[", "test", "chmod", "chown", "sleep":
+// A builtin follows a command of the shell itself. Its words start with its name.
+type builtin func(s *shell, words branch.Value[[]field])
+
+// concrete returns the builtin for a function that needs the words of one path.
+func concrete(follow func(s *shell, words []field)) builtin {
+	return func(s *shell, words branch.Value[[]field]) {
+		each(s, words, func(all []field) {
+			if len(all) > 0 {
+				follow(s, all)
+			}
+		}, func() { s.unseenCode(s.source) })
+	}
+}
+
+// IsBuiltin reports whether the reader knows a name as that of a builtin of bash. Each is either
+// modelled, or makes unknown all that it could change.
+func IsBuiltin(name string) bool { return builtinOf(name) != nil }
+
+// builtinOf returns nil for any other name.
+func builtinOf(name string) builtin {
+	switch name {
+	case ":", "true":
+		return func(s *shell, _ branch.Value[[]field]) { s.status = success }
+	case "false":
+		return func(s *shell, _ branch.Value[[]field]) { s.status = failure }
 	case "echo":
-		s.echo(c, out)
+		return (*shell).echo
 	case "printf":
-		s.printf(args, out)
-	case "cd":
-		if len(args) == 1 {
-			s.dir = c.Path(args[0])
-		}
-	case "set":
-		if len(args) > 0 && args[0].String() == "--" && s.conditions == 0 {
-			s.args = args[1:]
-		} else if c.Has("--") {
-			s.args = nil
-		}
-	case "mkdir":
-		for _, dir := range c.Operands("-m") {
-			s.m.MakeDir(c.Path(dir))
-		}
-	case "shift":
-		if len(args) == 0 && len(s.args) > 0 && s.conditions == 0 {
-			s.args = s.args[1:]
-		} else {
-			s.args = nil
-		}
-	case "read", "mapfile", "readarray":
-		for _, name := range c.Operands() {
-			s.forget(name.String())
-		}
+		return (*shell).printf
+	case "test", "[":
+		return (*shell).testBuiltin
+	case "declare", "typeset", "local", "export", "readonly":
+		return concrete((*shell).declareBuiltin)
+	case "let":
+		return concrete((*shell).letBuiltin)
 	case "unset":
-		for _, name := range c.Operands() {
-			s.set(name.String(), variable{})
-		}
+		return concrete((*shell).unsetBuiltin)
+	case "set":
+		return (*shell).set
+	case "shift":
+		return concrete((*shell).shift)
+	case "shopt":
+		return concrete((*shell).shopt)
+	case "trap":
+		return concrete((*shell).trap)
+	case "read":
+		return concrete((*shell).read)
+	case "cd":
+		return concrete((*shell).cd)
+	case "break", "continue":
+		return concrete((*shell).jump)
+	case "return":
+		return concrete((*shell).returnBuiltin)
 	case "exit":
-		s.ended = s.conditions == 0 && !s.Flow.Conditional.Overlaps(c.Words[0]) && s.nesting == 1
+		return concrete((*shell).exitBuiltin)
 	case "eval":
-		s.run(text.Join(args, " "), out)
+		return concrete((*shell).eval)
 	case "source", ".":
-		if len(args) == 0 {
+		return concrete((*shell).sourceBuiltin)
+	case "exec":
+		return (*shell).exec
+	case "command", "builtin":
+		return (*shell).withoutFunctions
+
+	// These give unknown values to the variables that they set, or to the directory.
+	case "mapfile", "readarray", "getopts", "wait":
+		return concrete((*shell).setsUnknown)
+	case "pushd", "popd":
+		return concrete((*shell).leaveDir)
+
+	// These change nothing that a Node depends on. What they print, and their status, are unknown.
+	case "bg", "bind", "caller", "compgen", "complete", "compopt", "dirs", "disown", "fg", "help", "history", "jobs",
+		"logout", "pwd", "suspend", "times", "type", "ulimit", "umask", "unalias":
+		return func(s *shell, _ branch.Value[[]field]) { s.query() }
+
+	// These may change what any later command means, or end the script.
+	case "alias", "enable", "fc", "hash", "kill":
+		return concrete((*shell).mayDerail)
+	}
+	return nil
+}
+
+// query stands for a command that changes nothing, and of whose output and status nothing is known.
+func (s *shell) query() {
+	s.write(s.fds[stdout], branch.Of(chunk{unknown: true}))
+	s.status = status{ok: s.logic.Unknown(), unseen: true}
+}
+
+// mayDerail follows builtins that are harmless in their usual uses.
+func (s *shell) mayDerail(words []field) {
+	name, harmless := words[0].String(), len(words) == 1
+	switch name {
+	case "alias":
+		// A script of bash expands none unless shopt says so, which derails it.
+		harmless = harmless || s.bash
+	case "hash":
+		harmless = !slices.ContainsFunc(words, func(f field) bool { return f.String() == "-p" })
+	case "kill":
+		harmless = !slices.ContainsFunc(words[1:], func(f field) bool { return f.String() == "0" || strings.Contains(f.String(), ownProcess) })
+	}
+	if harmless {
+		s.query()
+	} else {
+		s.derail(words[0].Text, name)
+	}
+}
+
+// ownProcess is the token of $$.
+var ownProcess = placeholder.Token("$PID")
+
+func (s *shell) setsUnknown(words []field) {
+	at := words[0].Text
+	implied := map[string][]string{"mapfile": {"MAPFILE"}, "readarray": {"MAPFILE"}, "getopts": {"OPTARG", "OPTIND"}}
+	for _, name := range implied[at.String()] {
+		s.forget(name, at)
+	}
+	operands := words[1:]
+	switch at.String() {
+	case "getopts":
+		operands = operands[min(1, len(operands)):min(2, len(operands))]
+	case "wait":
+		operands = slices.DeleteFunc(slices.Clone(operands), func(f field) bool { return !isKnown(f.Text) })
+	default:
+		s.consume(unknownRest)
+	}
+	for _, word := range operands {
+		if sh.ValidName(word.String()) {
+			s.forget(word.String(), at)
+		} else if !isKnown(word.Text) || word.String() == "-C" {
+			s.doubtVariables(at)
+		}
+	}
+	s.status = status{ok: s.logic.Unknown(), unseen: true}
+	if at.String() == "wait" && len(words) == 1 {
+		s.status = success
+		clear(s.facts.readBeside)
+	}
+}
+
+func (s *shell) unsetBuiltin(words []field) {
+	s.status = success
+	options, names := cutOptions(words[1:])
+	for _, name := range names {
+		switch {
+		case options == "f" && isKnown(name.Text):
+			s.setFunction(name.String(), nil)
+		case options != "" && options != "v":
+			s.derail(words[0].Text, "this use of unset")
+		default:
+			if fn, isConstant := s.functions[name.String()].Constant(); options == "" && (fn != nil || !isConstant) {
+				s.derail(name.Text, "unset of a name that a function has")
+			}
+			s.unset(name.Text)
+		}
+	}
+}
+
+// cutOptions returns the letters of the options with which some words start, and the other words.
+func cutOptions(words []field) (letters string, operands []field) {
+	for len(words) > 0 && machine.IsFlag(words[0].Text) && words[0].Len() > 1 {
+		option := words[0].String()
+		words = words[1:]
+		if option == "--" {
 			break
 		}
-		if f := s.m.File(c.Path(args[0])); f != nil {
-			f.Ran = true
-			s.run(f.Content, out)
-		}
-	default:
-		return false
+		letters += option[1:]
 	}
-	return true
+	return letters, words
 }
 
-var echoOption = regexp.MustCompile(`^-[neE]+$`)
-
-func (s *shell) echo(c *machine.Command, out *stream) {
-	args, options := c.Words[1:], ""
-	for len(args) > 0 && machine.IsFlag(args[0]) && echoOption.MatchString(args[0].String()) {
-		args, options = args[1:], options+args[0].String()
+func (s *shell) shift(words []field) {
+	n := number{1, true}
+	if len(words) > 1 {
+		n = parseNumber(words[1].Text)
 	}
-	line := text.Join(args, " ")
-	// The echo of dash interprets escapes, and whoever writes \n means that it should.
-	if strings.Contains(options, "e") || !s.bash && !strings.Contains(options, "E") && strings.Contains(line.String(), `\n`) {
-		line = interpretEscapes(line)
-	}
-	out.write(s.markConditional(line))
-	if !strings.Contains(options, "n") {
-		out.write(inPlaceOf(c.Words[len(c.Words)-1], "\n"))
-	}
+	args, unknown := present(s, s.args, s.sketchOfFields), []field{{s.NewToken("$@", words[0].Text), true}}
+	isUnknown := func(args []field) bool { return !n.known || n.value < 0 || hasOpen(args[:min(n.value, len(args))]) }
+	s.status = statusOf(holds(s, args, func(args []field) branch.Condition {
+		if isUnknown(args) {
+			return s.logic.Unknown()
+		}
+		return branch.Known(n.value <= len(args))
+	}))
+	s.setArgs(branch.Map(args, func(args []field) []field {
+		switch {
+		case isUnknown(args):
+			return unknown
+		case n.value > len(args):
+			return args
+		}
+		return args[n.value:]
+	}))
 }
 
-func (s *shell) printf(args []text.Text, out *stream) {
-	if len(args) > 1 && args[0].String() == "-v" {
-		s.forget(args[1].String())
+// cd is taken to succeed, unless the script tests whether it does.
+func (s *shell) cd(words []field) {
+	options, operands := cutOptions(words[1:])
+	if options != "" || len(operands) != 1 || operands[0].String() == "-" {
+		s.leaveDir(words)
 		return
 	}
-	if len(args) > 0 && args[0].String() == "--" {
-		args = args[1:]
+	dir := s.pathOf(branch.Of(operands[0].Text))
+	result := status{ok: s.logic.Unknown(), presumed: true}
+	if !dir.May(s.logic, s.when, func(name string) bool { return !s.m.IsDir(name) }) {
+		result = success
 	}
-	if len(args) == 0 {
+	moves := branch.Always
+	if s.tested > 0 {
+		moves = result.ok
+	}
+	s.under(moves, func() { s.setDir(dir) })
+	s.status = result
+}
+
+func (s *shell) leaveDir(words []field) {
+	s.setDir(branch.Of("/" + s.NewToken("$PWD", words[0].Text).String()))
+	s.query()
+}
+
+func (s *shell) exitBuiltin(words []field) {
+	s.status = s.statusFrom(words[1:])
+	s.exit()
+}
+
+func (s *shell) eval(words []field) { s.run(text.Join(textsOf(words[1:]), " ")) }
+
+// exec follows a program that takes the place of the shell.
+func (s *shell) exec(words branch.Value[[]field]) {
+	if words.May(s.logic, s.when, func(all []field) bool { return len(all) == 1 }) {
+		s.derail(s.source, "this use of exec")
 		return
 	}
-	format, args := interpretEscapes(args[0]), args[1:]
-	for again := true; again && !s.Limits.Refused(); {
-		again = false
-		for rest, found := s.Limits.Expand(format), true; found; {
-			var before text.Text
-			before, rest, found = rest.Cut("%")
-			out.write(s.markConditional(before))
-			switch verb := rest.String()[:min(1, rest.Len())]; {
-			case !found:
-			case verb == "%":
-				out.write(rest.Slice(0, 1))
-			case verb != "s" && verb != "d":
-				out.unknown = true
-			case len(args) > 0:
-				out.write(s.markConditional(args[0]))
-				args, again = args[1:], len(args) > 1
-			}
-			rest = rest.From(min(1, rest.Len()))
+	outer, trap := s.replaced, s.onExit
+	s.replaced, s.onExit = true, branch.Value[text.Text]{}
+	s.program(words)
+	// A program that fails is no script that does, so the paths end without a word.
+	s.leave()
+	s.replaced, s.onExit = outer, trap
+}
+
+// withoutFunctions follows command and builtin.
+func (s *shell) withoutFunctions(words branch.Value[[]field]) {
+	s.byProgram(rest(words), func(next field, words branch.Value[[]field]) {
+		switch option := next.String(); {
+		case !s.Limits.Charge(limit.Record, 8, next.Text):
+			// Each such word takes some of the stack.
+		case option == "-p" || option == "--":
+			s.withoutFunctions(words)
+		case machine.IsFlag(next.Text):
+			s.query()
+		default:
+			s.dispatch(words, false)
 		}
-	}
+	})
 }

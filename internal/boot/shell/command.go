@@ -1,148 +1,126 @@
 package shell
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/machine"
-	"github.com/nodemark/nodemark/internal/systemd"
-	"github.com/nodemark/nodemark/internal/text"
 )
 
 // simple follows a simple command: assignments, a command, or both.
-func (s *shell) simple(call *sh.CallExpr, in, out *stream) {
-	if len(call.Args) == 0 {
+func (s *shell) simple(call *sh.CallExpr, redirections []*sh.Redirect) {
+	s.substituted = success
+	words := s.fields(call.Args)
+	switch {
+	case s.when == branch.Never:
+	case len(call.Args) == 0:
 		for _, a := range call.Assigns {
-			s.declare(a, false)
+			s.apply(s.expandAssignment(a))
 		}
-		return
+		s.withRedirections(redirections, func() { s.status = s.substituted })
+	case len(call.Args) == 1 && call.Args[0].Lit() == "exec" && len(call.Assigns) == 0:
+		s.redirectForGood(redirections)
+	default:
+		s.withRedirections(redirections, func() {
+			s.withVariables(call.Assigns, func() { s.dispatch(words, true) })
+		})
 	}
-	c := &machine.Command{Env: s.env, Words: make([]text.Text, 0, len(call.Args))}
-	for _, w := range call.Args {
-		s.doubted = false
-		before := len(c.Words)
-		c.Words = s.appendFields(c.Words, w)
-		if s.doubted && len(c.Words) == before && before > 0 {
-			// On another machine there may be words here.
-			s.Flow.Conditional.Add(c.Words[0])
-		}
-	}
-	for _, a := range call.Assigns {
-		c.Env = c.Env.With(a.Name.Value, s.markConditional(s.word(a.Value)))
-	}
-	// The words may come from variables, which other commands use with no condition.
-	if len(c.Words) > 0 && s.conditions > 0 {
-		s.markConditional(c.Words[0])
-		for _, w := range call.Args {
-			s.markConditional(span(s.source, w))
-		}
-	}
-	s.exec(c, in, out)
 }
 
-// exec follows a command. It does what the few do that shape files and variables, and
-// keeps any other for the launchers.
-func (s *shell) exec(c *machine.Command, in, out *stream) {
-	c.Dir, c.Service, c.Upstream = s.dir, s.service, in.from
-	if !unwrap(c) {
+// withVariables calls follow with the assignments that stand before a command, which last as long as it does.
+func (s *shell) withVariables(assignments []*sh.Assign, follow func()) {
+	if len(assignments) == 0 {
+		follow()
 		return
 	}
-	if fn := s.functions[c.Words[0].String()]; fn != nil {
-		s.call(fn, c.Words[1:], out)
+	hidden := shadows{}
+	for _, each := range assignments {
+		a := s.expandAssignment(each)
+		if _, again := hidden[a.name]; !again {
+			hidden[a.name] = shadowed{s.slot(a.name), branch.Always}
+		}
+		if !a.appends && s.facts.declared[a.name] {
+			s.update(a.name, growth{}, func(v variable) variable { return variable{state: machine.Absent, attributes: v.attributes & readOnly} })
+		}
+		s.export(a.name, true)
+		s.apply(a)
+	}
+	outer := s.temporary
+	s.temporary = slices.AppendSeq(slices.Clip(outer), maps.Keys(hidden))
+	if s.when != branch.Never {
+		follow()
+	}
+	s.temporary = outer
+	s.unshadow(hidden)
+}
+
+func rest(words branch.Value[[]field]) branch.Value[[]field] {
+	return branch.Map(words, func(all []field) []field { return all[min(1, len(all)):] })
+}
+
+// byProgram calls follow with the first word of a command, on the paths of each that it may be. The
+// other words stay as they are, however many cases they have.
+func (s *shell) byProgram(words branch.Value[[]field], follow func(program field, words branch.Value[[]field])) {
+	var program []field
+	differs := words.May(s.logic, s.when, func(all []field) bool {
+		if program == nil && len(all) > 0 {
+			program = all[:1]
+		}
+		return len(all) == 0 || all[0].String() != program[0].String()
+	})
+	if !differs && program != nil {
+		follow(program[0], words)
 		return
 	}
-	if s.builtin(c, out) || s.filter(c, in, out) || s.fileCommand(c) || s.subscript(c, in, out) {
-		return
-	}
-	if in.isWhole() && !in.kept {
-		// Many commands of a block may share one input, and only the first can read it.
-		in.kept = true
-		if s.Mentions.HintIn(in.text()) && !slices.Contains(editors, c.Name()) {
-			c.Stdin = s.NewFile(s.markConditional(in.text()))
+	each(s, words, func(all []field) {
+		if len(all) == 0 {
+			s.status = s.substituted
+			return
 		}
-	}
-	out.unknown, out.from = true, c
-	s.m.Record(c)
+		follow(all[0], branch.Of(all))
+	}, func() { s.unseenCode(s.source) })
 }
 
-// wrappers are the programs that only run another, each with its options that take a value.
-var wrappers = map[string][]string{
-	"sudo": {"-u", "-g"}, "env": {"-u"}, "exec": {"-a"}, "nohup": nil, "setsid": nil,
-	"nice": {"-n"}, "ionice": {"-c", "-n"}, "systemd-run": {"-u", "--unit", "-p", "--property"},
+// dispatch follows a command, be it a function, a builtin or a program.
+func (s *shell) dispatch(words branch.Value[[]field], mayBeFunction bool) {
+	s.byProgram(words, func(program field, words branch.Value[[]field]) {
+		var fn branch.Value[*function]
+		if mayBeFunction {
+			fn = s.functions[program.String()].Within(s.logic, s.when)
+		}
+		each(s, fn, func(fn *function) {
+			if fn != nil {
+				s.call(fn, rest(words))
+			} else if follow := builtinOf(program.String()); follow != nil {
+				follow(s, words)
+			} else if !isKnown(program.Text) && !strings.Contains(program.String(), "/") {
+				s.unknownCommand(program, words)
+			} else {
+				s.program(words)
+			}
+		}, func() { s.unseenCode(program.Text) })
+	})
 }
 
-// unwrap removes the wrappers of a command, and reports whether a program is left.
-func unwrap(c *machine.Command) bool {
-	for len(c.Words) > 0 {
-		takeValues, ok := wrappers[c.Name()]
-		if !ok {
-			return true
-		}
-		for c.Words = c.Words[1:]; len(c.Words) > 0; c.Words = c.Words[1:] {
-			name, value, isAssignment := c.Words[0].Cut("=")
-			if isAssignment && systemd.IsName(name.String()) {
-				c.Env = c.Env.With(name.String(), value)
-			} else if !machine.IsFlag(name) {
-				break
-			}
-			if slices.Contains(takeValues, c.Words[0].String()) && len(c.Words) > 1 {
-				c.Words = c.Words[1:]
-			}
-		}
+// unknownCommand follows a command whose name is a placeholder. That may stand for lines of a template,
+// for a function of the script, for a program, or for a wrapper of the words after it.
+func (s *shell) unknownCommand(name field, words branch.Value[[]field]) {
+	isWrapper := name.open && knownLength(name.Text) == 0 && !words.May(s.logic, s.when, func(all []field) bool {
+		return len(all) < 2 || machine.IsFlag(all[1].Text) || !isKnown(all[1].Text)
+	})
+	isProgram := branch.Always
+	if isWrapper {
+		isProgram = s.unseen
+		s.under(isProgram.Not(), func() { s.program(rest(words)) })
 	}
-	return false
-}
-
-// subscript follows a script that the command runs, if the input has it.
-func (s *shell) subscript(c *machine.Command, in, out *stream) bool {
-	words := c.Words
-	var f *machine.File
-	if slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, c.Name()) {
-		options := ""
-		for words = words[1:]; len(words) > 0 && strings.HasPrefix(words[0].String(), "-"); words = words[1:] {
-			option := words[0].String()
-			if !strings.HasPrefix(option, "--") {
-				options += option
-			}
-			if strings.HasSuffix(option, "o") && len(words) > 1 {
-				words = words[1:]
-			} else if option == "-" || option == "--" {
-				words = words[1:]
-				break
-			}
+	s.under(isProgram, func() {
+		s.program(words)
+		if len(s.defined) > 0 || words.May(s.logic, s.when, func(all []field) bool { return len(all) == 1 }) {
+			s.doubtVariables(name.Text)
 		}
-		switch {
-		case strings.Contains(options, "c") && len(words) > 0:
-			f, words = s.NewFile(words[0]), words[min(1, len(words)-1):]
-		case len(words) == 0 || strings.Contains(options, "s"):
-			if !in.isWhole() {
-				return false
-			}
-			f = s.NewFile(in.text())
-			words, in = append([]text.Text{c.Words[0]}, words...), noInput
-		default:
-			f = s.m.File(c.Path(words[0]))
-			if f == nil {
-				// The launchers know a script by its name, however it is run.
-				c.Words = words
-			}
-		}
-	} else {
-		f = s.m.Script(c)
-	}
-	if f == nil {
-		return false
-	}
-	inner := s.newShell(c)
-	inner.args, inner.stdin = words[1:], in
-	inner.conditions, inner.loops = s.conditions, s.loops
-	inner.bash = c.Name() == "bash"
-	if s.Flow.Conditional.Overlaps(c.Words[0]) {
-		inner.conditions++
-	}
-	f.Ran = true
-	inner.run(f.Content, out)
-	return true
+	})
 }

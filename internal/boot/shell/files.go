@@ -1,190 +1,295 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/machine"
-	"github.com/nodemark/nodemark/internal/text"
-	"github.com/nodemark/nodemark/internal/userdata"
+	"github.com/nodemark/nodemark/internal/placeholder"
 )
 
-// filter follows a command that passes files or its input on.
-func (s *shell) filter(c *machine.Command, in, out *stream) bool {
-	name, operands := c.Name(), c.Operands()
-	if !slices.Contains([]string{"cat", "tee", "envsubst", "base64", "gunzip", "zcat", "gzip"}, name) {
-		return false
-	}
-	input := &stream{known: true}
-	if len(operands) == 0 || name == "tee" || name == "envsubst" {
-		operands = []text.Text{text.Plain("-")}
-	}
-	for _, operand := range operands {
-		if operand.String() == "-" {
-			input.write(in.parts...)
-			s.Limits.Expand(in.text())
-			input.unknown, input.from = input.unknown || !in.isWhole(), in.from
-		} else {
-			s.read(c.Path(operand), input)
-		}
-	}
-	switch decodes := c.Has("-d", "--decode", "-D", "-dc", "-cd", "-di", "--decompress"); {
-	case name == "tee":
-		for _, target := range c.Operands() {
-			s.save(target, input, c.Has("-a", "--append"))
-		}
-	case name == "envsubst":
-		input.parts = []text.Text{s.substitute(input.text(), c.Env)}
-	case name == "cat":
-	case input.unknown || !decodes && (name == "base64" || name == "gzip"):
-		input = &stream{unknown: true}
-	case name == "base64":
-		input = s.unbase64(input.text())
-	default:
-		input = s.gunzip(input.text())
-	}
-	for _, part := range input.parts {
-		out.write(s.markConditional(part))
-	}
-	out.unknown, out.from = out.unknown || input.unknown, input.from
-	return true
-}
+// A model follows a program on one path. It reports false for a use of it that is not modelled.
+type model func(s *shell, in invocation) bool
 
-func (s *shell) unbase64(blob text.Text) *stream {
-	if strings.Trim(blob.String(), "\r\n") == "" {
-		return &stream{parts: []text.Text{s.Decoded(blob, "")}}
-	}
-	content, ok := userdata.Base64(blob)
-	if !ok {
-		return &stream{unknown: true}
-	}
-	return &stream{parts: []text.Text{s.Decoded(blob, content.String())}}
-}
-
-func (s *shell) gunzip(blob text.Text) *stream {
-	content, err := s.Limits.Envelopes.Gunzip(blob)
-	if err != nil {
-		s.Limits.RefuseIfLimit(err)
-		return &stream{unknown: true}
-	}
-	return &stream{parts: []text.Text{s.Decoded(blob, content.String())}}
-}
-
-var reference = regexp.MustCompile(`\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})`)
-
-// substitute does what envsubst does, but leaves a variable that the input does not set.
-func (s *shell) substitute(t text.Text, env *machine.Environment) text.Text {
-	var b text.Builder
-	done := 0
-	for _, at := range reference.FindAllStringIndex(t.String(), -1) {
-		if value, ok := env.Lookup(strings.Trim(t.String()[at[0]:at[1]], "${}"), s.Limits, t); ok {
-			b.Write(t.Slice(done, at[0]))
-			b.Write(s.Limits.Expand(value))
-			done = at[1]
-		}
-	}
-	b.Write(t.From(done))
-	return b.Text()
-}
-
-func (s *shell) path(word text.Text) string { return (&machine.Command{Dir: s.dir}).Path(word) }
-
-// read copies a file to a stream.
-func (s *shell) read(name string, to *stream) {
-	f := s.m.File(name)
-	if f == nil || s.m.IsChanged(name) {
-		to.unknown = true
-	}
-	if f != nil && s.Limits.Count(limit.Expanded, f.Content.Size(), f.Content) {
-		to.write(f.Content)
-	}
-}
-
-// save writes a stream to a file.
-func (s *shell) save(target text.Text, from *stream, appends bool) {
-	name := s.path(target)
-	if strings.HasPrefix(name, "/dev/") {
-		return
-	}
-	content := s.markConditional(from.text())
-	if from.unknown || s.conditions > 0 && content.Len() == 0 {
-		defer s.m.Change(name, target)
-	}
-	switch {
-	case from.unknown && content.Len() == 0 && (appends || s.m.File(name) == nil):
-	case appends:
-		if s.loops > 0 {
-			s.Flow.Looped.Add(content)
-		}
-		s.m.Append(name, content)
-	default:
-		s.m.Write(name, content)
-	}
-}
-
-// fileCommand follows a command that copies, removes or changes files. It reports false
-// for one that a launcher may want to see too.
-func (s *shell) fileCommand(c *machine.Command) bool {
-	switch c.Name() {
+// modelOf returns nil for a program that is not modelled.
+func modelOf(name string) model {
+	switch name {
+	case "cat", "tee", "envsubst", "base64", "gunzip", "zcat", "gzip":
+		return (*shell).filter
 	case "cp", "mv", "install":
-		operands := c.Operands("-m", "-o", "-g")
-		for _, source := range operands[:max(0, len(operands)-1)] {
-			target, content := operands[len(operands)-1], &stream{}
-			if strings.HasSuffix(target.String(), "/") || len(operands) > 2 || s.m.IsDir(c.Path(target)) {
-				target = inPlaceOf(target, path.Join(target.String(), path.Base(source.String())))
-			}
-			s.read(c.Path(source), content)
-			s.save(target, content, false)
-			if c.Name() == "mv" {
-				s.remove(c, source)
-			}
-		}
+		return (*shell).copyFiles
 	case "rm":
-		for _, operand := range c.Operands() {
-			// A script often removes a config after the launcher has read it.
-			if s.Catalog.BearsOnNode(c.Path(operand)) {
-				s.remove(c, operand)
-			}
-		}
+		return (*shell).remove
 	case "ln":
-		if operands := c.Operands(); len(operands) == 2 && s.conditions == 0 {
-			s.m.Symlink(c.Path(operands[1]), operands[0].String())
-		}
+		return (*shell).link
+	case "mkdir", "touch", "chmod", "chown", "sleep":
+		return (*shell).housekeeping
+	case "mktemp":
+		return (*shell).makeTemporary
 	case "sed", "perl", "yq", "awk", "gawk":
-		if slices.ContainsFunc(c.Words, func(word text.Text) bool { return inPlace.MatchString(word.String()) }) {
-			for _, operand := range c.Operands() {
-				s.m.Change(c.Path(operand), c.Words[0])
-			}
-			for _, word := range c.Words {
-				s.Mentions.SetUnreadReason(word, "what "+c.Name()+" does to a file is not followed")
-			}
-		}
-		return false
+		return (*shell).editor
 	case "curl", "wget":
-		for _, option := range []string{"-o", "-O", "-Lo", "-sLo", "-sSLo", "-fsSLo", "-qO", "--output"} {
-			if target, ok := c.Flag(option); ok {
-				s.m.Change(c.Path(target), c.Words[0])
+		return (*shell).download
+	case "tar", "unzip", "rsync":
+		return (*shell).unpack
+	case "systemctl":
+		return (*shell).systemctl
+	}
+	return nil
+}
+
+// A commandLine is the arguments of a program, taken apart.
+type commandLine struct {
+	// letters has its options. A long one counts as its letter.
+	letters  string
+	operands []field
+}
+
+func (c commandLine) has(letter string) bool { return strings.Contains(c.letters, letter) }
+
+var longOptions = map[string]string{
+	"--append": "a", "--decode": "d", "--decompress": "d", "--force": "f", "--parents": "p", "--recursive": "r", "--symbolic": "s", "--verbose": "v",
+}
+
+// parseOptions reports false for an option that is not among the letters. Those of valued take a value.
+func parseOptions(args []field, letters, valued string) (c commandLine, ok bool) {
+	for i := 0; i < len(args); i++ {
+		word := args[i].String()
+		if word == "--" {
+			c.operands = append(c.operands, args[i+1:]...)
+			break
+		}
+		if word == "-" || !machine.IsFlag(args[i].Text) {
+			c.operands = append(c.operands, args[i])
+			continue
+		}
+		options := cmp.Or(longOptions[word], word[1:])
+		if at := strings.IndexAny(options, valued); at >= 0 {
+			if at == len(options)-1 {
+				i++
+			}
+			options = options[:at]
+		}
+		if strings.Trim(options, letters) != "" {
+			return c, false
+		}
+		c.letters += options
+	}
+	return c, true
+}
+
+// presumeSuccess gives the status of a command that fails only if a file is not as the script expects.
+func (s *shell) presumeSuccess() { s.status = status{ok: s.logic.Unknown(), presumed: true} }
+
+func (s *shell) housekeeping(in invocation) bool {
+	s.status = success
+	switch c, ok := parseOptions(in.words[1:], "pv", "m"); in.name() {
+	case "mkdir":
+		for _, dir := range c.operands {
+			s.m.MakeDir(resolvePath(in.dir, dir.Text))
+		}
+		if !ok || !c.has("p") {
+			s.presumeSuccess()
+		}
+		return !c.has("v")
+	case "touch":
+		for _, name := range c.operands {
+			if ok {
+				s.write(s.open(branch.Of(name.Text), true, name.Text), branch.Of(chunk{}))
 			}
 		}
-		return false
-	default:
-		return false
+		return ok
+	case "chmod", "chown":
+		// They are taken to find a file that the script has written.
+		if name := in.words[len(in.words)-1]; s.m.Revision(resolvePath(in.dir, name.Text)) == 0 {
+			s.presumeSuccess()
+		}
 	}
 	return true
 }
 
-// editors are the programs whose input is not yet what a launcher gets.
-var editors = []string{"sed", "perl", "yq", "jq", "awk", "gawk", "tr", "grep"}
+func (s *shell) makeTemporary(in invocation) bool {
+	c, ok := parseOptions(in.words[1:], "dqt", "")
+	if !ok {
+		return false
+	}
+	at := in.words[0].Text
+	name := "/tmp/tmp." + s.NewToken("$(…)", at).String()
+	if c.has("d") {
+		s.m.MakeDir(name)
+	} else {
+		s.edit(name, machine.Write, at.Slice(0, 0))
+	}
+	s.write(s.fds[stdout], branch.Of(chunkOf(inPlaceOf(at, name+"\n"))))
+	s.status = success
+	return true
+}
+
+// copyFiles follows cp, mv and install.
+func (s *shell) copyFiles(in invocation) bool {
+	options := map[string]string{"cp": "afprR", "mv": "f", "install": "Dcp"}
+	c, ok := parseOptions(in.words[1:], options[in.name()], "mog")
+	if !ok || len(c.operands) < 2 {
+		s.changeOperands(in, in.words[1:])
+		return false
+	}
+	last := c.operands[len(c.operands)-1].Text
+	s.status = success
+	for _, source := range c.operands[:len(c.operands)-1] {
+		from, to := resolvePath(in.dir, source.Text), resolvePath(in.dir, last)
+		if strings.HasSuffix(last.String(), "/") || len(c.operands) > 2 || s.m.IsDir(to) {
+			to = path.Join(to, path.Base(source.String()))
+		}
+		stored := s.stat(branch.Of(source.Text))
+		if stored.May(s.logic, s.when, func(stored machine.Stored) bool { return stored.File == nil }) {
+			s.copyUnseen(in, from, to, stored)
+		}
+		s.under(holds(s, stored, func(stored machine.Stored) branch.Condition { return branch.Known(stored.File != nil) }), func() {
+			if to == from {
+				s.status = failure
+				return
+			}
+			if in.name() != "cp" && s.m.MayBeLink(to) {
+				s.edit(to, machine.Remove, last)
+			}
+			s.write(s.open(branch.Of(inPlaceOf(last, to)), false, last), branch.Map(stored, contentOfFile))
+			if in.name() == "mv" {
+				s.edit(from, machine.Remove, source.Text)
+			}
+		})
+	}
+	return true
+}
+
+// copyUnseen follows the copy of a directory, or of a file that the input lacks.
+func (s *shell) copyUnseen(in invocation, from, to string, stored branch.Value[machine.Stored]) {
+	at := in.words[0].Text
+	s.under(holds(s, stored, func(stored machine.Stored) branch.Condition { return branch.Known(stored.File == nil) }), func() {
+		s.changeTree(to, at)
+		s.edit(to, machine.Change, at)
+		if in.name() == "mv" {
+			s.changeTree(from, at)
+		}
+		s.presumeSuccess()
+	})
+}
+
+// changeOperands changes each file that a word may name, be the word only a placeholder.
+func (s *shell) changeOperands(in invocation, words []field) {
+	for _, word := range words {
+		if !machine.IsFlag(word.Text) {
+			s.changeTree(resolvePath(in.dir, word.Text), in.words[0].Text)
+		}
+	}
+}
+
+func (s *shell) remove(in invocation) bool {
+	c, ok := parseOptions(in.words[1:], "frR", "")
+	if !ok {
+		s.changeOperands(in, in.words[1:])
+		return false
+	}
+	s.status = success
+	for _, operand := range c.operands {
+		name := resolvePath(in.dir, operand.Text)
+		if !c.has("f") && s.m.Stat(name).May(s.logic, s.when, func(stored machine.Stored) bool { return stored.File == nil }) {
+			s.presumeSuccess()
+		}
+		s.changeMatching(name, operand.Text)
+		if strings.ContainsAny(c.letters, "rR") {
+			for _, under := range s.m.PathsUnder(name) {
+				s.edit(under, machine.Remove, operand.Text)
+			}
+			if placeholder.InFinal(name) {
+				s.changeMatching(name+"/"+inheritedArgs, operand.Text)
+			}
+		}
+		if !operand.open {
+			s.edit(name, machine.Remove, operand.Text)
+		}
+	}
+	return true
+}
+
+func (s *shell) link(in invocation) bool {
+	c, ok := parseOptions(in.words[1:], "sfnT", "")
+	if !ok || !c.has("s") || len(c.operands) != 2 || !isKnown(c.operands[1].Text) {
+		return false
+	}
+	target, name := c.operands[0].Text, resolvePath(in.dir, c.operands[1].Text)
+	if strings.HasSuffix(c.operands[1].String(), "/") || s.m.IsDir(name) {
+		name = path.Join(name, path.Base(target.String()))
+	}
+	// Without -f it fails if the name is taken. Through a link to a directory, files have names that we do not follow.
+	if !c.has("f") && s.m.Revision(name) > 0 || s.m.IsDir(resolvePath(path.Dir(name), target)) {
+		return false
+	}
+	s.edit(name, machine.Link, target)
+	s.presumeSuccess()
+	return true
+}
 
 var inPlace = regexp.MustCompile(`^(?:-[a-zA-Z]*i|--in-?place)`)
 
-func (s *shell) remove(c *machine.Command, operand text.Text) {
-	if f := s.m.File(c.Path(operand)); f != nil && s.conditions > 0 {
-		s.m.Change(f.Path, operand)
-	} else if f != nil {
-		s.m.Remove(f)
+// editor follows sed and its like, which change a file only if they are told to.
+func (s *shell) editor(in invocation) bool {
+	args := in.words[1:]
+	if !slices.ContainsFunc(args, func(word field) bool { return inPlace.MatchString(word.String()) }) {
+		// The programs of the others can write files by themselves.
+		if in.name() != "sed" && in.name() != "yq" && slices.ContainsFunc(args, func(word field) bool { return strings.Contains(word.String(), ">") }) {
+			return false
+		}
+		s.consume(unknownRest)
+		s.query()
+		return true
 	}
+	// The first operand is the program, or else the value of an option.
+	program := slices.IndexFunc(args, func(word field) bool { return !machine.IsFlag(word.Text) })
+	s.changeOperands(in, args[min(program+1, len(args)-1):])
+	for _, word := range args {
+		s.Mentions.SetUnreadReason(word.Text, "what "+in.name()+" does to a file is not followed")
+	}
+	s.query()
+	return true
+}
+
+var outputOption = regexp.MustCompile(`^(?:-[a-zA-Z]*[oO]|--output|--output-document)$`)
+
+// download follows curl and wget, to the file that they write. It leaves the rest to [shell.unknownProgram].
+func (s *shell) download(in invocation) bool {
+	for i, word := range in.words[:len(in.words)-1] {
+		target := in.words[i+1].Text
+		if machine.IsFlag(word.Text) && outputOption.MatchString(word.String()) && !machine.IsFlag(target) && !strings.Contains(target.String(), "://") {
+			s.write(s.open(branch.Of(target), true, in.words[0].Text), branch.Of(chunk{unknown: true}))
+		}
+	}
+	return false
+}
+
+// unpack follows programs that fill a directory, which may be the root or the working directory.
+func (s *shell) unpack(in invocation) bool {
+	hasTarget := slices.ContainsFunc(in.words, func(word field) bool {
+		return word.String() == "-C" || word.String() == "-d" || strings.HasPrefix(word.String(), "--dir")
+	})
+	if slices.ContainsFunc(in.words, func(word field) bool { return word.String() == "/" }) {
+		s.changeTree("/", in.words[0].Text)
+	} else if !hasTarget && in.name() != "rsync" && in.dir != "" {
+		s.changeTree(in.dir, in.words[0].Text)
+	}
+	return false
+}
+
+func (s *shell) systemctl(in invocation) bool {
+	c := machine.Command{Words: textsOf(in.words)}
+	operands := c.Operands()
+	if len(operands) > 0 && (strings.HasSuffix(operands[0].String(), "start") || operands[0].String() == "enable" && c.Has("--now")) {
+		for _, unit := range operands[1:] {
+			s.m.StartUnit(strings.TrimSuffix(unit.String(), ".service") + ".service")
+		}
+	}
+	return false
 }

@@ -1,335 +1,259 @@
 package shell
 
 import (
-	"maps"
-	"regexp"
 	"slices"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
-	"github.com/nodemark/nodemark/internal/boot/machine"
-	"github.com/nodemark/nodemark/internal/text"
 )
 
-// A stream is what commands write to a pipe or a file.
-type stream struct {
-	parts []text.Text
-	// unknown says that a command wrote something else too.
-	unknown bool
-	// known says that it is the input of a command, and that a script gave it.
-	known bool
-	// kept says that a command has taken it as its input.
-	kept bool
-	// from is the last command that wrote what we cannot see.
-	from *machine.Command
-}
-
-// noInput is the input of a command to which the script gives none. Nothing writes to it.
-var noInput = &stream{}
-
-func (o *stream) write(parts ...text.Text) { o.parts = append(o.parts, parts...) }
-
-func (o *stream) text() text.Text {
-	if len(o.parts) == 1 {
-		return o.parts[0]
-	}
-	return text.Join(o.parts, "")
-}
-
-// isWhole reports whether all of the stream is known.
-func (o *stream) isWhole() bool { return o.known && !o.unknown }
-
-func (s *shell) stmts(list []*sh.Stmt, out *stream) {
+func (s *shell) stmts(list []*sh.Stmt) {
 	for _, st := range list {
-		s.stmt(st, s.stdin, out)
+		s.stmt(st)
 	}
 }
 
-// deeper calls follow one level further into the script, and within the limits.
-func (s *shell) deeper(n sh.Node, follow func()) {
-	at := s.from(n)
+// nested calls follow one level further into the script, and within the limits.
+func (s *shell) nested(n sh.Node, follow func()) {
 	s.nesting++
 	if s.nesting > limit.MaxNesting {
-		s.Limits.RefuseDepth(at, limit.MaxNesting)
-	}
-	if s.Limits.Count(limit.Steps, 1, at) && !s.ended {
+		s.Limits.RefuseDepth(s.from(n), limit.MaxNesting)
+	} else {
 		follow()
 	}
 	s.nesting--
 }
 
-func (s *shell) stmt(st *sh.Stmt, in, out *stream) {
-	s.deeper(st, func() {
-		var target *sh.Redirect
-		for _, r := range st.Redirs {
-			switch {
-			case r.N != nil && r.N.Value != "0" && r.N.Value != "1":
-			case r.Op == sh.Hdoc || r.Op == sh.DashHdoc:
-				in = &stream{parts: []text.Text{s.hereDocument(r)}, known: true}
-			case r.Op == sh.WordHdoc:
-				word := s.word(r.Word)
-				in = &stream{parts: []text.Text{word, inPlaceOf(word, "\n")}, known: true}
-			case r.Op == sh.RdrIn:
-				in = &stream{known: true}
-				s.read(s.path(s.word(r.Word)), in)
-			case slices.Contains([]sh.RedirOperator{sh.RdrOut, sh.ClbOut, sh.RdrAll, sh.AppOut, sh.AppAll}, r.Op):
-				target, out = r, &stream{}
-			case r.Op == sh.DplOut:
-				out = &stream{}
-			}
-		}
-		outer := s.stdin
-		s.stdin = in
-		s.command(st.Cmd, in, out)
-		s.stdin = outer
-		if target != nil {
-			s.save(s.word(target.Word), out, target.Op == sh.AppOut || target.Op == sh.AppAll)
-		}
-	})
+// testing follows commands whose status is tested, so that their failure ends no script.
+func (s *shell) testing(follow func()) {
+	s.tested++
+	follow()
+	s.tested--
 }
 
-func (s *shell) command(cmd sh.Command, in, out *stream) {
+func (s *shell) stmt(st *sh.Stmt) {
+	if s.isInArm() && isSimple(st.Cmd) {
+		s.Conditional.Add(span(s.source, st))
+	}
+	switch {
+	case !s.Limits.Charge(limit.Step, 1, s.from(st)):
+	case s.when == branch.Never:
+		s.Mentions.SetUnreadReason(span(s.source, st), "its command never runs")
+	case st.Background || st.Coprocess:
+		s.inBackground(func() { s.redirected(st) })
+	case st.Negated:
+		s.testing(func() { s.redirected(st) })
+		s.status = statusOf(s.status.ok.Not())
+	default:
+		s.redirected(st)
+		if endsScriptOnFailure(st.Cmd) {
+			s.checkFailure()
+		}
+	}
+}
+
+// isInArm reports whether the present command runs on only some of the paths on which the script does.
+func (s *shell) isInArm() bool {
+	return s.when != branch.Never && (s.startedInArm || s.when != s.alive)
+}
+
+func isSimple(cmd sh.Command) bool {
+	switch cmd.(type) {
+	case *sh.CallExpr, *sh.DeclClause:
+		return true
+	}
+	return false
+}
+
+// endsScriptOnFailure reports whether set -e looks at the status of a command itself, and not
+// only at those of the commands inside it.
+func endsScriptOnFailure(cmd sh.Command) bool {
 	switch c := cmd.(type) {
-	case *sh.CallExpr:
-		s.simple(c, in, out)
-	case *sh.DeclClause:
-		for _, a := range c.Args {
-			if c.Variant.Value != "export" && c.Variant.Value != "readonly" && a.Name != nil {
-				s.shadow(a.Name.Value)
-			}
-			s.declare(a, c.Variant.Value == "export")
-		}
-	case *sh.Block:
-		s.stmts(c.Stmts, out)
-	case *sh.Subshell:
-		s.subshell(c.Stmts, out)
-	case *sh.TimeClause:
-		if c.Stmt != nil {
-			s.stmt(c.Stmt, in, out)
-		}
-	case *sh.FuncDecl:
-		s.functions[c.Name.Value] = &function{source: s.source, body: c.Body}
+	case *sh.CallExpr, *sh.DeclClause, *sh.Subshell, *sh.TestClause, *sh.ArithmCmd, *sh.LetClause:
+		return true
 	case *sh.BinaryCmd:
-		s.chain(c, in, out)
+		return isPipe(c)
+	}
+	return false
+}
+
+// command follows any kind of command.
+func (s *shell) command(cmd sh.Command) {
+	switch c := cmd.(type) {
+	case nil:
+		s.status = success
+	case *sh.CallExpr:
+		s.simple(c, nil)
+	case *sh.DeclClause:
+		s.declareClause(c)
+	case *sh.FuncDecl:
+		s.define(c)
+	case *sh.TestClause:
+		s.status = statusOf(s.testExpression(c.X))
+	case *sh.ArithmCmd:
+		s.status = statusOf(s.isTrue(s.arithmetic(c.X)))
+	case *sh.LetClause:
+		s.letClause(c)
+	case *sh.BinaryCmd:
+		s.chain(c)
+	case *sh.Block:
+		s.nested(c, func() { s.stmts(c.Stmts) })
+	case *sh.Subshell:
+		s.nested(c, func() { s.subshell(func() { s.stmts(c.Stmts) }) })
 	case *sh.IfClause:
-		var branches [][]*sh.Stmt
-		var spans []text.Text
-		// The first condition always runs, and may be the very command.
-		s.stmts(c.Cond, out)
-		for each := c; each != nil; each = each.Else {
-			end := each.FiPos
-			if each.Else != nil {
-				end = each.Else.Position
-			}
-			start := each.Position
-			if each == c {
-				start = c.ThenPos
-			}
-			branches = append(branches, each.Then)
-			spans = append(spans, between(s.source, start, end))
-		}
-		s.branch(branches, spans, out)
+		s.nested(c, func() { s.ifClause(c) })
 	case *sh.CaseClause:
-		var branches [][]*sh.Stmt
-		var spans []text.Text
-		for i, item := range c.Items {
-			end := c.Esac
-			if i+1 < len(c.Items) {
-				end = c.Items[i+1].Pos()
-			}
-			branches = append(branches, item.Stmts)
-			spans = append(spans, between(s.source, item.Pos(), end))
-		}
-		s.branch(branches, spans, out)
+		s.nested(c, func() { s.caseClause(c) })
 	case *sh.WhileClause:
-		s.stmts(c.Cond, out)
-		s.loop(c.Do, out)
+		s.nested(c, func() { s.whileClause(c) })
 	case *sh.ForClause:
-		if each, ok := c.Loop.(*sh.WordIter); ok {
-			s.forget(each.Name.Value)
+		s.nested(c, func() { s.forClause(c) })
+	case *sh.TimeClause:
+		s.status = success
+		if c.Stmt != nil {
+			s.nested(c, func() { s.stmt(c.Stmt) })
 		}
-		s.loop(c.Do, out)
+	case *sh.CoprocClause:
+		s.nested(c, func() { s.coprocess(c) })
+	case *sh.TestDecl:
+		s.derail(s.from(c), "a test of Bats")
+	default:
+		s.derail(s.from(c), "this kind of command")
 	}
 }
 
-// subshell follows commands whose variables and directory end with them.
-func (s *shell) subshell(list []*sh.Stmt, out *stream) {
-	inner := *s
-	if slices.ContainsFunc(list, func(st *sh.Stmt) bool { return len(s.assignedIn(st)) > 0 }) {
-		s.Limits.Count(limit.Steps, len(s.variables)/16, s.source)
-		inner.variables = maps.Clone(s.variables)
+// subshell follows commands whose variables, functions and options end with them.
+func (s *shell) subshell(follow func()) {
+	outer, undone, defined := s.process, len(s.undo), len(s.defined)
+	s.startedInArm = s.isInArm()
+	s.alive, s.exited, s.loop, s.traps = s.when, noFlow, nil, traps{onError: s.onError}
+	s.subshells++
+	if s.frame != nil {
+		s.frame = &frame{caller: s.frame, entered: s.when, returned: noFlow}
 	}
-	inner.stmts(list, out)
+	rounds := len(s.rounds)
+	for _, c := range s.rounds {
+		c.subshells++
+	}
+	follow()
+	if s.frame != nil {
+		s.resume(s.frame.returned)
+	}
+	s.finish()
+	for _, c := range s.rounds[:rounds] {
+		c.subshells--
+	}
+	for _, undo := range slices.Backward(s.undo[undone:]) {
+		undo()
+	}
+	s.process, s.undo, s.defined = outer, s.undo[:undone], s.defined[:defined]
 }
 
-// chain follows a pipeline, or commands joined by && and ||. Commands are taken to
-// succeed, so what comes after && is in doubt only behind a test.
-func (s *shell) chain(last *sh.BinaryCmd, in, out *stream) {
-	isPipe := func(c *sh.BinaryCmd) bool { return c.Op == sh.Pipe || c.Op == sh.PipeAll }
+// inBackground follows commands that run beside the rest of the script.
+func (s *shell) inBackground(follow func()) {
+	s.subshell(func() {
+		s.background = true
+		follow()
+	})
+	s.status = success
+}
+
+func (s *shell) coprocess(c *sh.CoprocClause) {
+	s.inBackground(func() {
+		s.fds[stdin], s.fds[stdout] = nil, nil
+		s.stmt(c.Stmt)
+	})
+	name := "COPROC"
+	if c.Name != nil {
+		name = c.Name.Lit()
+	}
+	s.forget(name, s.from(c))
+}
+
+func isPipe(c *sh.BinaryCmd) bool { return c.Op == sh.Pipe || c.Op == sh.PipeAll }
+
+// chain follows a pipeline, or commands joined by && and ||. However long, either is one level.
+func (s *shell) chain(last *sh.BinaryCmd) {
 	links := []*sh.BinaryCmd{last}
 	for {
 		x := links[len(links)-1].X
 		before, ok := x.Cmd.(*sh.BinaryCmd)
-		if !ok || len(x.Redirs) > 0 || isPipe(before) != isPipe(last) {
+		if !ok || len(x.Redirs) > 0 || x.Negated || isPipe(before) != isPipe(last) {
 			break
 		}
 		links = append(links, before)
 	}
 	slices.Reverse(links)
-	previous := links[0].X
 	if isPipe(last) {
-		for _, link := range links {
-			pipe := &stream{known: true}
-			s.stmt(previous, in, pipe)
-			previous, in = link.Y, pipe
-		}
-		s.stmt(previous, in, out)
+		s.pipeline(links)
 		return
 	}
-	s.stmt(previous, in, out)
-	conditions := s.conditions
+	s.testing(func() { s.stmt(links[0].X) })
 	for _, link := range links {
-		if link.Op == sh.OrStmt || isTest(previous) {
-			s.conditions = conditions + 1
+		goesOn := s.status.ok
+		if link.Op == sh.OrStmt {
+			goesOn = goesOn.Not()
 		}
-		s.stmt(link.Y, in, out)
-		previous = link.Y
-	}
-	s.conditions = conditions
-}
-
-// isTest reports whether a statement is there for its status, and not for what it does.
-func isTest(st *sh.Stmt) bool {
-	switch c := st.Cmd.(type) {
-	case *sh.BinaryCmd:
-		return st.Negated || isTest(c.Y)
-	case *sh.Subshell:
-		return st.Negated || slices.ContainsFunc(c.Stmts, isTest)
-	case *sh.Block:
-		return st.Negated || slices.ContainsFunc(c.Stmts, isTest)
-	case *sh.CallExpr:
-		return st.Negated || len(c.Args) > 0 && testName.MatchString(c.Args[0].Lit())
-	case *sh.TestClause, *sh.ArithmCmd:
-		return true
-	}
-	return st.Negated
-}
-
-// testName matches the commands that test, and the empty name of one that is a variable.
-var testName = regexp.MustCompile(`^(?:|\[|test|e?grep|command|which|type|false|cmp|diff|(?:is|has)[_A-Z]\w*)$`)
-
-// branch follows one of the branches. The variables that any of them sets are in doubt.
-func (s *shell) branch(branches [][]*sh.Stmt, spans []text.Text, out *stream) {
-	if len(branches) == 0 {
-		return
-	}
-	s.conditions++
-	chosen := s.Flow.Choose(spans)
-	s.stmts(branches[chosen], out)
-	s.conditions--
-	for i, branch := range branches {
-		if i != chosen {
-			s.skip(branch)
+		skipping := s.split(goesOn)
+		if link.Op == sh.OrStmt {
+			skipping.status = success
 		}
+		if link == last {
+			s.stmt(link.Y)
+		} else {
+			s.testing(func() { s.stmt(link.Y) })
+		}
+		s.resume(skipping)
 	}
 }
 
-// skip puts in doubt the variables and files that a branch would have set.
-func (s *shell) skip(branch []*sh.Stmt) {
-	for _, st := range branch {
-		for _, name := range s.assignedIn(st) {
-			if v, ok := s.variable(name); ok {
-				v.doubtful = true
-				s.variables[name] = v
+func (s *shell) ifClause(c *sh.IfClause) {
+	done := noFlow
+	for ; c != nil; c = c.Else {
+		others := noFlow
+		if len(c.Cond) > 0 {
+			s.testing(func() { s.stmts(c.Cond) })
+			others = s.split(s.status.ok)
+			s.status = success
+		}
+		s.stmts(c.Then)
+		done = s.merged(done, s.take())
+		s.resume(others)
+	}
+	s.status = success
+	s.resume(done)
+}
+
+func (s *shell) caseClause(c *sh.CaseClause) {
+	subject, before := s.word(c.Word), s.status
+	// fallen has the paths that come from the item before, and done those that have left the clause.
+	fallen, done := noFlow, noFlow
+	s.status = success
+	for _, item := range c.Items {
+		matches := branch.Never
+		for _, each := range item.Patterns {
+			if s.when != branch.Never {
+				matches = s.logic.Or(matches, s.matches(subject, s.pieces(each)))
 			}
 		}
-		s.walk(st, func(n sh.Node) {
-			if r, ok := n.(*sh.Redirect); ok && (r.Op == sh.RdrOut || r.Op == sh.AppOut) {
-				target := s.word(r.Word)
-				s.m.Change(s.path(target), target)
-			}
-		})
-	}
-}
-
-// assignedIn returns the variables that a statement may set.
-func (s *shell) assignedIn(st *sh.Stmt) (names []string) {
-	s.walk(st, func(n sh.Node) {
-		if a, ok := n.(*sh.Assign); ok && a.Name != nil {
-			names = append(names, a.Name.Value)
+		others := s.split(matches)
+		s.status = before
+		s.resume(fallen)
+		if len(item.Stmts) == 0 {
+			s.status = success
 		}
-	})
-	return names
-}
-
-// walk visits the nodes of a statement, down to a depth that the stack can bear.
-func (s *shell) walk(st *sh.Stmt, visit func(sh.Node)) {
-	depth := 0
-	sh.Walk(st, func(n sh.Node) bool {
-		if n == nil {
-			depth--
-			return true
+		s.stmts(item.Stmts)
+		fallen = noFlow
+		switch item.Op {
+		case sh.Fallthrough:
+			fallen = s.take()
+		case sh.Break:
+			done = s.merged(done, s.take())
 		}
-		if _, isStmt := n.(*sh.Stmt); depth > 8*limit.MaxNesting || isStmt && !s.Limits.Count(limit.Steps, 1, s.source) {
-			return false
-		}
-		depth++
-		visit(n)
-		return true
-	})
+		s.resume(others)
+	}
+	s.resume(fallen)
+	s.resume(done)
 }
-
-// loop follows one round.
-func (s *shell) loop(body []*sh.Stmt, out *stream) {
-	s.conditions++
-	s.loops++
-	written := len(out.parts)
-	s.stmts(body, out)
-	for _, part := range out.parts[written:] {
-		s.Flow.Looped.Add(part)
-	}
-	s.conditions--
-	s.loops--
-}
-
-func (s *shell) call(fn *function, args []text.Text, out *stream) {
-	fn.called = true
-	if fn.running || !s.Limits.Count(limit.Unpacked, span(fn.source, fn.body).Len(), fn.source) {
-		return
-	}
-	source, outerArgs, shadowed := s.source, s.args, s.shadowed
-	s.source, s.args, s.shadowed = fn.source, args, map[string]*variable{}
-	fn.running = true
-	s.stmt(fn.body, s.stdin, out)
-	for name, old := range s.shadowed {
-		delete(s.variables, name)
-		if old != nil {
-			s.variables[name] = *old
-		}
-	}
-	s.source, s.args, s.shadowed = source, outerArgs, shadowed
-	fn.running = false
-}
-
-// shadow makes a variable local to the present function, if there is one.
-func (s *shell) shadow(name string) {
-	if _, done := s.shadowed[name]; done || s.shadowed == nil {
-		return
-	}
-	s.shadowed[name] = nil
-	if old, ok := s.variables[name]; ok {
-		s.shadowed[name] = &old
-	}
-}
-
-// markConditional puts t in doubt if the present command is under a condition.
-func (s *shell) markConditional(t text.Text) text.Text {
-	if s.conditions > 0 {
-		s.Flow.Conditional.Add(t)
-	}
-	return t
-}
-
-// inPlaceOf returns text that no file has, in the place of t.
-func inPlaceOf(t text.Text, s string) text.Text { return text.At(t.Place(), s) }

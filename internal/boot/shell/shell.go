@@ -1,217 +1,250 @@
 // Package shell follows shell scripts, and never runs one. It works out their variables,
 // the files that they write and the commands that they run, and tells those to a [Machine].
+//
+// It passes over a script once. A condition on known values is decided. Of any other, both arms
+// are read, each under its [branch.Condition], and what they assign or write becomes a value that
+// depends on that condition. What only the machine knows is a token of package placeholder.
+//
+// Every kind of node and every builtin is either modelled, or makes unknown all that it could change.
 package shell
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"runtime"
-	"slices"
-	"strings"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
 // Machine is what a script acts on. Each method is as that of a [machine.Machine].
 type Machine interface {
-	File(name string) *machine.File
-	Script(c *machine.Command) *machine.File
+	Stat(name string) branch.Value[machine.Stored]
+	Revision(name string) int
+	PathsUnder(dir string) []string
+	MayHaveScript(name string) bool
+	MayBeLink(name string) bool
 	IsDir(name string) bool
-	IsChanged(name string) bool
 
-	Write(name string, content text.Text)
-	Append(name string, content text.Text)
-	Symlink(name, target string)
-	Remove(f *machine.File)
-	Change(name string, at text.Text)
+	Edit(name string, when branch.Condition, edit branch.Value[machine.Edit])
 	MakeDir(name string)
+	KeepIf(when branch.Condition, f branch.Value[*machine.File])
+	MarkRun(f *machine.File)
 
-	Record(c *machine.Command)
+	Record(when branch.Condition, c branch.Value[machine.Command]) bool
+	StartUnit(name string)
+	Fail(when branch.Condition, goesOn bool)
+
+	LoseIf(when branch.Condition, t text.Text, cause, remedy string)
+	WarnOfSaving(script *machine.File)
+	AddDoubts(notes ...finding.Finding)
+	DoubtAll()
 	Inside(at text.Text, read func())
 }
 
 // A Runner follows scripts and commands on one machine, each in a shell of its own.
 type Runner struct {
 	*machine.Reading
-	m Machine
+	m     Machine
+	logic *branch.Logic
+	// unseen is the condition that what the input lacks changes all that it could.
+	unseen branch.Condition
 }
 
-// NewRunner returns the runner for a machine of the reading.
-func NewRunner(r *machine.Reading, m Machine) Runner { return Runner{r, m} }
+// NewRunner returns the runner for a machine.
+func NewRunner(m *machine.Machine) Runner { return Runner{m.Reading, m, m.Logic, m.Unseen} }
 
 // Run follows a script, with or without "#!".
 func (r Runner) Run(script *machine.File) { r.newShell(&machine.Command{}).runFile(script) }
 
-// RunUnused follows a script that nothing is seen to run, as if it were under a condition.
+// RunUnused follows a script that nothing is seen to run, and so may not run.
 // Its commands get a note that says so.
 func (r Runner) RunUnused(script *machine.File) {
-	unseen := &machine.Service{Findings: []finding.Finding{machine.Unused(script)}}
-	s := r.newShell(&machine.Command{Service: unseen})
-	s.conditions++
+	s := r.newShell(&machine.Command{Service: &machine.Service{Findings: []finding.Finding{machine.Unused(script)}}})
+	s.when = r.logic.Unknown()
+	s.alive = s.when
 	s.runFile(script)
 }
 
+// RunForeign stands for a script that is not for a shell. It may change each file that it names.
+func (r Runner) RunForeign(script text.Text) {
+	r.newShell(&machine.Command{}).changeNamed([]text.Text{script}, "/", script)
+}
+
 // Exec follows a command whose words need no expansion.
-func (r Runner) Exec(c *machine.Command) { r.newShell(c).exec(c, &stream{}, &stream{}) }
+func (r Runner) Exec(c *machine.Command) {
+	s := r.newShell(c)
+	s.replaced = true
+	args := make([]field, len(c.Words))
+	for i, word := range c.Words {
+		args[i] = field{word, !isKnown(word)}
+	}
+	s.program(branch.Of(args))
+}
 
-// A shell follows a script: its variables, and what its commands write and run.
-type shell struct {
+// A job is what a shell shares with the shells that it starts.
+type job struct {
 	Runner
-	source    text.Text
-	variables map[string]variable
-	functions map[string]*function
-	// args are the positional parameters. They are unknown if it is nil.
-	args    []text.Text
-	env     *machine.Environment
-	dir     string
 	service *machine.Service
-	// stdin is the input of the commands that are given no other.
-	stdin *stream
-	// shadowed has the variables that the present function has hidden with local ones.
-	shadowed map[string]*variable
-	// bash says that the shell is known to be bash, whose echo leaves backslashes alone.
+	facts   facts
+	// running has the functions and scripts that are being followed, the innermost last.
+	running []activation
+	// rounds has what each loop that is being followed has changed.
+	rounds []*changes
+	// launches counts the commands that a launcher reads.
+	launches int
+}
+
+// A shell follows one script.
+type shell struct {
+	*job
+	process
+	// source is the text of the commands that are being followed.
+	source text.Text
+	// when is the condition under which the present command runs, and status that of the last one.
+	when   branch.Condition
+	status status
+	// substituted is the status of the last command substitution of the present command.
+	substituted status
+
+	variables map[string]slot
+	functions map[string]branch.Value[*function]
+	defined   []*function
+	// undo takes back, from the last, what the subshells that are running have done to those two maps.
+	undo []func()
+	// inherited is the environment that the shell was started with.
+	inherited *machine.Environment
+	// bash says that the shell is known to be bash.
 	bash bool
-
-	// conditions and loops count those that the present command is inside.
-	conditions, loops, nesting int
-	// ended says that the script has reached an exit that is under no condition.
-	ended bool
-	// doubted says that a word has used a variable that is in doubt.
-	doubted bool
+	// afterProgram says that the last program had a known name, so that flags on the next line were meant for it.
+	afterProgram bool
+	// nesting counts the compound commands round the present one, within its function or script.
+	nesting int
 }
 
-type function struct {
-	source          text.Text
-	body            *sh.Stmt
-	called, running bool
+// A process is the part of a shell of which a subshell has its own copy.
+type process struct {
+	// alive is the condition that it has not exited, and exited how it has on the other paths.
+	alive  branch.Condition
+	exited flow
+	// startedInArm says that it was started on only some of the paths of its parent.
+	startedInArm bool
+	// args are the positional parameters.
+	args branch.Value[[]field]
+	dir  branch.Value[string]
+	env  *machine.Environment
+	// doubts are the times at which unseen code may have set any variable.
+	doubts []*machine.Doubt
+	fds    descriptors
+	options
+	traps
+
+	// temporary has the variables that are set only for the commands that are running, as in "A=1 f".
+	temporary []string
+	frame     *frame
+	loop      *loop
+	stage     *stage
+	// tested counts the constructs round the present command that test its status.
+	tested int
+	// assignments counts those that it has made.
+	assignments int
+	// subshells counts those that it is inside.
+	subshells int
+	// hasCaller says that another script goes on when this one ends, and callerTests that this
+	// other script tests its status. Replaced says that a program which it runs takes its place.
+	hasCaller, callerTests, replaced bool
+	background                       bool
 }
 
-// newShell returns the shell that a command starts.
+// newShell returns the shell that a command of no script starts.
 func (r Runner) newShell(c *machine.Command) *shell {
+	s := (&job{Runner: r, service: c.Service, facts: newFacts()}).newShell(c.Env, branch.Always)
+	s.dir, s.args = branch.Of(c.Dir), branch.Of([]field{{text.Plain(inheritedArgs), true}})
+	return s
+}
+
+// inheritedArgs stands for the arguments of a script that the input does not show being called.
+var inheritedArgs = placeholder.Token("$@")
+
+func (j *job) newShell(env *machine.Environment, when branch.Condition) *shell {
+	j.Limits.Charge(limit.Record, 1, text.Text{})
 	return &shell{
-		Runner: r, variables: map[string]variable{}, functions: map[string]*function{},
-		env: c.Env, dir: c.Dir, service: c.Service, stdin: noInput,
+		job: j, when: when, inherited: env, variables: map[string]slot{}, functions: map[string]branch.Value[*function]{},
+		process: process{alive: when, exited: noFlow, env: env, options: noOptions},
 	}
 }
 
-// runFile follows a whole script. A function that it never calls may be called by
-// another script, so one that has a mention is followed too, as under a condition.
+// runFile follows a whole script. If that starts no launcher, it may be a library for another
+// script, so each function with a mention that it never calls is followed as one that may be called.
 func (s *shell) runFile(f *machine.File) {
-	f.Ran = true
-	s.run(f.Content, &stream{})
-	functions := slices.SortedFunc(maps.Values(s.functions), func(a, b *function) int { return int(a.body.Pos().Offset()) - int(b.body.Pos().Offset()) })
-	s.conditions++
-	s.ended = false
-	for _, fn := range functions {
-		if !fn.called && s.Mentions.In(span(fn.source, fn.body)) {
-			s.call(fn, nil, &stream{})
+	s.m.MarkRun(f)
+	s.obeyShebang(f.Content)
+	s.follow(f.Content)
+	if s.launches == 0 {
+		for _, fn := range s.defined {
+			if !fn.called && s.Mentions.In(span(fn.source, fn.body)) {
+				s.under(s.logic.Unknown(), func() { s.call(fn, s.args) })
+			}
 		}
 	}
+	s.finish()
 }
 
-// run follows source in this shell.
-func (s *shell) run(source text.Text, out *stream) {
-	s.m.Inside(source, func() {
-		outer := s.source
-		s.source = withoutCR(source)
-		s.bash = s.bash || strings.Contains(machine.Shebang(source), "bash")
-		if script := s.parse(); script != nil {
-			s.stmts(script.Stmts, out)
-		}
-		s.source = outer
-	})
+// run follows source in this shell, as a file inside the present one.
+func (s *shell) run(source text.Text) { s.m.Inside(source, func() { s.follow(source) }) }
+
+func (s *shell) follow(source text.Text) {
+	outer, nesting := s.source, s.nesting
+	s.source, s.nesting = withoutCR(source), 0
+	s.status = success
+	if script, at := parse(s.Limits, s.source, s.source.String()); script != nil {
+		s.stmts(script.Stmts)
+	} else {
+		s.Mentions.SetUnreadReason(s.source, fmt.Sprintf("its script cannot be parsed near line %d", at.Place().Line))
+		s.unparsed(at)
+	}
+	s.source, s.nesting = outer, nesting
 }
 
-func withoutCR(t text.Text) text.Text {
-	if !strings.Contains(t.String(), "\r\n") {
-		return t
-	}
-	var b text.Builder
-	for line := range t.Lines() {
-		if n := line.Len(); strings.HasSuffix(line.String(), "\r\n") {
-			b.Write(line.Slice(0, n-2))
-			line = line.From(n - 1)
-		}
-		b.Write(line)
-	}
-	return b.Text()
+// unparsed stands for a script that cannot be parsed. A shell runs the commands before the fault, and
+// a template may have none once it is filled in, so any file that the script names may change.
+func (s *shell) unparsed(at text.Text) {
+	s.changeNamed([]text.Text{s.source}, "/", at)
+	s.unseenCode(at)
 }
 
-// parse returns nil if the source is no script, or is past a limit.
-func (s *shell) parse() *sh.File {
-	script, at := parse(s.Limits, s.source, s.source.String())
-	if script == nil {
-		reason := fmt.Sprintf("the text around it is not a valid shell script near line %d, nor of another known kind", at.Place().Line)
-		s.Mentions.SetUnreadReason(s.source, reason)
-	}
-	return script
+// derail stands for a construct that may change how all later commands run. Nothing is then
+// certain of any Node of the machine.
+func (s *shell) derail(at text.Text, what string) {
+	s.m.AddDoubts(machine.Unresolved(at.Place(), what+" is not followed, and may change all that the script does", "leave it out, or check the machine's root"))
+	s.m.DoubtAll()
+	s.status = s.unknownStatus()
 }
 
-// Parse returns the tree of a script, within the limits of a reading. The parser is given
-// shape, which has the offsets of source. The error is a [finding.Finding].
-func Parse(source text.Text, shape string) (*sh.File, error) {
-	limits := new(limit.Meter)
-	if source.Len() > limit.MaxSize {
-		return nil, finding.Exceeded(source.Place(), fmt.Sprintf("the script is larger than the limit of %d MiB", limit.MaxSize>>20), "fetch large files at boot instead")
-	}
-	tree, at := parse(limits, source, shape)
-	if limits.Refused() {
-		return nil, *limits.Refusal()
-	}
-	if tree == nil {
-		return nil, finding.Fault(at.Place(), "this is not a valid shell script", "check its quotes and brackets")
-	}
-	return tree, nil
-}
-
-// parse returns the tree, or else where the script is at fault. The parser's own words are
-// dropped, since they may quote the script.
-func parse(limits *limit.Meter, source text.Text, shape string) (tree *sh.File, at text.Text) {
-	if !limits.MayParse(source) {
-		return nil, source
-	}
-	tree, err := sh.NewParser().Parse(shallowReader{strings.NewReader(shape)}, "")
-	if err == nil {
-		return tree, source
-	}
-	at = source
-	if fault := (sh.ParseError{}); errors.As(err, &fault) {
-		at = at.From(min(int(fault.Pos.Offset()), at.Len()))
-	}
-	if errors.Is(err, errTooDeep) {
-		limits.RefuseDepth(at, limit.MaxNesting)
-	}
-	return nil, at
-}
-
-var errTooDeep = errors.New("too deep")
-
-// A shallowReader fails once its caller has recursed too far. The parser has no limit
-// of its own, and a stack overflow cannot be recovered from. It reads a little at a
-// time, so this bounds every construct that can nest, without a second grammar.
-type shallowReader struct {
-	*strings.Reader
-}
-
-func (r shallowReader) Read(p []byte) (int, error) {
-	// One level of a script takes fewer than 32 frames, and our callers get as many again.
-	const deepest, chunk = 64 * limit.MaxNesting, 1024
-	if done := r.Size() - int64(r.Len()); done/chunk%4 == 3 && runtime.Callers(deepest, make([]uintptr, 1)) > 0 {
-		return 0, errTooDeep
-	}
-	return r.Reader.Read(p[:min(len(p), chunk)])
+// unseenCode stands for commands of this shell that the input lacks.
+func (s *shell) unseenCode(at text.Text) {
+	s.doubtVariables(at)
+	s.write(s.fds[stdout], branch.Of(chunk{unknown: true}))
+	s.status = s.unknownStatus()
 }
 
 // span returns the source of a node.
-func span(source text.Text, n sh.Node) text.Text { return between(source, n.Pos(), n.End()) }
-
-func between(source text.Text, from, to sh.Pos) text.Text {
-	end := min(int(to.Offset()), source.Len())
-	return source.Slice(min(int(from.Offset()), end), end)
+func span(source text.Text, n sh.Node) text.Text {
+	end := min(int(n.End().Offset()), source.Len())
+	return source.Slice(min(int(n.Pos().Offset()), end), end)
 }
+
+// from returns the source from the start of a node on.
+func (s *shell) from(n sh.Node) text.Text {
+	return s.source.From(min(int(n.Pos().Offset()), s.source.Len()))
+}
+
+// inPlaceOf returns text that no file has, in the place of t.
+func inPlaceOf(t text.Text, s string) text.Text { return text.At(t.Place(), s) }
+
+// isKnown reports whether t holds no placeholder.
+func isKnown(t text.Text) bool { return !placeholder.InFinal(t.String()) }

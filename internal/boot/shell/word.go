@@ -1,86 +1,116 @@
 package shell
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// An expansion collects the fields of one word.
-type expansion struct {
-	fields []text.Text
-	field  text.Builder
-	// begun says that there is a field, though it may be empty.
-	begun bool
-	// splits says that unquoted values are cut at their blanks.
-	splits   bool
-	doubtful bool
+// A field is one word of a command, or one item of an array.
+type field struct {
+	text.Text
+	// open says that it holds something unknown which may make any number of words of it.
+	open bool
 }
 
-func (e *expansion) write(t text.Text) {
-	e.field.Write(t)
-	e.begun = true
+func hasOpen(fields []field) bool {
+	return slices.ContainsFunc(fields, func(f field) bool { return f.open })
 }
 
-func (e *expansion) end() {
-	if e.begun {
-		e.fields = append(e.fields, e.field.Text())
-		e.field, e.begun = text.Builder{}, false
+func textsOf(fields []field) []text.Text {
+	texts := make([]text.Text, len(fields))
+	for i, f := range fields {
+		texts[i] = f.Text
 	}
+	return texts
 }
 
-// value adds the value of an expansion.
-func (s *shell) value(e *expansion, t text.Text, quoted bool) {
-	if quoted || !e.splits {
-		e.write(t)
-		return
+// A piece is a part of a word that has been expanded, and not yet split.
+type piece struct {
+	text.Text
+	kind pieceKind
+}
+
+type pieceKind uint8
+
+const (
+	// literal is text of the script outside quotes. It may be a pattern, and is not split.
+	literal pieceKind = iota
+	quoted
+	// expanded is a value outside quotes, which is split and may be a pattern.
+	expanded
+	// openItems is an unknown part of a list, which is any number of words even in quotes.
+	openItems
+	// gap parts two items of a list.
+	gap
+)
+
+// A quoting says where a part of a word stands. Its value has the characters that a backslash escapes there.
+type quoting string
+
+const (
+	unquoted   quoting = ""
+	inQuotes   quoting = "\"\\$`"
+	inDocument quoting = "\\$`"
+)
+
+// valueKind returns the kind of the piece that an expansion gives.
+func (q quoting) valueKind() pieceKind {
+	if q == unquoted {
+		return expanded
 	}
-	for t.Len() > 0 && s.Limits.Count(limit.Steps, 1, t) {
-		i := strings.IndexAny(t.String(), s.separators())
-		if i < 0 {
-			e.write(t)
-			return
+	return quoted
+}
+
+// fields returns the arguments that words become.
+func (s *shell) fields(words []*sh.Word) branch.Value[[]field] {
+	var all branch.Sequence[field]
+	for _, w := range words {
+		if !s.Limits.Charge(limit.Step, 1, s.source) {
+			break
 		}
-		if i > 0 {
-			e.write(t.Slice(0, i))
+		if t, ok := s.plain(w); ok && !strings.ContainsAny(t.String(), "{*?[") {
+			all.Add(field{Text: t})
+			continue
 		}
-		e.end()
-		t = t.From(i + 1)
+		alternatives, ok := expandBraces(w)
+		if !ok {
+			all.Add(field{s.NewToken("$(…)", s.from(w)), true})
+		}
+		for _, each := range alternatives {
+			var pieces branch.Sequence[piece]
+			s.addWord(&pieces, each, s.from(w))
+			all.AddValue(s.splitFields(pieces.Value(), s.from(w)))
+		}
 	}
-}
-
-// separators returns the characters at which values are split. The first joins "$*".
-func (s *shell) separators() string {
-	if v := s.variables["IFS"]; len(v.items) == 1 && v.items[0].Len() <= 8 && !placeholder.In(v.items[0].String()) {
-		return v.items[0].String()
-	}
-	return " \t\n"
-}
-
-// appendFields appends the arguments that a word becomes. Patterns and braces stay as they are.
-func (s *shell) appendFields(fields []text.Text, w *sh.Word) []text.Text {
-	if t, ok := s.plain(w); ok {
-		return append(fields, t)
-	}
-	return append(fields, s.expand(w, &expansion{splits: true})...)
+	return all.Value()
 }
 
 // word returns what a word becomes where it is not split.
-func (s *shell) word(w *sh.Word) text.Text {
+func (s *shell) word(w *sh.Word) branch.Value[text.Text] {
 	if t, ok := s.plain(w); ok {
-		return t
+		return branch.Of(t)
 	}
-	fields := s.expand(w, &expansion{})
-	if len(fields) == 1 {
-		return fields[0]
+	return branch.Map(s.pieces(w), s.joinPieces)
+}
+
+func (s *shell) joinPieces(pieces []piece) text.Text {
+	texts := make([]text.Text, len(pieces))
+	for i, p := range pieces {
+		texts[i] = p.Text
+		if p.kind == gap {
+			texts[i] = inPlaceOf(p.Text, " ")
+		}
 	}
-	return text.Join(fields, " ")
+	return s.concatenate(texts...)
 }
 
 // plain returns a word that stands for itself, as most do.
@@ -89,231 +119,196 @@ func (s *shell) plain(w *sh.Word) (t text.Text, ok bool) {
 		return t, false
 	}
 	lit, ok := w.Parts[0].(*sh.Lit)
-	if !ok || lit.Value == "" || strings.Contains(lit.Value, `\`) {
+	if !ok || lit.Value == "" || strings.ContainsAny(lit.Value, `\~`) {
 		return t, false
 	}
 	return text.Align(lit.Value, s.from(lit)), true
 }
 
-// from returns the source from the start of a node on.
-func (s *shell) from(n sh.Node) text.Text {
-	return s.source.From(min(int(n.Pos().Offset()), s.source.Len()))
+// pieces expands a word, which may be nil.
+func (s *shell) pieces(w *sh.Word) branch.Value[[]piece] {
+	var pieces branch.Sequence[piece]
+	if w != nil {
+		s.addWord(&pieces, w.Parts, s.from(w))
+	}
+	return pieces.Value()
 }
 
-// The characters that a backslash escapes in double quotes and in a here-document.
-const inQuotes, inDocument = "\"\\$`", "\\$`"
-
-func (s *shell) expand(w *sh.Word, e *expansion) []text.Text {
-	if w == nil {
-		return nil
-	}
-	s.parts(w.Parts, e, "")
-	e.end()
-	if e.doubtful {
-		// An empty value has no bytes to mark, so the doubt falls on the whole word.
-		for _, field := range e.fields {
-			s.Flow.Conditional.Add(field)
+// addWord expands the parts of a word that stands at the start of source.
+func (s *shell) addWord(to *branch.Sequence[piece], parts []sh.WordPart, source text.Text) {
+	if len(parts) > 0 {
+		if lit, ok := parts[0].(*sh.Lit); ok && strings.HasPrefix(lit.Value, "~") {
+			rest := *lit
+			rest.Value = lit.Value[strings.IndexByte(lit.Value+"/", '/'):]
+			to.Add(piece{inPlaceOf(source, placeholder.Token("$HOME")), quoted})
+			parts = append([]sh.WordPart{&rest}, parts[1:]...)
 		}
-		s.doubted = true
 	}
-	return e.fields
+	s.addParts(to, parts, unquoted, source)
 }
 
-// parts expands the parts of a word. They are in quotes unless escapable is empty.
-func (s *shell) parts(parts []sh.WordPart, e *expansion, escapable string) {
+// addParts expands parts of a word. One that braces have made has the place of source.
+func (s *shell) addParts(to *branch.Sequence[piece], parts []sh.WordPart, q quoting, source text.Text) {
 	for _, part := range parts {
-		rest := s.from(part)
+		at := source
+		if part.Pos().IsValid() {
+			at = s.from(part)
+		}
+		if !s.Limits.Charge(limit.Step, 1, at) {
+			return
+		}
 		switch p := part.(type) {
 		case *sh.Lit:
-			e.write(unescape(text.Align(p.Value, rest), escapable))
+			addLiteral(to, text.Align(p.Value, at), q)
 		case *sh.SglQuoted:
-			if p.Dollar {
-				e.write(interpretEscapes(text.Align(p.Value, rest.From(min(2, rest.Len())))))
-			} else {
-				e.write(text.Align(p.Value, rest.From(min(1, rest.Len()))))
-			}
+			to.Add(piece{s.singleQuoted(p, at), quoted})
 		case *sh.DblQuoted:
-			e.begun = e.begun || len(p.Parts) == 0
-			s.parts(p.Parts, e, inQuotes)
+			if len(p.Parts) == 0 {
+				to.Add(piece{at.Slice(0, 0), quoted})
+			}
+			s.addParts(to, p.Parts, inQuotes, at)
 		case *sh.ParamExp:
-			s.deeper(p, func() { s.parameter(p, e, escapable) })
+			s.nested(p, func() { to.AddValue(s.parameter(p, q)) })
 		case *sh.CmdSubst:
-			out := &stream{}
-			s.subshell(p.Stmts, out)
-			if out.unknown || len(out.parts) == 0 {
-				e.write(s.token(p))
-				continue
-			}
-			t := s.Limits.Expand(out.text())
-			s.value(e, t.Slice(0, len(strings.TrimRight(t.String(), "\n"))), escapable != "")
+			s.nested(p, func() { to.AddValue(asPieces(s.substitute(p), q.valueKind())) })
+		case *sh.ArithmExp:
+			s.nested(p, func() { to.AddValue(asPieces(s.spelled(s.arithmetic(p.X), at), quoted)) })
+		case *sh.ProcSubst:
+			s.nested(p, func() { to.Add(piece{s.substituteProcess(p), quoted}) })
+		case *sh.ExtGlob, *sh.BraceExp:
+			to.Add(piece{s.NewToken("$(…)", at), openItems})
 		default:
-			e.write(s.token(p))
+			s.derail(at, "this kind of word")
 		}
 	}
 }
 
-// token returns the token for a part whose value only the machine knows.
-func (s *shell) token(part sh.Node) text.Text {
-	source := span(s.source, part)
-	return inPlaceOf(source, placeholder.Conceal(source.String()))
+func asPieces(v branch.Value[text.Text], kind pieceKind) branch.Value[[]piece] {
+	return branch.Map(v, func(t text.Text) []piece { return []piece{{t, kind}} })
 }
 
-func (s *shell) parameter(p *sh.ParamExp, e *expansion, escapable string) {
-	if p.Param == nil {
-		e.write(s.token(p))
-		return
+func (s *shell) singleQuoted(p *sh.SglQuoted, at text.Text) text.Text {
+	if !p.Dollar {
+		return text.Align(p.Value, at.From(min(len(`'`), at.Len())))
 	}
-	name, quoted := p.Param.Value, escapable != ""
-	v, known := s.variable(name)
-	index := ""
-	if w, ok := p.Index.(*sh.Word); ok {
-		index = w.Lit()
+	t, ok := interpretEscapes(text.Align(p.Value, at.From(min(len(`$'`), at.Len()))), inString)
+	if !ok {
+		return s.NewToken("$(…)", at)
 	}
-	e.doubtful = e.doubtful || v.doubtful
-	if p.Excl || p.Length || p.Width || p.Slice != nil || p.Repl != nil || p.Index != nil && index != "@" && index != "*" {
-		e.write(s.token(p))
-		return
-	}
-	if p.Exp != nil {
-		empty := !slices.ContainsFunc(v.items, func(t text.Text) bool { return t.Len() > 0 })
-		isSet := known && (!empty || !strings.HasPrefix(p.Exp.Op.String(), ":"))
-		// A name such as ${node-pool} is more likely Terraform's than a default.
-		isOpen := v.unknown || !known && p.Exp.Op == sh.DefaultUnset && name != strings.ToUpper(name)
-		switch op := strings.TrimPrefix(p.Exp.Op.String(), ":"); {
-		case (op == "-" || op == "=" || op == "?") && isSet:
-		case (op == "-" || op == "=") && !isOpen, op == "+" && isSet:
-			if p.Exp.Word != nil {
-				s.alternative(p.Exp.Word, e, escapable)
-			}
-			if op == "=" {
-				s.set(name, variable{items: []text.Text{s.word(p.Exp.Word)}})
-			}
-			e.begun = e.begun || quoted
-			return
-		case op == "+" && known:
-			e.begun = e.begun || quoted
-			return
-		default:
-			e.write(s.token(p))
-			return
-		}
-	}
-	if !known {
-		// The spelling stays, so that systemd may still fill it in, or a message name it.
-		spelling := span(s.source, p)
-		if !placeholder.IsToken(spelling.String()) {
-			spelling = inPlaceOf(spelling, "${"+name+"}")
-		}
-		e.write(spelling)
-		return
-	}
-	if isList := index != "" || name == "@" || name == "*"; !isList {
-		v.items = v.items[:min(1, len(v.items))]
-		e.begun = e.begun || quoted
-	}
-	for i, item := range v.items {
-		if i > 0 && e.splits && (!quoted || index == "@" || name == "@") {
-			e.end()
-		} else if ifs := s.separators(); i > 0 && (index == "*" || name == "*") {
-			e.write(inPlaceOf(item, ifs[:min(1, len(ifs))]))
-		} else if i > 0 {
-			e.write(inPlaceOf(item, " "))
-		}
-		s.value(e, s.Limits.Expand(item), quoted)
-	}
+	return t
 }
 
-// alternative expands the word of ${X:-word}, whose unquoted text is split too.
-func (s *shell) alternative(w *sh.Word, e *expansion, escapable string) {
-	for _, part := range w.Parts {
-		if _, isText := part.(*sh.Lit); isText && escapable == "" {
-			s.value(e, s.word(&sh.Word{Parts: []sh.WordPart{part}}), false)
-		} else {
-			s.parts([]sh.WordPart{part}, e, escapable)
-		}
+// addLiteral adds text of the script, less each backslash that escapes something there.
+func addLiteral(to *branch.Sequence[piece], t text.Text, q quoting) {
+	kind := quoted
+	if q == unquoted {
+		kind = literal
 	}
-}
-
-func (s *shell) hereDocument(r *sh.Redirect) text.Text {
-	if r.Hdoc == nil {
-		return span(s.source, r.Word).Slice(0, 0)
-	}
-	var body text.Text
-	if delimiter := span(s.source, r.Word).String(); strings.ContainsAny(delimiter, `'"\`) {
-		body = text.Align(r.Hdoc.Lit(), s.from(r.Hdoc))
-	} else {
-		// A doubt about one variable is no doubt about the whole file.
-		e := &expansion{}
-		for i, part := range r.Hdoc.Parts {
-			start := e.field.Len()
-			s.parts(r.Hdoc.Parts[i:i+1], e, inDocument)
-			if e.doubtful {
-				s.Flow.Conditional.Add(e.field.Text().From(start))
-				s.Flow.Conditional.Add(around(s.source, part))
-			}
-			e.doubtful = false
-		}
-		body = e.field.Text()
-	}
-	if r.Op != sh.DashHdoc {
-		return body
-	}
-	var b text.Builder
-	for line := range body.Lines() {
-		b.Write(line.From(line.Len() - len(strings.TrimLeft(line.String(), "\t"))))
-	}
-	return b.Text()
-}
-
-// around returns the source of a node with a byte more on either side.
-func around(source text.Text, n sh.Node) text.Text {
-	end := min(int(n.End().Offset())+1, source.Len())
-	return source.Slice(min(max(int(n.Pos().Offset())-1, 0), end), end)
-}
-
-// unescape removes each backslash that escapes a line break or one of the characters.
-// If there are none, it escapes any.
-func unescape(t text.Text, escapable string) text.Text {
-	if !strings.Contains(t.String(), `\`) {
-		return t
-	}
-	var b text.Builder
 	for {
 		before, rest, ok := t.Cut(`\`)
 		if !ok || rest.Len() == 0 {
-			b.Write(t)
-			return b.Text()
+			to.Add(piece{t, kind})
+			return
 		}
-		b.Write(before)
+		to.Add(piece{before, kind})
 		switch c := rest.String()[:1]; {
 		case c == "\n":
-		case escapable == "" || strings.Contains(escapable, c):
-			b.Write(rest.Slice(0, 1))
+		case q == unquoted || strings.Contains(string(q), c):
+			to.Add(piece{rest.Slice(0, 1), quoted})
 		default:
-			b.Write(t.Slice(before.Len(), before.Len()+2))
+			to.Add(piece{t.Slice(before.Len(), before.Len()+2), quoted})
 		}
 		t = rest.From(1)
 	}
 }
 
-// interpretEscapes decodes the escapes of printf, echo -e and $'…'.
-func interpretEscapes(t text.Text) text.Text {
-	var b text.Builder
-	for {
-		i := strings.IndexByte(t.String(), '\\')
-		if i < 0 {
-			b.Write(t)
-			return b.Text()
+// substitute returns the output of $(…).
+func (s *shell) substitute(p *sh.CmdSubst) branch.Value[text.Text] {
+	out, before := s.newBuffer(), s.status
+	s.subshell(func() {
+		s.fds[stdout] = out
+		if s.bash && !s.inheritsErrexit {
+			s.errexit = branch.Never
 		}
-		b.Write(t.Slice(0, i))
-		t = t.From(i)
-		r, _, tail, err := strconv.UnquoteChar(t.String(), '\'')
-		if err != nil {
-			b.Write(t.Slice(0, 1))
-			t = t.From(1)
+		if len(p.Stmts) != 1 || p.Stmts[0].Cmd != nil || len(p.Stmts[0].Redirs) != 1 || p.Stmts[0].Redirs[0].Op != sh.RdrIn {
+			s.stmts(p.Stmts)
+			return
+		}
+		// It is $(<file).
+		each(s, s.target(p.Stmts[0].Redirs[0].Word), func(name text.Text) {
+			s.status = success
+			s.write(out, s.input(name))
+		}, s.query)
+	})
+	s.substituted, s.status = s.status, before
+	at := s.from(p)
+	unknown := sync.OnceValue(func() text.Text { return s.NewToken("$(…)", at) })
+	return branch.Map(s.contentOf(out), func(c chunk) text.Text {
+		if c.unknown {
+			return unknown()
+		}
+		return c.Slice(0, len(strings.TrimRight(c.String(), "\n")))
+	})
+}
+
+// substituteProcess returns the name of the pipe of <(…) or >(…).
+func (s *shell) substituteProcess(p *sh.ProcSubst) text.Text {
+	at, before := s.from(p), s.status
+	s.facts.pipes++
+	name := fmt.Sprint(pipePrefix, s.facts.pipes)
+	if p.Op == sh.CmdIn {
+		out := s.openFile(name, at, false)
+		s.subshell(func() {
+			s.fds[stdout] = out
+			s.stmts(p.Stmts)
+		})
+	} else {
+		s.inBackground(func() {
+			s.fds[stdin] = nil
+			s.stmts(p.Stmts)
+		})
+	}
+	s.status = before
+	return inPlaceOf(at, name)
+}
+
+// pipePrefix starts the names of the pipes of process substitutions.
+const pipePrefix = "/dev/fd/6"
+
+func (s *shell) hereDocument(r *sh.Redirect) branch.Value[text.Text] {
+	if r.Hdoc == nil {
+		return branch.Of(span(s.source, r.Word).Slice(0, 0))
+	}
+	isLiteral := strings.ContainsAny(span(s.source, r.Word).String(), `'"\`)
+	var pieces branch.Sequence[piece]
+	for i, part := range r.Hdoc.Parts {
+		lit, ok := part.(*sh.Lit)
+		if !ok {
+			s.addParts(&pieces, r.Hdoc.Parts[i:i+1], inDocument, s.from(part))
 			continue
 		}
-		b.WriteFor(t, string(r))
-		t = t.From(t.Len() - len(tail))
+		t := text.Align(lit.Value, s.from(lit))
+		if r.Op == sh.DashHdoc {
+			t = withoutTabs(t, i == 0)
+		}
+		if isLiteral {
+			pieces.Add(piece{t, quoted})
+		} else {
+			addLiteral(&pieces, t, inDocument)
+		}
 	}
+	return branch.Map(pieces.Value(), s.joinPieces)
+}
+
+// withoutTabs returns t less the tabs at the start of its lines. Its first line may be the rest of another.
+func withoutTabs(t text.Text, startsLine bool) text.Text {
+	var b text.Builder
+	for line := range t.Lines() {
+		if startsLine {
+			line = line.From(line.Len() - len(strings.TrimLeft(line.String(), "\t")))
+		}
+		b.Write(line)
+		startsLine = true
+	}
+	return b.Text()
 }

@@ -1,28 +1,30 @@
 package template
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// A block is a condition or a loop. Its branches start after the actions at starts.
+// A block is a condition or a loop. Its arms start after the actions at starts.
 type block struct {
-	starts   []int
-	branches []text.Text
-	loop     bool
-	// chosen is the index of the branch that is taken, or -1, and present that of the
-	// branch which the writing has reached.
+	starts []int
+	arms   []text.Text
+	kind   statement
+	// chosen is the index of the arm that is taken, or -1, and present that of the
+	// arm which the writing has reached.
 	chosen, present int
 }
 
 // isSeparator reports whether the block writes nothing but a comma, as in
 // {% if not loop.last %},{% endif %}.
 func (b *block) isSeparator() bool {
-	return !slices.ContainsFunc(b.branches, func(t text.Text) bool { return strings.Trim(t.String(), ", \t\r\n") != "" }) &&
-		slices.ContainsFunc(b.branches, func(t text.Text) bool { return strings.Contains(t.String(), ",") })
+	return !slices.ContainsFunc(b.arms, func(t text.Text) bool { return strings.Trim(t.String(), ", \t\r\n") != "" }) &&
+		slices.ContainsFunc(b.arms, func(t text.Text) bool { return strings.Contains(t.String(), ",") })
 }
 
 // blocks returns the blocks by the index of their first action. One that is never
@@ -30,13 +32,13 @@ func (b *block) isSeparator() bool {
 func (f *filler) blocks() map[int]*block {
 	all := map[int]*block{}
 	var open []*block
-	endBranch := func(b *block, at int) {
-		b.branches = append(b.branches, f.source.Slice(f.actions[b.starts[len(b.starts)-1]].end, at))
+	endArm := func(b *block, at int) {
+		b.arms = append(b.arms, f.source.Slice(f.actions[b.starts[len(b.starts)-1]].end, at))
 	}
 	for i, a := range f.actions {
 		switch last := len(open) - 1; {
-		case a.kind == opensIf || a.kind == opensLoop:
-			all[i] = &block{starts: []int{i}, loop: a.kind == opensLoop}
+		case opensIf <= a.kind && a.kind <= opensDefinition:
+			all[i] = &block{starts: []int{i}, kind: a.kind}
 			open = append(open, all[i])
 			if len(open) > limit.MaxNesting {
 				f.Limits.RefuseDepth(f.source.From(a.start), limit.MaxNesting)
@@ -44,15 +46,15 @@ func (f *filler) blocks() map[int]*block {
 			}
 		case last < 0:
 		case a.kind == opensElse:
-			endBranch(open[last], a.start)
+			endArm(open[last], a.start)
 			open[last].starts = append(open[last].starts, i)
 		case a.kind == closes:
-			endBranch(open[last], a.start)
+			endArm(open[last], a.start)
 			open = open[:last]
 		}
 	}
 	for _, b := range open {
-		endBranch(b, f.source.Len())
+		endArm(b, f.source.Len())
 	}
 	return all
 }
@@ -62,20 +64,17 @@ func (f *filler) write() text.Text {
 	var out text.Builder
 	blocks, done := f.blocks(), 0
 	var open []*block
+	isWritten := func() bool { return !slices.ContainsFunc(open, func(b *block) bool { return b.present != b.chosen }) }
 	emit := func(t text.Text) {
-		looped := false
-		for _, b := range open {
-			if b.present != b.chosen {
-				return
-			}
-			looped = looped || b.loop && b.chosen == 0
+		if !isWritten() {
+			return
 		}
 		out.Write(t)
 		if len(open) > 0 {
-			f.Flow.Conditional.Add(t)
+			f.Conditional.Add(t)
 		}
-		if looped {
-			f.Flow.Looped.Add(t)
+		if slices.ContainsFunc(open, func(b *block) bool { return b.kind == opensLoop && b.chosen == 0 }) {
+			f.Looped.Add(t)
 		}
 	}
 	for i, a := range f.actions {
@@ -84,23 +83,78 @@ func (f *filler) write() text.Text {
 		f.accountForNames(spelling)
 		switch last := len(open) - 1; {
 		case blocks[i] != nil:
-			// The one round of a loop is both its first and its last, so it has no separator.
 			blocks[i].chosen = -1
-			if !blocks[i].isSeparator() || !slices.ContainsFunc(open, func(b *block) bool { return b.loop }) {
-				blocks[i].chosen = f.Flow.Choose(blocks[i].branches)
+			if isWritten() {
+				blocks[i].chosen = f.choose(blocks[i], open)
 			}
 			open = append(open, blocks[i])
 		case a.kind == opensElse && last >= 0:
 			open[last].present++
 		case a.kind == closes && last >= 0:
 			open = open[:last]
+		case a.kind == fails && isWritten():
+			f.Renderings.fails = true
 		case a.value != "":
-			emit(text.At(spelling.Place(), a.value))
+			emit(text.At(spelling.TrimSpace().Place(), a.value))
 		}
 		done = a.end
 	}
 	emit(f.source.From(done))
 	return out.Text()
+}
+
+// choose returns the index of the arm to take, or -1 for none.
+func (f *filler) choose(b *block, outer []*block) int {
+	isIn := func(kinds ...statement) bool {
+		return slices.ContainsFunc(outer, func(b *block) bool { return slices.Contains(kinds, b.kind) })
+	}
+	switch {
+	case b.isSeparator() && isIn(opensLoop):
+		return -1 // The one round of a loop is both its first and its last.
+	case b.kind == opensDefinition && !f.Mentions.In(b.arms[0]):
+		return -1
+	}
+	for arm, start := range b.starts {
+		a := f.actions[start]
+		isPlain := b.kind == opensIf && !isIn(opensScope, opensLoop, opensDefinition)
+		if a.kind == opensElse && a.test == "" || f.holds(a, isPlain) {
+			return arm
+		}
+	}
+	return -1
+}
+
+var testedName = regexp.MustCompile(`^\.?([A-Za-z_][\w.]*)$`)
+
+// holds decides the condition of a statement. Two that are plain, and spelt the same, are one
+// condition, unless the template sets a variable in them.
+func (f *filler) holds(a action, isPlain bool) bool {
+	test, negated := strings.CutPrefix(a.test, "not ")
+	if !testedName.MatchString(test) {
+		test, negated = a.test, false
+	}
+	if !isPlain || f.isSetIn(test) {
+		return f.Renderings.holds(condition{at: f.source.Origin(a.end - 1)})
+	}
+	if name := testedName.FindStringSubmatch(test); name != nil {
+		value, given := f.Vars[name[1]]
+		if !given {
+			value = test
+		}
+		if isTrue, err := strconv.ParseBool(value); err == nil && len(value) > 1 {
+			return isTrue != negated
+		}
+	}
+	return f.Renderings.holds(condition{at: f.source.Origin(0), test: test}) != negated
+}
+
+func (f *filler) isSetIn(test string) bool {
+	f.Limits.Charge(limit.Copied, 4*len(f.actions), f.source)
+	return strings.Contains(test, "rand") || slices.ContainsFunc(f.actions, func(a action) bool {
+		// With the blank variable, Helm's set changes a map.
+		name, _, _ := strings.Cut(a.test, ",")
+		return a.kind == assigns && (name == "$_" || strings.Contains(test, name))
+	})
 }
 
 // accountForNames accounts for the mentions of an action that only name a variable, as in

@@ -26,14 +26,17 @@ type Context struct {
 
 	Limits   *limit.Meter
 	Mentions *mention.Ledger
-	Flow     *mention.Flow
+	// Renderings says which arm of each condition to take.
+	Renderings *Renderings
+	// Conditional gets the bytes that only some renderings have, and Looped those that a loop may repeat.
+	Conditional, Looped *text.Set
 }
 
-// Fill takes one branch of each condition and one round of each loop, and drops their
-// statements. It fills in the placeholders whose values it knows. It leaves those that a
+// Fill returns the present rendering: one arm of each condition, and one round of each loop or
+// none, without their statements. It fills in the placeholders whose values it knows. It leaves those that a
 // shell or systemd may fill in later, and conceals each other one in a token.
 func Fill(template text.Text, c Context) text.Text {
-	if !c.Limits.Count(limit.Unpacked, template.Len(), template) || userdata.IsGzip(template) {
+	if !c.Limits.Charge(limit.Unpacked, template.Len(), template) || userdata.IsGzip(template) {
 		return template
 	}
 	f := filler{Context: c, source: template}
@@ -59,6 +62,8 @@ type action struct {
 	start, end int
 	kind       statement
 	value      string
+	// test is the condition of a statement that opens an arm, or the variable that one sets.
+	test string
 }
 
 type statement int
@@ -66,21 +71,33 @@ type statement int
 const (
 	replaces statement = iota
 	opensIf
+	// opensScope is a condition under which names mean other things.
+	opensScope
 	opensLoop
+	// opensDefinition starts text that is not written where it stands.
+	opensDefinition
 	opensElse
 	closes
+	assigns
+	fails
 )
 
 var (
-	keyword = regexp.MustCompile(`^(?:\{\{|\{%|%\{)[-~+]?\s*(/\*|\$\w+\s*:?=|[#/]?[a-z]+\b)(\s*[-~]?\s*(?:\}|%\})|[.|(\s]|)`)
+	keyword = regexp.MustCompile(`^(?:\{\{|\{%|%\{)[-~+]?\s*(/\*|!|\$\w+\s*:?=|[#/]?[a-z]+\b)(\s*[-~]?\s*(?:\}|%\})|[.|(\s]|)`)
 	// statements has the keywords of Go's templates, of Jinja, of Terraform and of Handlebars.
 	statements = map[string]statement{
-		"if": opensIf, "with": opensIf, "define": opensIf, "block": opensIf, "macro": opensIf,
-		"range": opensLoop, "for": opensLoop, "else": opensElse, "elif": opensElse,
-		"end": closes, "endif": closes, "endfor": closes, "endwith": closes, "endblock": closes, "endmacro": closes,
-		"#if": opensIf, "#unless": opensIf, "#with": opensIf, "#each": opensLoop, "/if": closes, "/unless": closes, "/with": closes, "/each": closes,
-		"set": replaces, "raw": replaces, "endraw": replaces, "import": replaces, "from": replaces, "/*": replaces,
+		"if": opensIf, "#if": opensIf, "#unless": opensScope, "with": opensScope, "#with": opensScope, "block": opensScope,
+		"range": opensLoop, "for": opensLoop, "#each": opensLoop, "define": opensDefinition, "macro": opensDefinition,
+		"else": opensElse, "elif": opensElse,
+		"end": closes, "endif": closes, "endfor": closes, "endwith": closes, "endblock": closes, "endmacro": closes, "endset": closes,
+		"/if": closes, "/unless": closes, "/with": closes, "/each": closes,
+		"set": assigns, "raw": replaces, "endraw": replaces, "import": replaces, "from": replaces, "do": replaces, "/*": replaces, "!": replaces,
+		"fail": fails,
 	}
+	// jinjaOnly has the keywords that are the names of functions in Helm.
+	jinjaOnly = []string{"set", "raw", "import", "from", "do", "macro"}
+	// endMarks matches what follows the expression of a statement.
+	endMarks = regexp.MustCompile(`\s*[-~+]?(?:\}\}|%\}|\})$`)
 	// shellParameter matches the start of a ${…} that is valid in a shell.
 	shellParameter = regexp.MustCompile(`^\$\{[#!]?(?:\w+|[@*#?])(?:\[[^\]"]*\])?[-}:%#/^,+=?@]`)
 	quotedWord     = regexp.MustCompile(`^"([\w./:=,+-]+)"$`)
@@ -103,7 +120,7 @@ type filler struct {
 func (f *filler) findActions(from, to, depth int) {
 	s, done := f.source.String(), from
 	for p := range placeholder.All(s[from:to]) {
-		if !f.Limits.Count(limit.Steps, 2, f.source.From(from+p.Start)) {
+		if !f.Limits.Charge(limit.Step, 2, f.source.From(from+p.Start)) {
 			return
 		}
 		p.Start, p.End = p.Start+from, p.End+from
@@ -119,12 +136,12 @@ func (f *filler) findActions(from, to, depth int) {
 			p.Start, spelling = p.Start+1, spelling[1:]
 		}
 		value, known := f.Vars[p.Name]
-		switch kind, isStatement := statementOf(spelling); {
+		switch kind, test, isStatement := statementOf(spelling); {
 		case p.Marker && (f.Final || f.inGzip(p.Start) || isShellName(s, p)):
 		case isStatement:
-			f.statement(p.Start, p.End, kind)
+			f.statement(action{start: p.Start, end: p.End, kind: kind, test: test})
 		case known && p.Name != "":
-			f.replace(p.Start, p.End, value)
+			f.expression(p.Start, p.End, value)
 		case p.Marker:
 			f.replace(p.Start, p.End, placeholder.Conceal(spelling))
 		case !f.Final && !f.Script && hasDefault(p, spelling) && !f.isAssigned(p.Name):
@@ -137,7 +154,7 @@ func (f *filler) findActions(from, to, depth int) {
 				f.findActions(p.Start+2, p.End-1, depth+1)
 			}
 		case strings.Contains(spelling, "{"):
-			f.replace(p.Start, p.End, padding(s, p.Start, p.End)+placeholder.Conceal(spelling))
+			f.expression(p.Start, p.End, padding(s, p.Start, p.End)+placeholder.Conceal(spelling))
 		}
 	}
 	f.findComments(done, to, to)
@@ -167,14 +184,14 @@ func (f *filler) findComments(from, to, end int) int {
 		}
 		start := at + i
 		at = start + 2
-		if at == end || !strings.ContainsRune("- \t\r\n", rune(s[at])) {
+		if at == end || start > 0 && strings.ContainsRune("${", rune(s[start-1])) {
 			continue
 		}
 		n := strings.Index(s[at:], "#}")
 		f.unclosed = n < 0
 		if !f.unclosed {
 			at += n + len("#}")
-			f.statement(start, at, replaces)
+			f.statement(action{start: start, end: at})
 			f.Mentions.MarkUsed(f.source.Slice(start, at))
 			from = at
 		}
@@ -182,19 +199,37 @@ func (f *filler) findComments(from, to, end int) int {
 	return from
 }
 
-func statementOf(spelling string) (kind statement, ok bool) {
+// statementOf returns the kind of a statement, and what follows its keyword.
+func statementOf(spelling string) (kind statement, test string, ok bool) {
 	if spelling[0] == '$' {
-		return 0, false
+		return 0, "", false
 	}
-	m := keyword.FindStringSubmatch(spelling)
-	if m == nil || m[2] == "." || m[2] == "|" {
-		return 0, false
+	m := keyword.FindStringSubmatchIndex(spelling)
+	if m == nil {
+		return 0, "", false
 	}
-	kind, ok = statements[m[1]]
-	if alone := strings.HasSuffix(m[2], "}"); alone && kind != opensElse && kind != closes && strings.HasPrefix(spelling, "{{") {
-		return 0, false // It is a variable that has a keyword's name.
+	word, next, isGo := spelling[m[2]:m[3]], spelling[m[4]:m[5]], strings.HasPrefix(spelling, "{{")
+	kind, ok = statements[word]
+	switch {
+	case word[0] == '$':
+		return assigns, strings.TrimRight(word, " \t:="), true
+	case word == "/*" || word == "!":
+		return replaces, "", true
+	case !ok || next == "." || next == "|" || isGo && slices.Contains(jinjaOnly, word):
+		return 0, "", false
+	case isGo && strings.HasSuffix(next, "}") && kind != opensElse && kind != closes:
+		return 0, "", false // It is a variable that has a keyword's name.
 	}
-	return kind, ok || m[1][0] == '$'
+	test = strings.TrimSpace(endMarks.ReplaceAllString(spelling[m[3]:], ""))
+	switch name, _, hasValue := strings.Cut(test, "="); {
+	case kind == assigns && !hasValue:
+		return opensDefinition, "", true
+	case kind == assigns:
+		test = strings.TrimSpace(name)
+	case word == "else":
+		test = strings.TrimPrefix(test, "if ")
+	}
+	return kind, test, true
 }
 
 // hasDefault reports whether p has a default that means the same wherever it stands. In
@@ -229,21 +264,59 @@ func (f *filler) isAssigned(name string) bool {
 }
 
 func (f *filler) replace(start, end int, value string) {
-	if f.Limits.Count(limit.Steps, 1, f.source.From(start)) && f.Limits.Count(limit.Unpacked, len(value), f.source.From(start)) {
-		f.actions = append(f.actions, action{start: start, end: end, value: value})
+	if f.Limits.Charge(limit.Step, 1, f.source.From(start)) && f.Limits.Charge(limit.Unpacked, len(value), f.source.From(start)) {
+		if last := len(f.actions) - 1; last >= 0 {
+			start = max(start, f.actions[last].end) // Both may take the white space between them.
+		}
+		f.actions = append(f.actions, action{start: start, end: max(start, end), value: value})
 	}
 }
 
-// statement drops a statement. One that is alone on its line takes the line with it,
-// so that a continued line goes on.
-func (f *filler) statement(start, end int, kind statement) {
+// isAlone reports whether the text from start to end has its line to itself, and returns that line.
+func (f *filler) isAlone(start, end int) (lineStart, lineEnd int, ok bool) {
 	s := f.source.String()
 	before, after := strings.TrimRight(s[:start], " \t"), strings.TrimLeft(s[end:], " \t\r")
-	if (before == "" || before[len(before)-1] == '\n') && (after == "" || after[0] == '\n') {
-		start, end = len(before), min(len(s), len(s)-len(after)+1)
+	ok = (before == "" || before[len(before)-1] == '\n') && (after == "" || after[0] == '\n')
+	return len(before), min(len(s), len(s)-len(after)+1), ok
+}
+
+// trimmed returns the start and end of an action with the white space that its dashes take away.
+func (f *filler) trimmed(start, end int) (from, to int) {
+	const space = " \t\r\n"
+	s, from, to := f.source.String(), start, end
+	spelling := s[start:end]
+	if len(spelling) < len("{{--}}") || spelling[0] != '{' {
+		return from, to
 	}
-	f.replace(start, end, "")
-	if !f.Limits.Refused() {
-		f.actions[len(f.actions)-1].kind = kind
+	if spelling[2] == '-' {
+		from = len(strings.TrimRight(s[:start], space))
+	}
+	if spelling[len(spelling)-3] == '-' {
+		to = len(s) - len(strings.TrimLeft(s[end:], space))
+	}
+	return from, to
+}
+
+// expression puts a value in the place of an expression. One that has a line to itself, or that
+// indents its value, is taken to bring back the line breaks that its dashes take away.
+func (f *filler) expression(start, end int, value string) {
+	if _, _, alone := f.isAlone(start, end); !alone && !strings.Contains(f.source.String()[start:end], "indent") {
+		start, end = f.trimmed(start, end)
+	}
+	f.replace(start, end, value)
+}
+
+// statement drops a statement. One that has a line to itself and no dashes takes the line with it,
+// as it does in Ansible, so that a continued line goes on.
+func (f *filler) statement(a action) {
+	from, to := f.trimmed(a.start, a.end)
+	if lineStart, lineEnd, alone := f.isAlone(a.start, a.end); alone && from == a.start && to == a.end {
+		from, to = lineStart, lineEnd
+	} else if alone && from == 0 {
+		to = max(to, lineEnd)
+	}
+	f.replace(from, to, "")
+	if last := len(f.actions) - 1; !f.Limits.Refused() {
+		f.actions[last].kind, f.actions[last].test = a.kind, a.test
 	}
 }

@@ -1,39 +1,36 @@
 package template_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/nodemark/nodemark/internal/boot/limit"
 	. "github.com/nodemark/nodemark/internal/testing/boottest"
-	"github.com/nodemark/nodemark/kubeletargs/boot"
 )
 
 func TestTemplates(t *testing.T) {
 	unit := func(args ...string) string {
 		return Lines("[Service]", `ExecStart=/usr/bin/kubelet \`, strings.Join(args, "\n"), "--v=2")
 	}
-	const perTaint = "systemd@2 unknown a=1 [note Unresolved@5, note Unresolved@5, warning TaintsInLoop@5]"
+	const perTaint = "systemd@2 unknown a=1 [note Unresolved@5, warning TaintsInLoop@5]"
 	CheckRows(t, []Row{
 		{Name: "Terraform's loop",
 			File: unit(`--node-labels=a=1 \`, `  %{~ for t in split(",", taints) ~}`, `--register-with-taints=${t} \`, `%{~ endfor ~}`), Want: perTaint},
 		{Name: "Go's loop", File: unit(`--node-labels=a=1 \`, `{{- range $t := .Taints }}`, `--register-with-taints={{ $t }} \`, `{{- end }}`), Want: perTaint},
 		{Name: "Jinja's loop", File: unit(`--node-labels=a=1 \`, `{% for t in taints %}`, `--register-with-taints={{ t }} \`, `{% endfor %}`), Want: perTaint},
 		{Name: "a loop inside the flag", File: unit(`--register-with-taints=a:NoSchedule{% for t in taints %},{{ t }}{% endfor %} \`),
-			Want: "systemd@2 unknown a=:NoSchedule [note Unresolved@3, note Unresolved@3]"},
+			Want: "systemd@2 unknown a=:NoSchedule [note Unresolved@3]"},
 		{Name: "a loop over machines", File: Lines(`{{ range .Hosts }}`, `kubelet --register-with-taints=a:NoSchedule`),
-			Want: "kubelet@2 unknown a=:NoSchedule [note Unresolved@2]"},
+			Want: "kubelet@2 unknown maybe a=:NoSchedule [note Unresolved@2]"},
 		{Name: "branches hide no taint", File: unit(`{{ if .A }}`, `--register-with-taints=a:NoSchedule \`, `{{ else if .B }}`,
 			`--register-with-taints=b:NoSchedule \`, `{{ else }}`, `{{ end }}`),
-			Want: "systemd@2 unknown a=:NoSchedule [note Unresolved@4]; systemd@2 unknown b=:NoSchedule [note Unresolved@6]"},
+			Want: "systemd@2 unknown maybe a=:NoSchedule,b=:NoSchedule [note Unresolved@4, note Unresolved@6]"},
 		{Name: "a loss under a condition is not certain", File: unit(`--register-with-taints=a:NoSchedule \`,
-			`%{ if x }--register-with-taints=b:NoSchedule%{ endif } \`), Want: "systemd@2 unknown b=:NoSchedule [warning Lost@3, note Unresolved@4]"},
+			`%{ if x }--register-with-taints=b:NoSchedule%{ endif } \`), Want: "systemd@2 unknown maybe b=:NoSchedule,a=:NoSchedule [note Unresolved@3, warning Lost@3, note Unresolved@4]"},
 		{Name: "an error beside a condition is certain", File: unit(`--node-labels=k8s.io/a=1 \`, `{% if x %}--v=1{% endif %} \`),
-			Want: "systemd@2 fails [error Invalid@3, note Unresolved@4]"},
+			Want: "systemd@2 fails [error Invalid@3]"},
 		{Name: "a condition elsewhere", File: "{% if x %}\n# a\n{% endif %}{% endif %}\n" + unit(`--node-labels=a=1 \`), Want: "systemd@5 joins a=1"},
 		{Name: "the branch with something in it", File: unit(`--node-labels=a={% if x %}{% else %}1{% endif %} \`),
-			Want: "systemd@2 unknown a=1 [note Unresolved@3]"},
+			Want: "systemd@2 unknown maybe a= [note Unresolved@3, note Unresolved@3]"},
 		{Name: "comments and assignments", File: unit(`{# --node-labels=x=1 {{ y }}`, `#}`, `{{/* --node-labels=y=1 */}}`, `{% set x = 1 %}`,
 			`{{- $x := .nodeLabels -}}`, `--node-labels=a=1 \`), Want: "systemd@2 joins a=1"},
 		{Name: "a variable with a keyword's name", File: unit(`--node-labels=a={{ range }},b={{ block.id }} \`),
@@ -48,13 +45,13 @@ func TestTemplates(t *testing.T) {
 		{Name: "a placeholder in a command", File: `kubelet --node-labels=a=$(echo {{ a }})`, Vars: map[string]string{"a": "1"}, Want: "kubelet@1 joins a=1"},
 		{Name: "only one branch has the label",
 			File: Lines(`{% if x %}`, `other --node-labels=b=2; L=--v=2`, `{% else %}`, `L=--node-labels=a=1`, `{% endif %}`, `kubelet $L`),
-			Want: "kubelet@6 unknown [note Unresolved@2]; kubelet@6 unknown a=1 [note Unresolved@4]; [note Unread@2]"},
+			Want: "kubelet@6 unknown maybe a=1 [note Unresolved@4]; [note Unread@2]"},
 	})
 }
 
 func TestTemplateIdioms(t *testing.T) {
 	const taint = "registerWithTaints: [{key: a, effect: NoSchedule}]"
-	const joined = "systemd@2 unknown a=1 [note Unresolved@2, note Unresolved@2]"
+	const joined = "systemd@2 unknown a=1 [note Unresolved@2]"
 	CheckRows(t, []Row{
 		{Name: "Go's join", File: UnitWith("--node-labels=a=1 --register-with-taints={{ range $i, $t := .T }}{{ if $i }},{{ end }}{{ $t }}{{ end }}"),
 			Want: joined},
@@ -62,9 +59,9 @@ func TestTemplateIdioms(t *testing.T) {
 			File: UnitWith("--node-labels=a=1 --register-with-taints={% for t in T %}{{ t }}{% if not loop.last %},{% endif %}{% endfor %}"), Want: joined},
 		{Name: "Handlebars' join", File: UnitWith("--node-labels=a=1 --register-with-taints={{#each T}}{{this}}{{#unless @last}},{{/unless}}{{/each}}"),
 			Want: joined},
-		{Name: "a comma outside a loop", File: UnitWith("--node-labels=a=1{% if b %},{% endif %}b=2"), Want: "systemd@2 unknown a=1,b=2 [note Unresolved@2]"},
+		{Name: "a comma outside a loop", File: UnitWith("--node-labels=a=1{% if b %},{% endif %}b=2"), Want: "systemd@2 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@2, warning Invalid@2]"},
 		{Name: "Handlebars' branches", File: UnitWith("{{#if a}}--node-labels=a=1{{else}}--node-labels=b=2{{/if}}"),
-			Want: "systemd@2 unknown a=1 [note Unresolved@2]; systemd@2 unknown b=2 [note Unresolved@2]"},
+			Want: "systemd@2 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@2]"},
 		{Name: "a value that brings its blank", File: Lines(ConfigHeader, "clusterDNS:${addresses}", "evictionHard:{{ limits }}", taint),
 			Want: "kubelet-config@1 joins a=:NoSchedule"},
 		{Name: "a taint is no field", File: Lines("node-taint:", "  a:${EFFECT}"), Vars: map[string]string{"other": ""},
@@ -73,15 +70,4 @@ func TestTemplateIdioms(t *testing.T) {
 			"    kubelet --node-labels=a=1"), Want: "kubelet@6 joins a=1"},
 		{Name: "another section first", File: Lines("[extensions]", "a = 1") + UnitWith("--node-labels=a=1"), Want: "systemd@4 joins a=1"},
 	})
-}
-
-func TestBranchesBeyondThePassesAreUnread(t *testing.T) {
-	template := "{% if x %}"
-	for i := range limit.MaxPasses + 2 {
-		template += fmt.Sprintf("kubelet --node-labels=a=%d\n{%% elif x %%}", i)
-	}
-	report, err := boot.Predict("f", []byte(template), boot.Options{})
-	if err != nil || len(report.Nodes) != limit.MaxPasses || len(report.Findings) != 2 {
-		t.Errorf("got %s, %v", Summary(report), err)
-	}
 }

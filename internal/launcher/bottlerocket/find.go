@@ -79,7 +79,7 @@ func (l Launcher) findRefused(m *machine.View, f *machine.File, fault finding.Fi
 		m.Limits.Refuse(fault)
 		return nil
 	}
-	if placeholder.In(f.Content.String()) || m.Flow.Conditional.Overlaps(f.Content) {
+	if placeholder.In(f.Content.String()) {
 		m.Mentions.SetUnreadReason(f.Content, "the text around it is not TOML until its placeholders are filled in")
 		return nil
 	}

@@ -44,7 +44,7 @@ var bottlerocketRows = []Row{
 	{Name: "a placeholder for the table", File: tomlHead + "node-labels = ${labels}\n", Want: "bottlerocket@1 unknown [note Unresolved@3]"},
 	{Name: "no TOML until it is filled in", File: tomlHead + "node-labels = { ${labels} }\n", Want: "[note Unread@3]"},
 	{Name: "a loop", File: tomlLabels + "a = 'b'\n%{ for k, v in labels }\n\"${k}\" = \"${v}\"\n%{ endfor }\n",
-		Want: "bottlerocket@1 unknown a=b [note Unresolved@6, note Unresolved@6]"},
+		Want: "bottlerocket@1 unknown a=b [note Unresolved@6]"},
 }
 
 func TestBottlerocket(t *testing.T) {

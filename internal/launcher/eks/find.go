@@ -24,7 +24,7 @@ func (Launcher) Name() string { return "eks" }
 
 // Traits returns the names of the scripts, and of their files.
 func (Launcher) Traits() machine.Traits {
-	return machine.Traits{Terms: mention.Terms(mention.Hint, "bootstrap.sh", "EKSBootstrap"), Files: scriptFiles}
+	return machine.Traits{Terms: mention.Terms(mention.Hint, "bootstrap.sh", "EKSBootstrap"), Reads: isBootstrap, Files: scriptFiles}
 }
 
 var scriptFiles = regexp.MustCompile(`^/(etc|var/lib|run|usr/lib|lib)/eks/.*\.(sh|json|ya?ml)$`)
@@ -40,15 +40,24 @@ const (
 	bootstrapConfig   = "/etc/kubernetes/kubelet/kubelet-config.json"
 )
 
-// findBootstrapCalls returns a Node for each call of a bootstrap.sh that shows itself to be that of EKS.
+// isBootstrap reports whether a command is a bootstrap.sh that shows itself to be that of EKS.
+func isBootstrap(c *machine.Command) bool {
+	if c.Name() != "bootstrap.sh" {
+		return false
+	}
+	_, hasOption := c.Flag(extraArgsOption)
+	return hasOption || c.Path(c.Words[0]) == "/etc/eks/bootstrap.sh"
+}
+
+// findBootstrapCalls returns a Node for each call of bootstrap.sh.
 func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 	for _, c := range m.Commands() {
-		if _, has := c.Flag(extraArgsOption); c.Name() != "bootstrap.sh" || !has && c.Path(c.Words[0]) != "/etc/eks/bootstrap.sh" {
+		if !isBootstrap(c) {
 			continue
 		}
 		n := m.NodeOf("eks-bootstrap", c)
 		in := Invocation(scriptWords(n, Bootstrap, bootstrapArgument(n, c)), true)
-		if f := m.File(bootstrapConfig); f != nil {
+		if f := n.Machine.File(bootstrapConfig); f != nil {
 			in.Layers = n.Config(f)
 		}
 		external := n.Kubelet(in)
@@ -67,7 +76,7 @@ func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 // bootstrapArgument returns the text that the script takes for the kubelet's flags. Each of
 // its options has the next word as its value, and it passes over any word that it does not know.
 func bootstrapArgument(n *machine.Node, c *machine.Command) text.Text {
-	argument, _ := c.Env.Get(extraArgsVariable)
+	argument := n.Machine.GetArgs(c.Env, extraArgsVariable)
 	named := false
 	for i := 1; i < len(c.Words); i++ {
 		switch word := c.Words[i].String(); {
@@ -100,7 +109,7 @@ func bootstrapArgument(n *machine.Node, c *machine.Command) text.Text {
 
 // scriptWords returns the words that a script makes of its argument.
 func scriptWords(n *machine.Node, script Script, argument text.Text) []text.Text {
-	if !n.Machine.Limits.Count(limit.Steps, argument.Len()/2, argument) {
+	if !n.Machine.Limits.Charge(limit.Step, argument.Len()/2, argument) {
 		return nil
 	}
 	words, faults := script(argument, true)

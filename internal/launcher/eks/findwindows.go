@@ -45,7 +45,7 @@ func findWindowsCalls(m *machine.View) (nodes []machine.Judged) {
 			n := m.NewNode("eks-windows", f.Content.Slice(at[0]+1, at[2]))
 			n.Windows = true
 			if depth > 0 {
-				m.Flow.Conditional.Add(value)
+				n.Doubt(machine.Unresolved(value.Place(), "this call is inside a block of PowerShell, which may not run", "check that it does"))
 			}
 			if assigned, ok := variables[strings.ToLower(strings.Trim(value.String(), `"`))]; ok && assigned.Len() > 0 {
 				value = assigned

@@ -126,13 +126,10 @@ func (s *shellScript) addCall(words []*sh.Word) error {
 	var open *sh.Word
 	named := false
 	for i := 1; i < len(words); i++ {
-		if gap := s.shape[end(words[i-1]):start(words[i])]; strings.Contains(gap, "#") {
-			return s.refuse(words[i], "a comment ends the command before this line, so bootstrap.sh never gets the rest", "move the comment above the command")
-		}
 		switch word := s.spelling(words[i]); {
 		case word == option && value != nil:
 			return s.refuse(words[i], "the kubelet's arguments are given a second time, and only the last count", "keep one")
-		case word == option && i+1 < len(words) && !strings.Contains(s.shape[end(words[i]):start(words[i+1])], "#"):
+		case word == option && i+1 < len(words):
 			i++
 			value, open = words[i], nil
 		case strings.HasPrefix(word, option):

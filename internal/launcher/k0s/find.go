@@ -30,10 +30,26 @@ func (Launcher) Traits() machine.Traits {
 			{Word: labelsFlag, Weight: mention.Certain, With: program},
 			{Word: taintsFlag, Weight: mention.Certain, With: program},
 		},
+		Reads:        mayBearOnNode,
 		Programs:     []string{program},
 		RootServices: []string{"k0sworker.service", "k0scontroller.service"},
 	}
 }
+
+// mayBearOnNode reports whether a command starts k0s, or may install a release of it.
+func mayBearOnNode(c *machine.Command) bool {
+	if c.Upstream != nil && slices.ContainsFunc(c.Upstream.Words, namesProgram) {
+		return true
+	}
+	if !slices.ContainsFunc(c.Words, namesProgram) {
+		return false
+	}
+	_, starts := readCommandLine(c)
+	return starts || namesProgram(c.Words[0]) && strings.HasSuffix(c.Name(), ".sh") ||
+		slices.ContainsFunc(c.Words, func(word text.Text) bool { return releaseName.MatchString(word.String()) })
+}
+
+func namesProgram(word text.Text) bool { return strings.Contains(word.String(), program) }
 
 // Find returns a Node for each command that starts k0s with a kubelet, or installs it so.
 func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
@@ -44,10 +60,13 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 			continue
 		}
 		if !line.startsKubelet() {
-			accountForController(m, c, line)
+			accountForController(m, line)
 			continue
 		}
 		n := m.NodeOf(l.Name(), c)
+		if line.installs {
+			n.Machine = m.AtEnd()
+		}
 		n.Windows = strings.HasSuffix(c.Name(), ".exe")
 		n.StateVersion(release())
 		nodes = append(nodes, finishNode(n, line))
@@ -56,8 +75,8 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 }
 
 // accountForController accounts for the mentions of a controller that runs no kubelet.
-func accountForController(m *machine.View, c *machine.Command, line *commandLine) {
-	mayGetWorker := len(line.doubts) > 0 || slices.ContainsFunc(c.Words, m.Flow.Conditional.Overlaps)
+func accountForController(m *machine.View, line *commandLine) {
+	mayGetWorker := len(line.doubts) > 0
 	for _, word := range line.words {
 		if mayGetWorker {
 			m.Mentions.SetUnreadReason(word, "this controller of k0s is not seen to run a kubelet")
@@ -73,7 +92,7 @@ var releaseName = regexp.MustCompile(`v1\.\d+\.\d+(?:-[a-z]+\.\d+)?(?:[+-]|%2[Bb
 // statedRelease returns the last release that a command names, or has in K0S_VERSION.
 func statedRelease(m *machine.View) (release text.Text) {
 	for _, c := range m.Commands() {
-		variable, _ := c.Env.Lookup("K0S_VERSION", m.Limits, c.Words[0])
+		variable := m.Getenv(c.Env, "K0S_VERSION").Value
 		for _, word := range append([]text.Text{variable}, c.Words...) {
 			if at := releaseName.FindStringIndex(word.String()); at != nil {
 				release = word.From(at[0])

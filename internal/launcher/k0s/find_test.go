@@ -48,7 +48,7 @@ var workerRows = []Row{
 	{Name: "no value", File: worker + "--labels", Want: "k0s@1 unknown [note Unresolved@1]; [note Unread@1]"},
 	{Name: "a role", File: worker + "--labels node.k0sproject.io/role=edge", Want: "k0s@1 unknown node.k0sproject.io/role=edge [note Unresolved@1]"},
 	{Name: "a condition", File: Lines("if a; then", worker+"--labels a=1", "else", worker+"--labels b=2", "fi"),
-		Want: "k0s@2 unknown a=1 [note Unresolved@2]; k0s@4 unknown b=2 [note Unresolved@4]"},
+		Want: "k0s@2 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@4]"},
 	{Name: "other commands", File: Lines("k0s start", "k0s token create --role worker", "k0s worker --help", "k0s", "docker run k0s", "echo k0s worker")},
 	{Name: "another program's flag", File: "gcloud compute instances create --labels a=1"},
 	{Name: "k0sctl", File: Lines("apiVersion: k0sctl.k0sproject.io/v1beta1", "installFlags: [--labels=a=1]"), Want: "[note Unread@2]"},
@@ -93,7 +93,7 @@ var controllerRows = []Row{
 	{Name: "labels for no worker", File: "k0s install controller --labels a=1 --taints=t:NoSchedule", Want: "[error Lost@1, error Lost@1]"},
 	{Name: "perhaps a worker", File: "k0s install controller --labels a=1 $FLAGS", Want: "[note Unread@1]"},
 	{Name: "a worker under a condition", File: Lines("W=", "if a; then W=--enable-worker; else b --labels; fi", "k0s controller --labels a=1 $W"),
-		Want: "[note Unread@2, note Unread@3]"},
+		Want: "k0s@3 unknown maybe a=1,node-role.kubernetes.io/control-plane=true,node.k0sproject.io/role=control-plane node-role.kubernetes.io/control-plane=:NoSchedule [note Unresolved@3]; [note Unread@2, warning Lost@3]"},
 }
 
 var placeRows = []Row{
@@ -124,8 +124,8 @@ func TestRoot(t *testing.T) {
 }
 
 func TestTaintsHaveALimit(t *testing.T) {
-	_, err := boot.Predict("f", []byte(worker+"--taints "+strings.Repeat("a,", 10_000)), boot.Options{})
-	check.Error(t, err, "limit of 400000")
+	_, err := boot.Predict("f.sh", []byte(worker+"--taints "+strings.Repeat("a,", 20_000)), boot.Options{})
+	check.Error(t, err, "more work than the limit")
 }
 
 func FuzzK0s(f *testing.F) {

@@ -53,7 +53,7 @@ func finishNode(n *machine.Node, line *commandLine) machine.Judged {
 	l := &launch{n: n, line: line, labels: useLists(n, line, labelsFlag), extra: readExtraArgs(n, line)}
 	for _, list := range useLists(n, line, taintsFlag) {
 		for item := range syntax.Split(list, true) {
-			if !n.Machine.Limits.Count(limit.Steps, stepsPerTaint, item) {
+			if !n.Machine.Limits.Charge(limit.Step, stepsPerTaint, item) {
 				break
 			}
 			l.taints = append(l.taints, item)

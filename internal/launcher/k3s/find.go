@@ -25,6 +25,7 @@ func (Launcher) Name() string { return "k3s" }
 func (Launcher) Traits() machine.Traits {
 	return machine.Traits{
 		Terms:        append(mention.Terms(mention.Certain, labelKey, taintKey), mention.Terms(mention.Hint, "k3s", "rke2", "K3S")...),
+		Reads:        mayBearOnNode,
 		Programs:     programs,
 		Files:        configPath,
 		RootServices: []string{"k3s.service", "k3s-agent.service", "rke2-server.service", "rke2-agent.service"},
@@ -35,6 +36,12 @@ var (
 	programs   = []string{"k3s", "rke2"}
 	configPath = regexp.MustCompile(`^/(etc|var/lib|run|usr/lib|lib)/rancher/[^/]*/config\..*$`)
 )
+
+// mayBearOnNode reports whether a command may start or install either program.
+func mayBearOnNode(c *machine.Command) bool {
+	return c.Name() == "k3sup" || isPiped(c) || isSavedScript(c) || installerName.MatchString(c.Words[0].String()) ||
+		slices.ContainsFunc(programs, func(program string) bool { return argsStart(program, c) >= 0 })
+}
 
 // Find returns a Node for each command that starts k3s or RKE2, for their config
 // files if no command is seen to, and for each config that stands alone.
@@ -64,20 +71,29 @@ func findProgram(m *machine.View, program string) (nodes []machine.Judged) {
 		}
 		n := m.NodeOf(program, c)
 		n.StateVersion(release)
-		files := configFiles(m, usualConfig)
-		if name, named := namedConfig(program, c, args); named {
-			files = configFiles(m, c.Path(name))
+		n.Machine = n.Machine.OrRestarted(program)
+		if skips := m.Getenv(c.Env, "INSTALL_K3S_SKIP_START").IsSet() || m.Getenv(c.Env, "INSTALL_K3S_SKIP_ENABLE").IsSet(); skips {
+			n.Machine = m.AtEnd()
+		}
+		files := configFiles(n.Machine, usualConfig)
+		if name, named := namedConfig(m, program, c, args); named {
+			files = configFiles(n.Machine, c.Path(name))
 			if len(files) == 0 {
 				n.Open(c.Path(name), name)
 			}
 		}
 		nodes = append(nodes, finishNode(n, files, args))
 	}
-	files := configFiles(m, usualConfig)
-	if len(nodes) > 0 || len(files) == 0 {
+	if len(nodes) > 0 {
 		return nodes
 	}
-	n := m.NewNode(program, files[0].Content)
+	// The unit is in the machine's image, or an installer has made it.
+	seen := m.AtStartOf(program+".service", program+"-server.service", program+"-agent.service")
+	files := configFiles(seen, usualConfig)
+	if len(files) == 0 {
+		return nil
+	}
+	n := seen.NewNode(program, files[0].Content)
 	n.StateVersion(release)
 	return []machine.Judged{finishNode(n, files, nil)}
 }
@@ -88,8 +104,8 @@ func installedRelease(m *machine.View, program string) (release text.Text) {
 	names := []string{prefix + "_CHANNEL", prefix + "_VERSION"}
 	for _, c := range m.Commands() {
 		for _, name := range names {
-			if value, ok := c.Env.Get(name); ok {
-				release = value
+			if setting := m.Getenv(c.Env, name); setting.State == machine.Given {
+				release = setting.Value
 			}
 		}
 	}
@@ -97,8 +113,9 @@ func installedRelease(m *machine.View, program string) (release text.Text) {
 }
 
 // namedConfig returns the config that the environment or the flags give the program.
-func namedConfig(program string, c *machine.Command, args []text.Text) (name text.Text, named bool) {
-	name, named = c.Env.Get(strings.ToUpper(program) + "_CONFIG_FILE")
+func namedConfig(m *machine.View, program string, c *machine.Command, args []text.Text) (name text.Text, named bool) {
+	variable := m.Getenv(c.Env, strings.ToUpper(program)+"_CONFIG_FILE")
+	name, named = variable.Value, variable.IsSet()
 	for _, option := range []string{"--config", "-c"} {
 		if !named {
 			name, named = (&machine.Command{Words: args}).Flag(option)
@@ -130,15 +147,35 @@ var (
 	savedScript   = regexp.MustCompile(`k3s|install`)
 )
 
+// argsStart returns the index of the first flag of a command that starts the program, by itself or in
+// a container. It is -1 for any other command.
+func argsStart(program string, c *machine.Command) int {
+	for i, word := range c.Words[1:] {
+		if role := word.String(); role != "server" && role != "agent" {
+			continue
+		}
+		name, _, _ := strings.Cut(path.Base(c.Words[i].String()), ":")
+		if strings.TrimSuffix(name, ".exe") == program && (i == 0 || c.Has("run")) {
+			return i + 2
+		}
+	}
+	return -1
+}
+
+// isPiped reports whether a command is a shell that runs what another has fetched.
+func isPiped(c *machine.Command) bool {
+	return c.Upstream != nil && slices.Contains([]string{"sh", "bash", "ash", "dash"}, c.Name())
+}
+
+func isSavedScript(c *machine.Command) bool {
+	return (path.Ext(c.Name()) == ".sh" || len(c.Words) == 1) && savedScript.MatchString(c.Name())
+}
+
 // startArgs returns the flags that a command gives the program, and reports whether it
 // starts the program: by itself, in a container, or through an installer.
 func startArgs(m *machine.View, program string, c *machine.Command) ([]text.Text, bool) {
-	for i, word := range c.Words[:len(c.Words)-1] {
-		name, _, _ := strings.Cut(path.Base(word.String()), ":")
-		role := c.Words[i+1].String()
-		if strings.TrimSuffix(name, ".exe") == program && (i == 0 || c.Has("run")) && (role == "server" || role == "agent") {
-			return c.Words[i+2:], true
-		}
+	if start := argsStart(program, c); start >= 0 {
+		return c.Words[start:], true
 	}
 	if program != "k3s" {
 		return nil, false // The installer of RKE2 passes on no flags.
@@ -147,25 +184,24 @@ func startArgs(m *machine.View, program string, c *machine.Command) ([]text.Text
 		extra, _ := c.Flag("--k3s-extra-args")
 		return machine.SplitWords(extra), c.Has("install", "join")
 	}
-	exec, hasExec := c.Env.Get("INSTALL_K3S_EXEC")
-	piped := c.Upstream != nil && slices.Contains([]string{"sh", "bash", "ash", "dash"}, c.Name())
+	const variable = "INSTALL_K3S_EXEC"
+	exec, piped := m.Getenv(c.Env, variable), isPiped(c)
 	isInstaller := func(word text.Text) bool { return installerName.MatchString(word.String()) }
 	isNamed := isInstaller(c.Words[0]) || piped && slices.ContainsFunc(c.Upstream.Words, isInstaller)
 	// A script of another name shows by what it is given that it is the installer.
-	mayBe := piped || savedScript.MatchString(c.Name()) && (path.Ext(c.Name()) == ".sh" || len(c.Words) == 1)
-	isShown := mayBe && (m.Mentions.HasOpen(exec) || c.Has("--"+labelKey, "--"+taintKey))
+	isShown := (piped || isSavedScript(c)) && (m.Mentions.In(exec.Value) || c.Has("--"+labelKey, "--"+taintKey))
 	if !isNamed && !isShown {
 		return nil, false
 	}
-	if piped && !hasExec {
-		meant, _ := c.Upstream.Env.Get("INSTALL_K3S_EXEC")
+	if piped && !exec.IsSet() {
+		meant := m.Getenv(c.Upstream.Env, variable).Value
 		m.Lose(meant, "the variable is set for the download, and not for the shell that runs the installer", `put it after the "|"`)
 	}
 	args := c.Words[1:]
 	for piped && len(args) > 0 && slices.Contains([]string{"-s", "-", "--"}, args[0].String()) {
 		args = args[1:]
 	}
-	return append(machine.SplitWords(exec), args...), true
+	return append(machine.SplitWords(m.GetArgs(c.Env, variable)), args...), true
 }
 
 // finishNode finishes the Node of some config files and a command line.
@@ -175,6 +211,9 @@ func finishNode(n *machine.Node, files []*machine.File, args []text.Text) machin
 		n.DependOnPaths(f.Path)
 		n.DependOnFile(f)
 		doc := n.Machine.YAML(f, document.Standard)
+		if f.Partial && !n.Machine.IsChanged(f.Path) {
+			n.Add(machine.Unresolved(f.Content.Place(), "the input only appends to this config, and lacks its start", "check the machine's root"))
+		}
 		for _, hole := range doc.Holes {
 			n.Add(machine.Hole(hole, "of the config"))
 		}

@@ -42,7 +42,7 @@ var k3sRows = []Row{
 	{Name: "a placeholder for each list", File: Lines("node-label:", "${labels}", "node-taint:", "${taints}"),
 		Want: "k3s@1 unknown [note Unresolved@2, note Unresolved@4]"},
 	{Name: "control flow", File: Lines(k3sToken, "%{ if x }", "node-taint:", "- t:NoSchedule", "%{ endif }"),
-		Want: "k3s@1 unknown t=:NoSchedule [note Unresolved@3]"},
+		Want: "k3s@1 unknown maybe t=:NoSchedule [note Unresolved@1]"},
 
 	{Name: "drop-ins", File: k3sScript(
 		HereDocument(k3sConfig+".d/60-b.yml", "node-label+: c=3", "node-taint: []"),

@@ -29,7 +29,7 @@ func (Launcher) Traits() machine.Traits {
 // the launchers that are asked about those machines do.
 func (Launcher) Find(m *machine.View) []machine.Judged {
 	for f := range m.Holding("karpenter.k8s.aws/") {
-		if f.Ran || !f.Has("userData") {
+		if m.HasRun(f) || !f.Has("userData") {
 			continue
 		}
 		doc := m.YAML(f, document.Kubernetes)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/mention"
+	"github.com/nodemark/nodemark/internal/boot/service"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
@@ -32,7 +33,10 @@ func (Launcher) Traits() machine.Traits {
 			mention.Term{Word: "taints", Weight: mention.Certain, Key: true, With: "nodeRegistration"},
 			mention.Term{Word: "labels", Weight: mention.Possible, Key: true, With: "kind.x-k8s.io"},
 		),
-		Files: ownFiles,
+		Reads:      startsKubelet,
+		StartsUnit: func(*machine.Command) string { return service.Kubelet },
+		Files:      ownFiles,
+		Writes:     []string{plain.FlagsFile},
 	}
 }
 
@@ -56,7 +60,7 @@ func (Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 		}
 	}
 	for f := range m.Holding("nodeRegistration", "InitConfiguration", "JoinConfiguration", "KubeadmCon", "kind.x-k8s.io", "kind.sigs.k8s.io") {
-		if !named.Overlaps(f.Content) && !f.Ran && !m.IsRoot() {
+		if !named.Overlaps(f.Content) && !m.HasRun(f) && !m.IsRoot() {
 			nodes = append(nodes, nodesOfFile(m, f)...)
 		}
 	}
@@ -79,6 +83,21 @@ type commandRun struct {
 	config *machine.File
 }
 
+// action returns the subcommand of a command of kubeadm, or "".
+func action(c *machine.Command) string {
+	if operands := c.Operands("-v", "--v", "--config"); len(operands) > 0 {
+		return operands[0].String()
+	}
+	return ""
+}
+
+func startsKubelet(c *machine.Command) bool {
+	if strings.TrimSuffix(c.Name(), ".exe") != "kubeadm" || c.Has("--dry-run", "--help", "-h") || c.Has("phase") && !c.Has("kubelet-start") {
+		return false
+	}
+	return action(c) == "init" || action(c) == "join"
+}
+
 // findRuns returns the runs, less those that only try an earlier one again.
 func findRuns(m *machine.View) []commandRun {
 	type setup struct {
@@ -88,19 +107,15 @@ func findRuns(m *machine.View) []commandRun {
 	var runs []commandRun
 	seen := map[setup]bool{}
 	for _, c := range m.Commands() {
-		if strings.TrimSuffix(c.Name(), ".exe") != "kubeadm" || c.Has("--dry-run", "--help", "-h") || c.Has("phase") && !c.Has("kubelet-start") {
+		if !startsKubelet(c) {
 			continue
 		}
-		operands := c.Operands("-v", "--v", "--config")
-		if len(operands) == 0 || operands[0].String() != "init" && operands[0].String() != "join" {
-			continue
-		}
-		run := commandRun{Command: c, init: operands[0].String() == "init"}
+		run := commandRun{Command: c, init: action(c) == "init"}
 		run.path, _ = c.Flag("--config")
 		if run.path.String() == "/dev/stdin" {
 			run.config = c.Stdin
 		} else if run.path.Len() > 0 {
-			run.config = m.File(c.Path(run.path))
+			run.config = m.At(c).File(c.Path(run.path))
 		}
 		if s := (setup{run.init, c.Has("--control-plane"), run.path.String()}); !seen[s] {
 			seen[s] = true
@@ -147,37 +162,51 @@ func nodeOfRun(m *machine.View, run commandRun) machine.Judged {
 func nodesOfFile(m *machine.View, loose *machine.File) (nodes []machine.Judged) {
 	doc := m.YAML(loose, document.Kubernetes)
 	f := Find(doc)
-	machines := map[*yaml.Node]*machine.View{}
+	var specs []*yaml.Node
+	bySpec := map[*yaml.Node][]*Node{}
 	for _, source := range f.Nodes {
-		on := m
-		if source.Format != Kubeadm {
-			if machines[source.Spec] == nil {
-				machines[source.Spec] = m.Provision(doc, source.Spec)
+		if source.Format == Kubeadm {
+			nodes = append(nodes, nodeOfFile(m, loose, f, source))
+			continue
+		}
+		if bySpec[source.Spec] == nil {
+			specs = append(specs, source.Spec)
+		}
+		bySpec[source.Spec] = append(bySpec[source.Spec], source)
+	}
+	for _, spec := range specs {
+		m.Provision(doc, spec, func(on *machine.View) (provisioned []machine.Judged) {
+			for _, source := range bySpec[spec] {
+				provisioned = append(provisioned, nodeOfFile(on, loose, f, source))
 			}
-			on = machines[source.Spec]
-		}
-		n := on.NewNode(string(source.Format), source.At)
-		if m.Limits.Refused() {
-			return nil
-		}
-		if loose.Path != "" {
-			n.DependOnPaths(loose.Path)
-			if source.Format == Kubeadm {
-				n.Add(machine.Unused(loose))
-			}
-		}
-		for _, each := range f.Findings.All() {
-			if each.Code == finding.UnseenPatch {
-				each = machine.Unresolved(each.Place, each.Cause, "check the template that Cluster API makes from it")
-			}
-			n.Add(each)
-		}
-		nodes = append(nodes, finishNode(n, source, nil))
+			return provisioned
+		})
 	}
 	for _, each := range f.Findings.All() {
 		m.Limits.RefuseIfLimit(each)
 	}
 	return nodes
+}
+
+func nodeOfFile(m *machine.View, loose *machine.File, f *File, source *Node) machine.Judged {
+	n := m.NewNode(string(source.Format), source.At)
+	if m.Limits.Refused() {
+		return machine.Judged{}
+	}
+	if loose.Path != "" {
+		n.DependOnPaths(loose.Path)
+		if source.Format == Kubeadm {
+			n.Doubt(machine.Unused(loose))
+		}
+	}
+	for _, each := range f.Findings.All() {
+		if each.Code == finding.UnseenPatch {
+			n.Doubt(machine.Unresolved(each.Place, each.Cause, "check the template that Cluster API makes from it"))
+		} else {
+			n.Add(each)
+		}
+	}
+	return finishNode(n, source, nil)
 }
 
 // finishNode finishes the Node of a kubeadm configuration, and of its command if that is known.

@@ -27,10 +27,13 @@ func (Launcher) Name() string { return "nodeadm" }
 func (Launcher) Traits() machine.Traits {
 	return machine.Traits{
 		Terms: mention.Terms(mention.Hint, "node.eks.aws"),
+		Reads: isInit,
 		Files: ownFiles,
 		Part:  &machine.Part{MediaType: MediaType, Sign: APIVersion, Is: IsConfig},
 	}
 }
+
+func isInit(c *machine.Command) bool { return c.Name() == "nodeadm" && c.Has("init") }
 
 var ownFiles = regexp.MustCompile(`^/(etc|var/lib|run|usr/lib|lib)/(eks/.*\.(json|ya?ml)|kubernetes/kubelet/config\..*)$`)
 
@@ -92,10 +95,10 @@ func (l Launcher) Find(m *machine.View) []machine.Judged {
 func sourceFiles(m *machine.View, userData []*machine.File) (files []*machine.File, doubts []finding.Finding) {
 	var sources []text.Text
 	for _, c := range m.Commands() {
-		if c.Name() != "nodeadm" || !c.Has("init") {
+		if !isInit(c) {
 			continue
 		}
-		sources = nil
+		sources, m = nil, m.At(c)
 		for _, word := range c.Words {
 			if i := strings.Index(word.String(), "://"); i >= len("file") {
 				sources = append(sources, word.From(i-len("file")))
@@ -167,7 +170,7 @@ func readNodeConfigs(m *machine.View, r *Reader, f *machine.File) []*Config {
 // if they are a template, since a placeholder may bring what is missing.
 func finishRefused(n *machine.Node, files []*machine.File, faults []finding.Finding) machine.Judged {
 	templated := slices.ContainsFunc(files, func(f *machine.File) bool {
-		return n.Machine.Flow.Conditional.Overlaps(f.Content) || hasPlaceholderLine(f.Content)
+		return hasPlaceholderLine(f.Content)
 	})
 	for _, f := range faults {
 		if templated && f.Code == finding.Invalid {
@@ -215,7 +218,7 @@ func finishNode(n *machine.Node, configs []*Config, fromUserData int) machine.Ju
 	for _, f := range launch.Mangled {
 		n.Machine.Limits.RefuseIfLimit(f)
 	}
-	if !n.Machine.Limits.Count(limit.Steps, len(launch.Words), n.At) {
+	if !n.Machine.Limits.Charge(limit.Step, len(launch.Words), n.At) {
 		return n.Finish(predictNothing)
 	}
 	launch.Args = machine.ConcealEach(launch.Args)

@@ -21,6 +21,18 @@ type kubeletCommand struct {
 	assumed bool
 }
 
+// mayStartKubelet reports false for most commands of which [findKubelet] does.
+func mayStartKubelet(c *machine.Command) bool {
+	isService := c.Service != nil && c.Service.Name == service.Kubelet
+	if slices.Contains(containerPrograms, c.Name()) {
+		_, found := findInContainer(c, isService)
+		return found
+	}
+	return namesKubelet(text.Plain(c.Name())) || isService && slices.ContainsFunc(c.Words, isListFlag)
+}
+
+var containerPrograms = []string{"docker", "podman", "nerdctl", "ctr", "rkt"}
+
 // findKubelet reports whether the command starts a kubelet, and with what.
 func findKubelet(m *machine.View, c *machine.Command) (k kubeletCommand, ok bool) {
 	name := shownInLowerCase(c.Name())
@@ -35,7 +47,7 @@ func findKubelet(m *machine.View, c *machine.Command) (k kubeletCommand, ok bool
 	case name == "hyperkube" && len(k.args) > 0 && k.args[0].String() == "kubelet":
 		k.args = k.args[1:]
 		return k, true
-	case slices.Contains([]string{"docker", "podman", "nerdctl", "ctr", "rkt"}, name):
+	case slices.Contains(containerPrograms, name):
 		return findInContainer(c, isService)
 	}
 	// Any other program must have the kubelet's name or unit, and one of its flags.

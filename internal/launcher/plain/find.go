@@ -31,6 +31,7 @@ func (Launcher) Traits() machine.Traits {
 			mention.Terms(mention.Certain, "register-with-taint", "--register_with_taint", syntax.TaintsField),
 			mention.Terms(mention.Hint, "kubelet", "Kubelet", "KUBELET"),
 		),
+		Reads:         mayStartKubelet,
 		Files:         kubeletFiles,
 		Dirs:          []string{"/etc/kubernetes", "/var/lib/kubelet"},
 		RootServices:  []string{service.Kubelet},
@@ -67,7 +68,7 @@ func (Launcher) Find(m *machine.View) []machine.Judged {
 func findCommands(m *machine.View) (nodes []machine.Judged) {
 	for _, c := range m.Commands() {
 		found, ok := findKubelet(m, c)
-		if !ok || m.HasNodes() && !isOpenIn(m, c, found) {
+		if !ok || m.HasNodes() && !isOpenIn(m.At(c), c, found) {
 			continue
 		}
 		launcher := "kubelet"
@@ -78,19 +79,18 @@ func findCommands(m *machine.View) (nodes []machine.Judged) {
 		n.Windows = strings.HasSuffix(c.Words[0].String(), ".exe")
 		// The wrapper of Container Linux takes the kubelet's version from its environment.
 		for _, name := range []string{"KUBELET_VERSION", "KUBELET_IMAGE_TAG"} {
-			tag, _ := c.Env.Get(name)
-			n.StateVersion(tag)
+			n.StateVersion(m.Getenv(c.Env, name).Value)
 		}
 		if found.image.Len() > 0 {
 			_, tag, _ := found.image.From(strings.LastIndexByte(found.image.String(), '/') + 1).Cut(":")
 			n.StateVersion(tag)
 		}
 		if found.assumed {
-			n.Add(machine.Unresolved(c.Words[0].Place(), "the input lacks this program, which is taken to pass its arguments to a kubelet",
+			n.Doubt(machine.Unresolved(c.Words[0].Place(), "the input lacks this program, which is taken to pass its arguments to a kubelet",
 				"check that it does"))
 		}
 		in := n.WithFiles(found.args, func(name text.Text) string { return found.hostPath(c.Path(name)) })
-		if _, ok := c.Env.Get(dropInVariable); ok {
+		if m.Getenv(c.Env, dropInVariable).IsSet() {
 			in.Env = map[string]string{dropInVariable: ""}
 		}
 		nodes = append(nodes, n.Finish(n.Kubelet(in)))
@@ -117,7 +117,7 @@ func isOpenIn(m *machine.View, c *machine.Command, k kubeletCommand) bool {
 // findConfigs returns a Node for each KubeletConfiguration that stands alone.
 func findConfigs(m *machine.View) (nodes []machine.Judged) {
 	for f := range m.Holding(kubelet.ConfigKind) {
-		if f.Path != "" || f.Ran {
+		if f.Path != "" || m.HasRun(f) {
 			continue
 		}
 		doc := m.YAML(f, document.Kubernetes)

@@ -1,7 +1,6 @@
 package plain
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 
@@ -74,7 +73,7 @@ func ArgsRound(n *machine.Node, written []text.Text) []text.Text {
 		args := slices.Concat(k.args[:at], written, k.args[at+1:])
 		return slices.DeleteFunc(args, func(word text.Text) bool { return slices.Contains(packagedWords, word.String()) })
 	}
-	extra, _ := packagedVariables(n.Machine).Environment().Get(extraArgs)
+	extra := n.Machine.Getenv(packagedVariables(n.Machine).Environment(), extraArgs).Value
 	return slices.Concat(written, machine.SplitWords(extra))
 }
 
@@ -86,19 +85,19 @@ func findPackaged(m *machine.View, hasNodes bool) []machine.Judged {
 	if m.IsRoot() || m.IsMasked(service.Kubelet) || unit != nil && len(unit.Settings["ExecStart"]) > 0 {
 		return nil
 	}
+	m = m.AtStartOf(service.Kubelet)
 	vars := packagedVariables(m)
-	for _, f := range m.Files() {
+	for _, f := range m.Loose() {
 		if !hasNodes && isLooseEnvironmentFile(m, f) {
 			vars.ReadFile(f)
 		}
 	}
-	values := vars.Environment().Values()
 	// The extra arguments come last in every packaged unit.
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return name == extraArgs })
+	names := slices.DeleteFunc(vars.Environment().Names(), func(name string) bool { return name == extraArgs })
 	var args []text.Text
 	var first text.Text
 	for _, name := range append(names, extraArgs) {
-		value := values[name]
+		value := m.Getenv(vars.Environment(), name).Value
 		if !machine.IsFlag(value.TrimSpace()) || !m.Mentions.HasOpen(value) {
 			continue
 		}
@@ -107,7 +106,7 @@ func findPackaged(m *machine.View, hasNodes bool) []machine.Judged {
 			first = value
 		}
 	}
-	if args == nil || !m.Limits.Count(limit.Steps, len(args), first) {
+	if args == nil || !m.Limits.Charge(limit.Step, len(args), first) {
 		return nil
 	}
 	n := m.NewNode("systemd", first)
@@ -125,7 +124,7 @@ var kubeletVariable = regexp.MustCompile(`(?m)^\s*(?:export )?\w*KUBELET\w*=`)
 // isLooseEnvironmentFile reports whether f is a loose file that starts with a variable of the
 // kubelet, has an open mention, and has only what systemd takes for assignments.
 func isLooseEnvironmentFile(m *machine.View, f *machine.File) bool {
-	if f.Path != "" || f.Piped || !kubeletVariable.MatchString(f.FirstLine()) || !m.Mentions.HasOpen(f.Content) {
+	if f.Piped || !kubeletVariable.MatchString(f.FirstLine()) || !m.Mentions.HasOpen(f.Content) {
 		return false
 	}
 	return !slices.ContainsFunc(systemd.EnvironmentFile(f.Content, nil), func(a systemd.Assignment) bool { return !systemd.IsName(a.Name) })

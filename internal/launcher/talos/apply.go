@@ -38,7 +38,8 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 		added := withFreeKeys(entries, &result)
 		registers := !flagged && c.release >= registersFrom
 		mayRegister := !flagged && c.release == 0 && mayRegisterTaints.Has(v)
-		refused := false
+		// refused says that the write fails, and mayBeRefused that it does on some machines.
+		refused, mayBeRefused := false, false
 		for _, e := range added {
 			isTaint := e.Key.Kind == nodemeta.Taint
 			forbidden := isTaint && !registers || e.Key.Kind == nodemeta.Label && !n.Target(v).MayLabel(e.Key.Name)
@@ -48,14 +49,19 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 			f := c.refusal(e, isTaint && mayRegister)
 			result.Findings = append(result.Findings, f)
 			result.Uncertain = result.Uncertain || f.Severity != finding.Error
-			refused = c.isWorker()
+			refused, mayBeRefused = refused || f.Severity == finding.Error, true
 			if len(result.Findings) > finding.MaxFaults {
 				break
 			}
 		}
 		for _, e := range added {
-			if !e.Unresolved && (!refused || registers && e.Key.Kind == nodemeta.Taint) {
-				addEntry(&result.Spec, e)
+			isRegistered := registers && e.Key.Kind == nodemeta.Taint
+			if e.Unresolved || refused && !isRegistered {
+				continue
+			}
+			addEntry(&result.Spec, e)
+			if mayBeRefused && !isRegistered {
+				result.Doubtful = append(result.Doubtful, e.Key)
 			}
 		}
 		return result

@@ -12,7 +12,6 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/syntax"
-	"github.com/nodemark/nodemark/internal/text"
 )
 
 // Launcher is Talos.
@@ -30,7 +29,7 @@ func (Launcher) Traits() machine.Traits {
 	return machine.Traits{Terms: append(terms, mention.Term{Word: "KubeNodeConfig", Weight: mention.Hint})}
 }
 
-var shape = regexp.MustCompile(`(?m)^[ \t{]*"?machine"?:|/machine/|KubeNodeConfig|kind: KubeletConfig\b`)
+var shape = regexp.MustCompile(`(?m)^[ \t]*"?machine"?:|[{,][ \t]*"?machine"?[ \t]*:|/machine/|KubeNodeConfig|kind: KubeletConfig\b`)
 
 // Find returns a Node for each machine config or patch that bears on one.
 func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
@@ -55,9 +54,6 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 func (c *config) finish(n *machine.Node) machine.Judged {
 	n.Use(c.used...)
 	n.Depend(c.role)
-	if n.Machine.Flow.Conditional.Overlaps(c.role) {
-		c.role = text.Text{}
-	}
 	n.StateVersion(c.kubeletImage.From(strings.LastIndexByte(c.kubeletImage.String(), ':') + 1))
 	for _, key := range slices.Concat(c.open, c.doc.Holes) {
 		n.Add(machine.Hole(key, "labels or taints"))

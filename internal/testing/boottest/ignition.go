@@ -42,7 +42,7 @@ func IgnitionRows() []Row {
 			"    filesystem: root\n    contents:\n      remote: {url: 'data:," + args[:len(args)-1] + "'}\n", Want: "systemd@7 joins a=1,b=2"},
 		{Name: "a drop-in",
 			File: butane + "    dropins:\n    - name: 10.conf\n      contents: |\n        [Service]\n        Environment=ARGS=--node-labels=c=3\n" + files,
-			Want: "systemd@9 joins a=1,c=3"},
+			Want: "systemd@9 unknown a=1 maybe c=3 [note Unresolved@9, note Unresolved@14]"},
 		{Name: "a masked unit", File: butane + "    mask: true\n", Want: "[note Unread@9]"},
 		{Name: "a link",
 			File: butane + "storage:\n  links: [{path: /etc/args, target: real}]\n  files: [{path: /etc/real, contents: {inline: ARGS=--node-labels=b=2}}]\n",
@@ -69,7 +69,7 @@ func IgnitionRows() []Row {
 		{Name: "a merged config", File: merging(`{"merge": [`+plain(config(argsFile(`"contents": `+plain("ARGS=--node-labels=b=2"))))+`]}`, units,
 			argsFile(`"append": [`+plain(",c=3")+`]`)), Want: "systemd@3 joins a=1,b=2,c=3"},
 		{Name: "a remote config", File: merging(`{"merge": [{"source": "https://example.com/?`+Secret+`"}]}`, units, argsFile(`"contents": `+plain("ARGS="))),
-			Want: "systemd@3 unknown a=1 [note Unresolved@2]"},
+			Want: "systemd@3 unknown maybe a=1 [note Unresolved@2]"},
 		{Name: "a replaced config", File: merging(`{"replace": `+plain(config(`"storage": {}`))+`}`, units), Want: "[error Lost@3]",
 			Says: []string{"replaced by another"}},
 		{Name: "a MachineConfig", File: "kind: MachineConfig\nspec:\n  config: " +

@@ -36,7 +36,7 @@ func FuzzLauncher(f *testing.F, rows []Row) {
 		f.Add(r.File)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		report, err := boot.Predict("f", []byte(file), boot.Options{})
+		report, err := boot.Predict("f.sh", []byte(file), boot.Options{})
 		if err != nil {
 			return
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs/boot"
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
@@ -47,7 +48,7 @@ func CheckRows(t *testing.T, rows []Row) {
 	t.Helper()
 	for _, r := range rows {
 		t.Run(r.Name, func(t *testing.T) {
-			report, err := boot.Predict("f", []byte(r.File), r.Options())
+			report, err := boot.Predict("f.sh", []byte(r.File), r.Options())
 			check.NoError(t, err)
 			r.Check(t, report)
 		})
@@ -90,8 +91,8 @@ func findings(report *boot.Report) (all []boot.Finding) {
 //
 //	systemd@2 joins a=1,b=2 t=:NoSchedule [error Lost@3]; [note Unread@9]
 //
-// Each Node has its launcher, line, verdict, labels, taints and findings. The findings of
-// no Node come last.
+// Each Node has its launcher, line, verdict, labels, taints and findings. What it has only on
+// some paths follows the word "maybe". The findings of no Node come last.
 func Summary(report *boot.Report) string {
 	list := func(findings []boot.Finding) string {
 		var parts []string
@@ -102,14 +103,21 @@ func Summary(report *boot.Report) string {
 	}
 	var parts []string
 	for _, n := range report.Nodes {
-		line := fmt.Sprintf("%s@%d %s %s %s %s", n.Launcher, n.Line, n.Verdict, syntax.JoinLabels(n.Spec.Labels), syntax.JoinTaints(n.Spec.Taints...),
-			list(n.Findings))
+		line := fmt.Sprintf("%s@%d %s %s", n.Launcher, n.Line, n.Verdict, entries(n.Spec))
+		if maybe := entries(n.Maybe); maybe != " " {
+			line += " maybe " + maybe
+		}
+		line += " " + list(n.Findings)
 		parts = append(parts, strings.Join(strings.Fields(line), " "))
 	}
 	if len(report.Findings) > 0 {
 		parts = append(parts, list(report.Findings))
 	}
 	return strings.Join(parts, "; ")
+}
+
+func entries(s nodemeta.Spec) string {
+	return syntax.JoinLabels(s.Labels) + " " + syntax.JoinTaints(s.Taints...)
 }
 
 // Messages returns every finding of a report, each on a line.

@@ -1,0 +1,200 @@
+package machine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+// A mark is a label, an annotation or a taint that a Node has on some path.
+type mark struct {
+	markID
+	standing standing
+	// from is where its Node has it from.
+	from *sources
+}
+
+type markID struct {
+	key   nodemeta.Key
+	value string
+}
+
+// A standing says how sure a mark is. A later one outweighs an earlier.
+type standing int
+
+const (
+	// certain means that the Node has it on every path.
+	certain standing = iota
+	// varying means that it has it on some.
+	varying
+	// doubted means the same, for a reason that a finding gives already.
+	doubted
+	// faulty means that no Node joins with it.
+	faulty
+)
+
+func (id markID) String() string {
+	switch id.key.Kind {
+	case nodemeta.Label:
+		return fmt.Sprintf("label %s=%s", id.key.Name, id.value)
+	case nodemeta.Taint:
+		return "taint " + id.taint().ToString()
+	}
+	return "annotation " + id.key.Name // Its value may be a secret.
+}
+
+func (id markID) taint() *corev1.Taint {
+	return &corev1.Taint{Key: id.key.Name, Value: id.value, Effect: id.key.Effect}
+}
+
+// marksOf returns the entries of a prediction. Faults has the keys that errors name.
+func (n *Node) marksOf(p Prediction, faults map[string]bool, from *sources) []mark {
+	marks := make([]mark, 0, len(p.Spec.Labels)+len(p.Spec.Annotations)+len(p.Spec.Taints))
+	doubtful := map[nodemeta.Key]bool{}
+	for _, key := range p.Doubtful {
+		doubtful[key] = true
+	}
+	add := func(key nodemeta.Key, value string) {
+		each := mark{markID: markID{key, value}, from: from}
+		if len(faults) > 0 && faults[key.String()] {
+			each.standing = faulty
+		} else if n.doubted || doubtful[key] {
+			each.standing = doubted
+		}
+		marks = append(marks, each)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Spec.Labels)) {
+		add(nodemeta.Key{Kind: nodemeta.Label, Name: name}, p.Spec.Labels[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Spec.Annotations)) {
+		add(nodemeta.Key{Kind: nodemeta.Annotation, Name: name}, p.Spec.Annotations[name])
+	}
+	for _, t := range p.Spec.Taints {
+		add(nodemeta.TaintKey(t), t.Value)
+	}
+	return marks
+}
+
+// Specs returns what the Node has on every path, and what it has on only some. Of a key that has
+// several values, the second has the first. Both are empty if the Node fails.
+func (n *Judged) Specs() (always, maybe nodemeta.Spec) {
+	if n.Verdict == Fails {
+		return always, maybe
+	}
+	always.Labels = map[string]string{}
+	seen := map[nodemeta.Key]bool{}
+	for _, m := range n.marks {
+		spec := &maybe
+		if m.standing == certain {
+			spec = &always
+		}
+		if m.standing == faulty || seen[m.key] {
+			continue
+		}
+		seen[m.key] = true
+		switch m.key.Kind {
+		case nodemeta.Label:
+			spec.Labels = with(spec.Labels, m.markID)
+		case nodemeta.Annotation:
+			spec.Annotations = with(spec.Annotations, m.markID)
+		default:
+			spec.Taints = append(spec.Taints, *m.taint())
+		}
+	}
+	return always, maybe
+}
+
+func with(entries map[string]string, id markID) map[string]string {
+	if entries == nil {
+		entries = map[string]string{}
+	}
+	entries[id.key.Name] = id.value
+	return entries
+}
+
+// noteMarks gives the Node a note for each mark that varies, at the line that has it.
+func (n *Judged) noteMarks() {
+	for _, m := range n.marks {
+		if m.standing == varying && n.Verdict != Fails {
+			note := Unresolved(cmp.Or(m.place(), n.Place), "the Node has "+m.String()+" only on some paths", checkOutcome)
+			n.Findings = append(n.Findings, note)
+		}
+	}
+}
+
+const checkOutcome = "give the values that the conditions test, or check the file that the machine really gets"
+
+// sources are the texts that a Node is made from.
+type sources struct {
+	texts []text.Text
+	// words has, once it is needed, the last text of each word and of each key with its value.
+	words map[string]text.Text
+}
+
+// text returns the mark as its Node's sources have it, or else its key. It is empty for a mark
+// that is the launcher's own.
+func (m mark) text() text.Text {
+	s := m.from
+	if s.words == nil {
+		s.words = map[string]text.Text{}
+		for _, t := range s.texts {
+			s.index(t)
+		}
+	}
+	if item, ok := s.words[m.key.Name+"="+m.value]; ok {
+		return item
+	}
+	return s.words[m.key.Name]
+}
+
+// place returns that of the end of [mark.text], where its value is.
+func (m mark) place() text.Place {
+	t := m.text()
+	return t.From(max(0, t.Len()-1)).Place()
+}
+
+// placesIn returns the lines of the texts that have a byte of the set.
+func (s *sources) placesIn(set *text.Set) map[text.Place]bool {
+	places := map[text.Place]bool{}
+	for _, t := range s.texts {
+		if !set.Overlaps(t) {
+			continue
+		}
+		for line := range t.Lines() {
+			for item := range syntax.Split(line, false) {
+				if set.Overlaps(item) {
+					places[item.Place()], places[item.From(item.Len()-1).Place()] = true, true
+				}
+			}
+		}
+	}
+	return places
+}
+
+func (s *sources) index(t text.Text) {
+	for t.Len() > 0 {
+		end := strings.IndexAny(t.String(), ",: \t\r\n\"'[]{}")
+		if end < 0 {
+			end = t.Len()
+		}
+		for item, more := t.Slice(0, end), true; more && item.Len() > 0; {
+			// The item may be a flag with its first entry.
+			if strings.Count(item.String(), "=") > 2 {
+				break
+			}
+			s.words[item.String()] = item
+			var word text.Text
+			word, item, more = item.Cut("=")
+			s.words[word.String()] = word
+		}
+		t = t.From(min(end+1, t.Len()))
+	}
+}

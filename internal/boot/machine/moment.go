@@ -1,0 +1,205 @@
+package machine
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// A moment says which revisions of its files a [View] sees. The zero moment sees the latest.
+type moment struct {
+	// If bounded is set, the view is that of the time until. If racing is set too, its launcher may
+	// as well read its files later.
+	bounded, racing bool
+	until           int
+	// A unit that a script has started at the time since may lack what the scripts wrote up to the
+	// time through. It may also have failed without that, and been started again.
+	since, through int
+}
+
+// A start is the time from which a unit may be running.
+type start struct {
+	time int
+	// byLauncher says that a launcher has started it, which makes earlier starts void.
+	byLauncher bool
+	// last is the time of the latest start.
+	last int
+}
+
+// StartUnit records that a script starts a unit, or starts it again.
+func (m *Machine) StartUnit(name string) {
+	s, started := m.starts[name]
+	if !started {
+		s.time = m.clock
+	}
+	s.last = m.clock
+	m.starts[name] = s
+}
+
+// Launch records that a launcher starts a unit with the files as they are now. The name may be empty.
+func (m *Machine) Launch(unit string) {
+	if unit != "" && !m.starts[unit].byLauncher {
+		m.starts[unit] = start{time: m.clock, byLauncher: true, last: m.clock}
+		m.launched = moment{bounded: true, until: m.clock}
+	}
+}
+
+// AtStartOf returns the machine as a unit sees it, which has any of the names.
+func (m *View) AtStartOf(names ...string) *View {
+	seen := m.AtEnd()
+	for _, name := range names {
+		if s, started := m.starts[name]; started {
+			seen.since, seen.through = s.time, m.booted
+		}
+	}
+	return seen
+}
+
+// At returns the machine as a command saw it.
+func (m *View) At(c *Command) *View {
+	seen := View{Reading: m.Reading, state: m.state}
+	if c.Service != nil && c.Service.Seen != nil {
+		// The input does not show the order of units.
+		seen.moment, seen.racing = c.Service.Seen.moment, true
+	}
+	seen.bounded, seen.until = true, c.time
+	seen.racing = seen.racing || c.Background
+	return &seen
+}
+
+// AtEnd returns the machine with the latest of each file, for a command that only sets a launcher up.
+func (m *View) AtEnd() *View { return &View{Reading: m.Reading, state: m.state} }
+
+// OrRestarted returns the view for a launcher that reads its files again when a unit starts whose
+// name has a prefix. If a script does that later, either reading may count.
+func (m *View) OrRestarted(prefix string) *View {
+	seen := *m
+	for name, s := range m.starts {
+		seen.racing = seen.racing || strings.HasPrefix(name, prefix) && s.last > m.until
+	}
+	return &seen
+}
+
+// entry returns what stands at a clean absolute path, at the view's moment and on its outcome.
+func (m *View) entry(name string) *entry {
+	latest := m.latest(name)
+	r := latest
+	if m.bounded {
+		r = m.asOf(latest, m.until)
+	}
+	switch {
+	case r == latest:
+	case m.racing && m.outcome.Holds(m.raced), !m.racing && latest.hasTerm && m.outcome.Holds(m.supposed):
+		r = latest
+	}
+	if r != nil && m.since < r.time && r.time <= m.through && m.outcome.Holds(m.raced.Not()) {
+		r = m.asOf(r, m.since)
+	}
+	if r == nil {
+		return nil
+	}
+	if e, ok := r.entry.Constant(); ok {
+		return e
+	}
+	// Each file must be the same one for as long as the outcome lasts.
+	if _, ok := m.entries[r]; !ok {
+		m.entries[r] = r.entry.On(m.outcome)
+	}
+	return m.entries[r]
+}
+
+func (m *View) asOf(r *revision, time int) *revision {
+	for r != nil && r.time > time && m.Limits.Charge(limit.Copied, 4, text.Text{}) {
+		r = r.before
+	}
+	return r
+}
+
+// IsChanged reports whether something that we do not follow has changed the file at a path.
+func (m *View) IsChanged(name string) bool {
+	e := m.entry(absolute(name))
+	return e != nil && e.changed
+}
+
+// File returns the file at an absolute path, through any links, or nil if the input
+// has none. A launcher asks through [Node.Open] for one that must be there.
+func (m *View) File(name string) *File {
+	name = absolute(name)
+	for range limit.MaxDepth {
+		f := m.fileAt(name)
+		if f == nil || f.Link == "" || f.Link == "/dev/null" || m.fileAt(f.Link) == nil {
+			return f
+		}
+		name = f.Link
+	}
+	return nil
+}
+
+func (m *View) fileAt(name string) *File {
+	if e := m.entry(name); e != nil && e.exists {
+		return m.fileOf(e, name)
+	}
+	return nil
+}
+
+// Dir returns the files under a directory, at any depth, in the order of their paths.
+func (m *View) Dir(name string) []*File {
+	if m.IsRoot() {
+		m.loadDir(strings.TrimSuffix(absolute(name), "/") + "/")
+	}
+	var files []*File
+	for _, each := range m.PathsUnder(name) {
+		if f := m.fileAt(each); f != nil {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// Loose returns the loose files, in order.
+func (m *View) Loose() []*File {
+	m.Limits.Charge(limit.Copied, 16*len(m.loose), text.Text{})
+	var files []*File
+	for _, each := range m.loose {
+		if f := each.On(m.outcome); f != nil {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// Mentioning returns the loose files, and then those with a path that may have a mention.
+func (m *View) Mentioning() []*File { return m.filesWith(m.Mentions.In) }
+
+// Holding yields each file, loose or else with a term, that holds any of the words.
+func (m *View) Holding(words ...string) iter.Seq[*File] {
+	holds := func(t text.Text) bool {
+		return m.Limits.Charge(limit.Copied, 8+t.Len()/8, t) && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(t.String(), word) })
+	}
+	return func(yield func(*File) bool) {
+		for _, f := range m.filesWith(holds) {
+			if holds(f.Content) && !yield(f) {
+				return
+			}
+		}
+	}
+}
+
+// filesWith returns the loose files, and then those with a term to which a wanted text may have been
+// written, in the order in which they were first written.
+func (m *View) filesWith(wanted func(text.Text) bool) []*File {
+	files := m.Loose()
+	m.Limits.Charge(limit.Copied, 16*len(m.paths), text.Text{})
+	for _, name := range m.paths {
+		if r := m.revisions[name]; !r.hasTerm || !slices.ContainsFunc(r.written.Items(), wanted) {
+			continue
+		}
+		if f := m.fileAt(name); f != nil {
+			files = append(files, f)
+		}
+	}
+	return files
+}

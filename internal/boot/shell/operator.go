@@ -1,0 +1,330 @@
+package shell
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	sh "mvdan.cc/sh/v3/syntax"
+
+	"github.com/nodemark/nodemark/internal/boot/branch"
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+func isDefaultOperator(op sh.ParExpOperator) bool {
+	return sh.AlternateUnset <= op && op <= sh.AssignUnsetOrNull
+}
+
+// withDefault expands ${X:-word} and the other operators that ask whether a parameter is set.
+func (e *expansion) withDefault(value branch.Value[selection]) branch.Value[[]piece] {
+	s, name := e.s, e.Param.Value
+	op := strings.TrimPrefix(e.Exp.Op.String(), ":")
+	// A name such as ${node-pool} is more likely Terraform's than a default.
+	if e.Exp.Op == sh.DefaultUnset && name != strings.ToUpper(name) && value.May(s.logic, s.when, selection.isInherited) {
+		return e.pieces(branch.Of(e.unknownSelection()))
+	}
+	own := func() branch.Value[[]piece] { return e.pieces(value) }
+	switch op {
+	case "+":
+		return e.choose(value, false, func() branch.Value[[]piece] { return e.pieces(branch.Of(selection{})) }, e.operand)
+	case "?":
+		return e.choose(value, false, func() branch.Value[[]piece] {
+			s.status = failure
+			s.exit()
+			return own()
+		}, own)
+	}
+	// A variable that the input does not set gets its default. No test is decided by that, though,
+	// since the default is there for an environment that may as well set the variable.
+	return e.choose(value, e.Exp.Word != nil, func() branch.Value[[]piece] {
+		word := e.operand()
+		if value.May(s.logic, s.when, selection.isInherited) {
+			word = e.presumed(word)
+		}
+		if op == "=" && (e.Index != nil || e.Excl || !sh.ValidName(name)) {
+			s.doubtVariables(e.at)
+		} else if op == "=" {
+			s.assign(name, branch.Map(word, s.joinPieces))
+			return asPieces(branch.Map(s.lookup(name), variable.first), e.q.valueKind())
+		}
+		return word
+	}, own)
+}
+
+func (v selection) isInherited() bool { return v.state == machine.Inherited }
+
+// presumed marks a default as one that no test can rely on.
+func (e *expansion) presumed(word branch.Value[[]piece]) branch.Value[[]piece] {
+	return branch.Map(word, func(pieces []piece) []piece {
+		pieces = slices.Clone(pieces)
+		for i, p := range pieces {
+			// The bytes of a variable's value may be in other words too.
+			if !e.s.Mentions.In(p.Text) {
+				pieces[i].Text = inPlaceOf(p.Text, p.String())
+			}
+			e.s.facts.presumed.Add(pieces[i].Text)
+		}
+		return pieces
+	})
+}
+
+// operand expands the word of an operator, whose text outside quotes is split as a value is.
+func (e *expansion) operand() branch.Value[[]piece] {
+	var pieces branch.Sequence[piece]
+	if e.q != unquoted {
+		pieces.Add(piece{e.at.Slice(0, 0), quoted})
+	}
+	if e.Exp.Word == nil {
+		return pieces.Value()
+	}
+	for i, part := range e.Exp.Word.Parts {
+		lit, isLiteral := part.(*sh.Lit)
+		_, isSingleQuoted := part.(*sh.SglQuoted)
+		switch {
+		case isLiteral && (strings.Contains(lit.Value, `\`) || strings.HasPrefix(lit.Value, "~")), isSingleQuoted && e.q != unquoted:
+			pieces.Add(piece{e.unknown(), e.q.valueKind()})
+		case isLiteral:
+			pieces.Add(piece{text.Align(lit.Value, e.s.from(lit)), e.q.valueKind()})
+		default:
+			e.s.addParts(&pieces, e.Exp.Word.Parts[i:i+1], e.q, e.at)
+		}
+	}
+	return pieces.Value()
+}
+
+// choose expands ifMissing where the operator takes the parameter to be missing, and ifSet elsewhere.
+// If takesDefault is set, a parameter that the input does not set is missing.
+func (e *expansion) choose(value branch.Value[selection], takesDefault bool, ifMissing, ifSet func() branch.Value[[]piece]) branch.Value[[]piece] {
+	s, orEmpty := e.s, strings.HasPrefix(e.Exp.Op.String(), ":")
+	// isMissing reports false for known if it depends on what a token stands for.
+	isMissing := func(v selection) (missing, known bool) {
+		switch {
+		case len(v.items) == 0, v.state == machine.Inherited && takesDefault:
+			return true, true
+		case v.state == machine.Given && !orEmpty:
+			return false, !v.items[0].open
+		case v.state == machine.Given && len(v.items) > 1:
+			return false, !hasOpen(v.items) && e.allItems() == "@" || knownLength(v.items[0].Text) > 0
+		}
+		return v.items[0].Len() == 0, v.state == machine.Given && (v.items[0].Len() == 0 || knownLength(v.items[0].Text) > 0)
+	}
+	missing := holds(s, value, func(v selection) branch.Condition {
+		switch missing, known := isMissing(v); {
+		case known:
+			return branch.Known(missing)
+		case orEmpty && len(v.items) == 1:
+			return s.equals(v.items[0].Text, text.Text{})
+		}
+		return s.logic.Unknown()
+	})
+	var onMissing, onSet branch.Value[[]piece]
+	before := s.status
+	s.under(missing, func() { onMissing = ifMissing() })
+	s.under(missing.Not(), func() { onSet = ifSet() })
+	s.status = before
+	either := branch.Either(e.s.logic, missing, onMissing, onSet).Within(s.logic, s.when)
+	if !value.IsSketched() {
+		return either
+	}
+	// The condition is then that of the sketch, but each path can still tell for itself.
+	return branch.Select(value, func(v selection) int {
+		switch missing, known := isMissing(v); {
+		case !known:
+			return 0
+		case missing:
+			return 1
+		}
+		return 2
+	}, either, onMissing, onSet)
+}
+
+// knownLength returns how many bytes of t are no part of a placeholder.
+func knownLength(t text.Text) int {
+	n := t.Len()
+	for p := range placeholder.All(t.String()) {
+		n -= p.End - p.Start
+	}
+	return n
+}
+
+// operated applies any other operator.
+func (e *expansion) operated(value branch.Value[selection]) branch.Value[selection] {
+	switch {
+	case e.Length:
+		return branch.Map(value, e.length)
+	case e.Slice != nil:
+		value = e.sliced(value, e.Slice)
+		if value.May(e.s.logic, e.s.when, func(v selection) bool { return v.isInvalid }) {
+			e.s.derail(e.at, "an expansion that fails")
+		}
+	case e.Repl != nil:
+		return e.replaced(value, e.Repl)
+	case e.Exp != nil:
+		return e.trimmedOrCased(value, e.Exp)
+	}
+	return value
+}
+
+func (e *expansion) length(v selection) selection {
+	n := len(v.items)
+	switch {
+	case v.isList && hasOpen(v.items):
+		return e.unknownSelection()
+	case v.isList || n == 0:
+	case !isKnown(v.items[0].Text) || !isASCII(v.items[0].String()) || e.s.facts.presumed.Overlaps(v.items[0].Text):
+		return e.unknownSelection()
+	default:
+		n = v.items[0].Len()
+	}
+	return selected(inPlaceOf(e.at, strconv.Itoa(n)))
+}
+
+func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branch.Value[selection] {
+	length := branch.Of(number{math.MaxInt32, true})
+	offset := e.s.arithmetic(slice.Offset)
+	if slice.Length != nil {
+		length = e.s.arithmetic(slice.Length)
+	}
+	bounds := branch.Combine(offset, length, func(offset, length number) [2]number { return [2]number{offset, length} })
+	isSparse := e.Index != nil && e.s.lookup(e.Param.Value).May(e.s.logic, e.s.when, func(v variable) bool { return v.shape == sparse || v.shape == associative })
+	return branch.Combine(value, bounds, func(v selection, bounds [2]number) selection {
+		from, n, size := bounds[0].value, bounds[1].value, len(v.items)
+		switch {
+		case size == 0:
+			return v
+		case !bounds[0].known || !bounds[1].known || v.isList && (n < 0 || isSparse || e.Index == nil && from == 0):
+			return e.unknownSelection()
+		case !v.isList && (!isKnown(v.items[0].Text) || !isASCII(v.items[0].String())):
+			return e.unknownSelection()
+		case !v.isList:
+			size = v.items[0].Len()
+		case e.Index == nil && from > 0:
+			from-- // The positional parameters count from 1.
+		}
+		if v.isList && hasOpen(v.items) && (from < 0 || slice.Length != nil || hasOpen(v.items[:min(from, size)])) {
+			return e.unknownSelection()
+		}
+		if from < 0 {
+			from += size
+		}
+		if from < 0 && v.isList {
+			return e.unknownSelection()
+		}
+		if from < 0 || from > size {
+			from, n = size, 0
+		}
+		to := from + min(n, size-from)
+		if n < 0 {
+			to = size + n
+		}
+		switch {
+		case to < from:
+			return selection{isInvalid: true}
+		case v.isList:
+			return selection{state: v.state, items: v.items[from:to], isList: true}
+		}
+		return selected(v.items[0].Slice(from, to))
+	})
+}
+
+// mapped returns a selection with each item changed. Change reports false for one that it cannot tell.
+func (e *expansion) mapped(v selection, change func(text.Text) (text.Text, bool)) selection {
+	items := make([]field, len(v.items))
+	for i, item := range v.items {
+		changed, ok := change(item.Text)
+		if !ok || v.isList && !isKnown(changed) {
+			return e.unknownSelection()
+		}
+		if e.s.facts.presumed.Overlaps(item.Text) {
+			e.s.facts.presumed.Add(changed)
+		}
+		items[i].Text = changed
+	}
+	return selection{state: v.state, items: items, isList: v.isList}
+}
+
+func (e *expansion) replaced(value branch.Value[selection], repl *sh.Replace) branch.Value[selection] {
+	type operands struct {
+		glob glob
+		with text.Text
+	}
+	both := branch.Combine(e.s.pieces(repl.Orig), e.s.word(repl.With), func(p []piece, with text.Text) operands { return operands{globOf(p), with} })
+	return branch.Combine(value, both, func(v selection, o operands) selection {
+		return e.mapped(v, func(t text.Text) (text.Text, bool) {
+			// The library knows no anchors and no "&", and finds an empty match between all characters.
+			if strings.IndexAny(o.glob.pattern, "#%") == 0 || strings.ContainsAny(o.with.String(), `&\`) || strings.Trim(o.glob.pattern, "*") == "" {
+				return t, false
+			}
+			replacement := &sh.Replace{All: repl.All, Orig: variableWord("pattern"), With: variableWord("with")}
+			return e.s.byLibrary(&sh.ParamExp{Repl: replacement}, t, o.glob, o.with)
+		})
+	})
+}
+
+func (e *expansion) trimmedOrCased(value branch.Value[selection], exp *sh.Expansion) branch.Value[selection] {
+	return branch.Combine(value, e.s.pieces(exp.Word), func(v selection, pieces []piece) selection {
+		g := globOf(pieces)
+		return e.mapped(v, func(t text.Text) (text.Text, bool) {
+			switch op := exp.Op.String(); {
+			case exp.Op == sh.OtherParamOps, (op[0] == '^' || op[0] == ',') && g.pattern != "":
+				return t, false
+			case g.isLiteral && (op[0] == '#' || op[0] == '%'):
+				return e.withoutAffix(t, g.literal, op[0] == '#')
+			}
+			return e.s.byLibrary(&sh.ParamExp{Exp: &sh.Expansion{Op: exp.Op, Word: variableWord("pattern")}}, t, g, text.Text{})
+		})
+	})
+}
+
+// withoutAffix takes a prefix or a suffix off t, of which only that end need be known.
+func (e *expansion) withoutAffix(t text.Text, affix string, isPrefix bool) (text.Text, bool) {
+	head, tail := knownEnds(t.String())
+	switch {
+	case isPrefix && strings.HasPrefix(head, affix):
+		return t.From(len(affix)), true
+	case !isPrefix && strings.HasSuffix(tail, affix):
+		return t.Slice(0, t.Len()-len(affix)), true
+	case len(head) == t.Len():
+		return t, true
+	case isPrefix:
+		return t, !strings.HasPrefix(affix, head)
+	}
+	return t, !strings.HasSuffix(affix, tail)
+}
+
+// knownEnds returns what s has before its first placeholder, and after its last.
+func knownEnds(s string) (head, tail string) {
+	head, tail = s, s
+	for p := range placeholder.All(s) {
+		head, tail = head[:min(p.Start, len(head))], s[p.End:]
+	}
+	return head, tail
+}
+
+func variableWord(name string) *sh.Word {
+	return &sh.Word{Parts: []sh.WordPart{&sh.ParamExp{Param: &sh.Lit{Value: name}}}}
+}
+
+// byLibrary has package expand apply an operator to a known value. The operator finds its words in
+// the variables "pattern" and "with".
+func (s *shell) byLibrary(operator *sh.ParamExp, t text.Text, g glob, with text.Text) (text.Text, bool) {
+	work := (t.Len() + 1) * (len(g.pattern) + with.Len() + 1)
+	if operator.Repl != nil && !g.isLiteral {
+		work *= t.Len() + 1 // Each match may have searched to the end.
+	}
+	if !isKnown(t) || !isASCII(t.String()) || strings.Contains(t.String(), "\n") || work > maxLoopWork/int(limit.Unpacked) || s.compile(g) == nil {
+		return t, false
+	}
+	if !s.Limits.Charge(limit.Unpacked, work, t) {
+		return t, false
+	}
+	operator.Param = &sh.Lit{Value: "value"}
+	env := expand.ListEnviron("value="+t.String(), "pattern="+g.pattern, "with="+with.String())
+	result, err := expand.Literal(&expand.Config{Env: env}, &sh.Word{Parts: []sh.WordPart{operator}})
+	return text.Align(result, t), err == nil
+}

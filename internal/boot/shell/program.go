@@ -1,0 +1,227 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/branch"
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/systemd"
+)
+
+// An invocation is a program with its arguments, once its wrappers have been taken off.
+type invocation struct {
+	words []field
+	env   *machine.Environment
+	dir   string
+	// detached says that a wrapper does not wait for the program.
+	detached bool
+}
+
+func (in invocation) name() string { return path.Base(in.words[0].String()) }
+
+// A wrapper is a program that only runs another.
+type wrapper struct {
+	// switches and valued are its options that change nothing for us, without and with a value.
+	switches, valued []string
+	// operands is the number of words between its options and the program.
+	operands int
+	// clears says that the program gets none of the caller's variables, and detaches that nothing waits for it.
+	clears, detaches bool
+}
+
+var wrappers = map[string]wrapper{
+	"sudo":        {switches: []string{"-E", "--preserve-env", "-H", "-n", "-S"}, valued: []string{"-u", "-g"}, clears: true},
+	"env":         {switches: []string{"-i", "-"}, valued: []string{"-u"}},
+	"exec":        {valued: []string{"-a"}},
+	"nohup":       {},
+	"setsid":      {switches: []string{"-w"}},
+	"nice":        {valued: []string{"-n"}},
+	"ionice":      {valued: []string{"-c", "-n"}},
+	"stdbuf":      {switches: []string{"-oL", "-eL", "-o0", "-e0"}},
+	"timeout":     {switches: []string{"--foreground", "--preserve-status"}, valued: []string{"-s", "-k"}, operands: 1},
+	"systemd-run": {switches: []string{"--collect", "--no-block"}, valued: []string{"-u", "--unit", "-p", "--property"}, clears: true, detaches: true},
+}
+
+// unwrap takes the wrappers off a command. One with an option that is not followed stays.
+func unwrap(in invocation) invocation {
+	for len(in.words) > 0 {
+		w, ok := wrappers[in.name()]
+		if !ok {
+			break
+		}
+		inner, ok := w.unwrap(in)
+		if !ok {
+			break
+		}
+		in = inner
+	}
+	return in
+}
+
+func (w wrapper) unwrap(outer invocation) (in invocation, ok bool) {
+	in, words := outer, outer.words[1:]
+	in.detached = in.detached || w.detaches
+	if w.clears {
+		in.env = nil
+	}
+	for ; len(words) > 0 && machine.IsFlag(words[0].Text); words = words[1:] {
+		option, _, hasValue := strings.Cut(words[0].String(), "=")
+		switch {
+		case option == "--":
+		case slices.Contains(w.valued, option) && !hasValue && len(words) > 1:
+			words = words[1:]
+			if outer.name() == "env" {
+				in.env = in.env.WithSetting(words[0].String(), branch.Of(machine.Setting{State: machine.Absent}))
+			}
+		case slices.Contains(w.valued, option):
+		case !slices.Contains(w.switches, option) || hasValue:
+			return outer, false
+		case option == "-E" || option == "--preserve-env":
+			in.env = outer.env
+		case outer.name() == "env":
+			in.env = nil
+		}
+	}
+	words = words[min(w.operands, len(words)):]
+	for ; len(words) > 0; words = words[1:] {
+		name, value, isAssignment := words[0].Cut("=")
+		if !isAssignment || !systemd.IsName(name.String()) {
+			break
+		}
+		in.env = in.env.With(name.String(), value)
+	}
+	in.words = words
+	return in, len(words) > 0
+}
+
+// program follows a command that is no function and no builtin.
+func (s *shell) program(words branch.Value[[]field]) {
+	env := s.env
+	calls := branch.Combine(words, present(s, s.dir, s.sketchOfDir), func(words []field, dir string) invocation {
+		s.Limits.Charge(limit.Step, len(words), s.source)
+		return unwrap(invocation{words: words, env: env, dir: dir})
+	})
+	var first invocation
+	differs := calls.May(s.logic, s.when, func(in invocation) bool {
+		if first.words == nil {
+			first = in
+		}
+		return len(in.words) == 0 || in.words[0].String() != first.words[0].String()
+	})
+	if !differs && first.words != nil {
+		s.runProgram(first, calls)
+		return
+	}
+	each(s, calls, func(in invocation) {
+		if len(in.words) > 0 {
+			s.runProgram(in, branch.Of(in))
+		}
+	}, s.query)
+}
+
+// runProgram follows the calls of one program, of which sample is any.
+func (s *shell) runProgram(sample invocation, calls branch.Value[invocation]) {
+	name, at := sample.name(), sample.words[0].Text
+	if machine.IsFlag(at) && s.afterProgram {
+		s.strayFlags(calls)
+		return
+	}
+	s.afterProgram = isKnown(at) && !machine.IsFlag(at)
+	switch follow := modelOf(name); {
+	case s.script(sample, calls):
+	case name == "echo" || name == "printf" || name == "true" || name == "false" || name == "test":
+		builtinOf(name)(s, branch.Map(calls, func(in invocation) []field { return in.words }))
+	case follow != nil:
+		each(s, calls, func(in invocation) {
+			if len(in.words) > 0 && !follow(s, in) {
+				s.unknownProgram(branch.Of(in))
+			}
+		}, func() { s.unknownProgram(calls) })
+	default:
+		s.unknownProgram(calls)
+	}
+}
+
+// strayFlags follows a command that starts with a flag, and so was meant to continue the line before it.
+func (s *shell) strayFlags(calls branch.Value[invocation]) {
+	for sample := range calls.Samples(s.logic, s.when) {
+		for _, word := range sample.Value.words {
+			s.m.LoseIf(s.when, word.Text, "its line is a command of its own, and no part of the one before it",
+				"end that line with a backslash and nothing after it, and put no comment or blank line between the two")
+		}
+	}
+	s.status = status{ok: branch.Never, code: 127}
+}
+
+// readers are programs that change no file which they name, and read no input that is not meant for them.
+var readers = strings.Fields(`basename chcon chgrp chmod chown cmp cut date df diff dirname du egrep fgrep file findmnt getent grep head
+	hostname id journalctl jq kubectl logger ls lsblk md5sum modprobe mountpoint readlink realpath restorecon seq sha256sum sha512sum
+	sleep stat swapoff sync sysctl systemctl tail tr uname wc which`)
+
+// unknownProgram follows a program that is not modelled. A launcher may know it. Else it may change
+// each file that its words or its input name.
+func (s *shell) unknownProgram(calls branch.Value[invocation]) {
+	isReader := !calls.May(s.logic, s.when, func(in invocation) bool { return len(in.words) == 0 || !slices.Contains(readers, in.name()) })
+	input := s.contentOf(s.fds[stdin])
+	commands := s.commandsOf(calls, input)
+	isLauncher := s.m.Record(s.when, commands)
+	if isLauncher {
+		s.launches++
+	}
+	if s.fds[stdin] != nil && !calls.May(s.logic, s.when, ignoresInput) {
+		s.keepInput(commands)
+		s.consume(unknownRest)
+	}
+	if !isReader && !isLauncher {
+		for sample := range branch.Combine(calls, input, withInput).Samples(s.logic, s.when) {
+			if in := sample.Value; len(in.words) > 0 {
+				s.changeNamed(textsOf(in.words[1:]), in.dir, in.words[0].Text)
+			}
+		}
+	}
+	if s.fds[stdout] != nil {
+		s.write(s.fds[stdout], branch.Map(commands, func(c machine.Command) chunk { return chunk{unknown: true, from: &c} }))
+	}
+	if s.fds[stderr] != s.fds[stdout] {
+		s.write(s.fds[stderr], branch.Of(chunk{unknown: true}))
+	}
+	s.status = status{ok: s.logic.Unknown(), unseen: true}
+}
+
+func ignoresInput(in invocation) bool {
+	return len(in.words) > 0 && slices.Contains([]string{"sleep", "systemctl", "modprobe", "date", "hostname", "uname"}, in.name())
+}
+
+func withInput(in invocation, input chunk) invocation {
+	in.words = append(slices.Clip(in.words), field{Text: input.Text})
+	return in
+}
+
+// editors are the programs whose input is not yet what a launcher gets.
+var editors = []string{"sed", "perl", "yq", "jq", "awk", "gawk", "tr", "grep"}
+
+// remoteShells are the programs that run their input as a script, somewhere else or as someone else.
+var remoteShells = []string{"ssh", "su", "chroot", "nsenter", "runuser", "docker", "multipass", "vagrant", "lxc"}
+
+// commandsOf returns the calls as launchers get them.
+func (s *shell) commandsOf(calls branch.Value[invocation], input branch.Value[chunk]) branch.Value[machine.Command] {
+	background := s.background
+	return branch.Combine(calls, input, func(in invocation, input chunk) machine.Command {
+		c := machine.Command{Words: textsOf(in.words), Env: in.env, Dir: in.dir, Upstream: input.from, Service: s.service, Background: background || in.detached}
+		if len(in.words) > 0 && !input.unknown && s.Mentions.HintIn(input.Text) && !slices.Contains(editors, in.name()) {
+			c.Stdin = s.NewFile(input.Text)
+			c.Stdin.Piped, c.Stdin.ForShell = true, slices.Contains(remoteShells, in.name())
+		}
+		return c
+	})
+}
+
+// keepInput keeps the standard input of a command as a loose file, if a launcher may want it.
+func (s *shell) keepInput(commands branch.Value[machine.Command]) {
+	if commands.May(s.logic, s.when, func(c machine.Command) bool { return c.Stdin != nil }) {
+		s.m.KeepIf(s.when, branch.Map(commands, func(c machine.Command) *machine.File { return c.Stdin }))
+	}
+}

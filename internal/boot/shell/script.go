@@ -1,0 +1,194 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/branch"
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+var (
+	shells = []string{"sh", "bash", "dash", "ash", "ksh", "zsh"}
+	// scriptDirs are where a script that is named without a directory is looked for.
+	scriptDirs = []string{"/usr/local/bin/", "/usr/bin/", "/opt/bin/"}
+)
+
+// script follows a shell, or a program that the input has as a script. It reports false for any other.
+func (s *shell) script(sample invocation, calls branch.Value[invocation]) bool {
+	program := sample.words[0].Text
+	if slices.Contains(shells, sample.name()) {
+		each(s, calls, s.startShell, func() { s.unknownProgram(calls) })
+		return true
+	}
+	name := ""
+	if strings.Contains(program.String(), "/") {
+		name = resolvePath(sample.dir, program)
+	} else if i := slices.IndexFunc(scriptDirs, func(dir string) bool { return s.m.MayHaveScript(dir + program.String()) }); i >= 0 {
+		name = scriptDirs[i] + program.String()
+	}
+	if name == "" || !s.m.MayHaveScript(name) {
+		return false
+	}
+	args := branch.Map(calls, func(in invocation) []field { return in.words[min(1, len(in.words)):] })
+	_, isConstant := calls.Constant()
+	if !isConstant && calls.May(s.logic, s.when, func(in invocation) bool { return in.dir != sample.dir || in.env != sample.env }) {
+		each(s, calls, func(in invocation) { s.runProgram(in, branch.Of(in)) }, func() { s.unknownProgram(calls) })
+		return true
+	}
+	s.eachScript(text.Plain(name), func(f *machine.File) {
+		if !machine.IsScript(f.Content) && (strings.HasPrefix(f.Content.String(), "#!") || !strings.HasSuffix(name, ".sh")) {
+			s.unknownProgram(calls)
+			s.changeNamed([]text.Text{f.Content}, sample.dir, program)
+			return
+		}
+		s.m.WarnOfSaving(f)
+		inner := s.child(sample, args)
+		inner.obeyShebang(f.Content)
+		s.await(inner, f)
+	}, func() { s.unknownProgram(calls) })
+	return true
+}
+
+// eachScript calls follow with each content that a file may have, and unseen where that is not known.
+func (s *shell) eachScript(name text.Text, follow func(*machine.File), unseen func()) {
+	each(s, s.stat(branch.Of(name)), func(stored machine.Stored) {
+		switch {
+		case isWhole(stored):
+			follow(stored.File)
+		case stored.File != nil && stored.File.Content.Len() > 0:
+			// The input has only its end.
+			unseen()
+			follow(stored.File)
+		default:
+			unseen()
+		}
+	}, unseen)
+}
+
+// startShell follows sh and its like.
+func (s *shell) startShell(in invocation) {
+	if len(in.words) == 0 {
+		return
+	}
+	inner := s.child(in, branch.Value[[]field]{})
+	inner.bash = in.name() == "bash"
+	// The options of the installer in "sh -s --flag" are none of the shell's, which refuses them.
+	end := slices.IndexFunc(in.words, func(f field) bool { return strings.HasPrefix(f.String(), "--") && f.Len() > 2 })
+	if end < 0 || slices.Contains([]string{"--login", "--norc", "--noprofile"}, in.words[end].String()) {
+		end = len(in.words)
+	}
+	letters, operands, _ := inner.setOptions(in.words[1:end], "csl")
+	operands = slices.Concat(operands, in.words[end:])
+	unseen := func() { s.unknownProgram(branch.Of(in)) }
+	switch {
+	case strings.Contains(letters, "c") && len(operands) > 0:
+		inner.args = branch.Of(operands[min(2, len(operands)):])
+		s.await(inner, s.NewFile(operands[0].Text))
+	case len(operands) == 0 || strings.Contains(letters, "s"):
+		each(s, s.contentOf(s.fds[stdin]), func(input chunk) {
+			if input.unknown {
+				unseen()
+				return
+			}
+			s.consume(nothing)
+			again := s.sibling(inner, operands)
+			again.fds[stdin] = nil
+			s.await(again, s.NewFile(input.Text))
+		}, unseen)
+	default:
+		s.eachScript(operands[0].Text, func(f *machine.File) { s.await(s.sibling(inner, operands[1:]), f) }, func() {
+			// The launchers know a script by its name, however it is run.
+			in.words = operands
+			unseen()
+		})
+	}
+}
+
+// child returns the shell that a command starts.
+func (s *shell) child(in invocation, args branch.Value[[]field]) *shell {
+	inner := s.newShell(in.env, s.when)
+	inner.args, inner.dir, inner.fds, inner.background = args, branch.Of(in.dir), s.fds, s.background || in.detached
+	inner.stage, inner.startedInArm = s.stage, s.isInArm()
+	inner.hasCaller, inner.callerTests = s.hasCaller || !s.replaced || s.subshells > 0, s.callerTests || s.tested > 0 || s.subshells > 0
+	if s.facts.exportsFunctions && len(s.defined) > 0 {
+		s.derail(in.words[0].Text, "a function that is exported to another shell")
+	}
+	return inner
+}
+
+// sibling returns a shell that is started as another was, on the present paths.
+func (s *shell) sibling(other *shell, args []field) *shell {
+	inner := s.newShell(other.inherited, s.when)
+	inner.process, inner.bash = other.process, other.bash
+	inner.alive, inner.args, inner.startedInArm = s.when, branch.Of(args), s.isInArm()
+	return inner
+}
+
+// await follows a script in another shell, and goes on with its status.
+func (s *shell) await(inner *shell, script *machine.File) {
+	const maxRecursion = 4
+	s.m.MarkRun(script)
+	for _, c := range s.rounds {
+		c.subshells++
+	}
+	followed := s.enter(script.Content, maxRecursion, func() {
+		inner.run(script.Content)
+		inner.finish()
+		s.when, s.status = inner.when, inner.status
+	})
+	for _, c := range s.rounds {
+		c.subshells--
+	}
+	switch args, isConstant := inner.args.Constant(); {
+	case followed:
+	case s.replaced && isConstant && len(args) == 0 && inner.inherited == s.inherited:
+		// The script only starts afresh, as it has done before.
+		s.diverge()
+	default:
+		s.changeNamed([]text.Text{script.Content}, "/", script.Content)
+		s.query()
+	}
+}
+
+// releaseFiles have only variables that describe the machine's system.
+var (
+	releaseFiles     = []string{"/etc/os-release", "/usr/lib/os-release", "/etc/lsb-release"}
+	releaseVariables = strings.Fields(`NAME ID ID_LIKE PRETTY_NAME CPE_NAME VARIANT VARIANT_ID VERSION VERSION_ID VERSION_CODENAME BUILD_ID
+		IMAGE_ID IMAGE_VERSION PLATFORM_ID UBUNTU_CODENAME HOME_URL SUPPORT_URL SUPPORT_END BUG_REPORT_URL ANSI_COLOR LOGO VENDOR_NAME
+		DISTRIB_ID DISTRIB_RELEASE DISTRIB_CODENAME DISTRIB_DESCRIPTION`)
+)
+
+func (s *shell) sourceBuiltin(words []field) {
+	if len(words) < 2 {
+		s.status = status{ok: branch.Never, code: 2}
+		return
+	}
+	name := words[1].Text
+	unseen := func() {
+		if !slices.Contains(releaseFiles, name.String()) {
+			s.unseenCode(name)
+			s.status.unseen = true
+			return
+		}
+		for _, each := range releaseVariables {
+			s.forget(each, name)
+		}
+		s.status = status{ok: s.logic.Unknown(), presumed: true}
+	}
+	s.eachScript(name, func(f *machine.File) {
+		const maxRecursion = 4
+		s.m.MarkRun(f)
+		outer := s.args
+		if len(words) > 2 {
+			s.args = branch.Of(words[2:])
+		}
+		if !s.enter(f.Content, maxRecursion, func() { s.inFrame(nil, func() { s.run(f.Content) }) }) {
+			unseen()
+		}
+		if len(words) > 2 {
+			s.args = outer
+		}
+	}, unseen)
+}
