@@ -29,11 +29,13 @@ var markers = []struct {
 }
 
 func markerAt(s string, start int) (Placeholder, bool) {
-	for _, marker := range markers {
-		if !strings.HasPrefix(s[start:], marker.open) {
+	rest := s[start:min(len(s), start+longestMarker)]
+	for i := range markers {
+		marker := &markers[i]
+		if rest[0] != marker.open[0] || !strings.HasPrefix(rest, marker.open) || rest[0] == '<' && !closesOnLine(rest) {
 			continue
 		}
-		match := marker.pattern.FindStringSubmatch(s[start:min(len(s), start+longestMarker)])
+		match := marker.pattern.FindStringSubmatch(rest)
 		if match == nil {
 			continue
 		}
@@ -43,6 +45,12 @@ func markerAt(s string, start int) (Placeholder, bool) {
 		}
 	}
 	return Placeholder{}, false
+}
+
+// closesOnLine spares most of a script's "<" the cost of a pattern.
+func closesOnLine(s string) bool {
+	line, _, _ := strings.Cut(s, "\n")
+	return strings.Contains(line, ">")
 }
 
 // follows accepts a marker after one of the signs. It also accepts one at the start of

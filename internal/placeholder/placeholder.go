@@ -80,7 +80,11 @@ type scanner struct {
 }
 
 func (sc *scanner) at(start int) (Placeholder, bool) {
-	for kind, b := range brackets {
+	for kind := range brackets {
+		b := &brackets[kind]
+		if sc.s[start] != b.open[0] {
+			continue
+		}
 		rest, ok := strings.CutPrefix(sc.s[start:], b.open)
 		if !ok {
 			continue
@@ -132,7 +136,7 @@ func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // inside returns the length of what rest has before the end mark, or -1.
 func (sc *scanner) inside(kind int, rest string) int {
-	b := brackets[kind]
+	b := &brackets[kind]
 	if !sc.unbalanced[kind] {
 		if n := endOfExpression(kind, rest); n >= 0 {
 			return n
@@ -150,7 +154,7 @@ func (sc *scanner) inside(kind int, rest string) int {
 // endOfExpression returns the index of the end mark as the engine finds it, which passes over
 // strings, comments and inner brackets. It returns -1 if there is none.
 func endOfExpression(kind int, s string) int {
-	b, i := brackets[kind], 0
+	b, i := &brackets[kind], 0
 	if b.open == "{{" && strings.HasPrefix(strings.TrimPrefix(s, "- "), "/*") {
 		i = strings.Index(s, "*/")
 	}

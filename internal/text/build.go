@@ -54,6 +54,11 @@ func Join(texts []Text, separator string) Text {
 	}
 	// Most texts have one run, and so has each separator.
 	b := Builder{runs: make([]run, 0, 2*len(texts))}
+	size := len(separator) * max(0, len(texts)-1)
+	for _, t := range texts {
+		size += t.Len()
+	}
+	b.s.Grow(size)
 	for i, t := range texts {
 		if i > 0 {
 			b.WriteAt(t, separator)
@@ -73,7 +78,9 @@ func Align(value string, spelling Text) Text {
 	if strings.HasPrefix(spelling.s, value) {
 		return spelling.Slice(0, len(value))
 	}
-	var b Builder
+	// Each line of an indented block has a run of its own.
+	b := Builder{runs: make([]run, 0, 1+strings.Count(value, "\n"))}
+	b.s.Grow(len(value))
 	unmatched := 0
 	for value != "" {
 		same := 0

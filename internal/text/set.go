@@ -23,6 +23,18 @@ func (t Text) Size() int {
 	return len(t.s) + runSize*(t.runAt(len(t.s))-t.runAt(0)+1)
 }
 
+// IsOfOnePiece reports whether t was cut from a file or a blob, and has not been joined with anything.
+func (t Text) IsOfOnePiece() bool { return len(t.runs) == 1 }
+
+// IsPartOf reports whether t is a slice of other, and both are of one piece.
+func (t Text) IsPartOf(other Text) bool {
+	if !t.IsOfOnePiece() || !other.IsOfOnePiece() {
+		return false
+	}
+	start, outer := t.Origin(0), other.Origin(0)
+	return start.source == outer.source && outer.offset <= start.offset && start.offset+len(t.s) <= outer.offset+len(other.s)
+}
+
 // Set is a set of bytes, known by their origins. It recognises a text again after
 // it has been unquoted, cut or joined. Its zero value is empty.
 type Set struct {
@@ -82,8 +94,20 @@ func (s *Set) Add(t Text) {
 	}
 }
 
-// AddSet puts the bytes of another set into the set.
-func (s *Set) AddSet(other Set) {
+// Clone returns a set with the same bytes.
+func (s *Set) Clone() Set {
+	var clone Set
+	for first, p := range s.pages {
+		*clone.page(first) = *p
+	}
+	return clone
+}
+
+// Take moves the bytes of another set into the set. The other must not be used afterwards.
+func (s *Set) Take(other Set) {
+	if len(s.pages) < len(other.pages) {
+		s.pages, other.pages = other.pages, s.pages
+	}
 	for first, more := range other.pages {
 		p := s.page(first)
 		for i, bits := range more {

@@ -53,7 +53,9 @@ type Logic struct {
 	// unknowns and choices count those that have been made.
 	unknowns, choices int
 	// tests has a node that is never used at index 0, for Always and Never.
-	tests        []test
+	tests []test
+	// literals has the condition of each unknown, and byTest that of every other node.
+	literals     []Condition
 	byTest       map[test]Condition
 	conjunctions map[[2]Condition]Condition
 	// dear has the pairs whose conjunction took, or would take, many steps.
@@ -83,7 +85,11 @@ func NewLogic(limits *limit.Meter) *Logic {
 // Unknown returns a condition that has nothing to do with any other.
 func (l *Logic) Unknown() Condition {
 	l.unknowns++
-	return l.edge(test{l.unknowns, Always, Never})
+	if l.unknowns > len(l.literals) {
+		l.literals = append(l.literals, Condition(2*len(l.tests)))
+		l.tests = append(l.tests, test{l.unknowns, Always, Never})
+	}
+	return l.literals[l.unknowns-1]
 }
 
 // Mark returns a function that makes [Logic.Unknown] go on from here again. Work that is done
@@ -101,6 +107,8 @@ func (l *Logic) edge(t test) Condition {
 	case t.yes&1 == 1:
 		// Of a formula and its opposite, only one has a node.
 		return l.edge(test{t.unknown, t.yes.Not(), t.no.Not()}).Not()
+	case t.yes == Always && t.no == Never:
+		return l.literals[t.unknown-1]
 	}
 	c, ok := l.byTest[t]
 	if !ok {

@@ -38,6 +38,9 @@ type Sequence[T any] struct {
 	tail []T
 }
 
+// Grow makes room for n more items.
+func (s *Sequence[T]) Grow(n int) { s.tail = slices.Grow(s.tail, n) }
+
 // Add appends items.
 func (s *Sequence[T]) Add(items ...T) { s.tail = append(s.tail, items...) }
 

@@ -145,6 +145,9 @@ func (c *cloudConfig) add(p part) {
 
 // reportDropped accounts for the mentions that the merge has left out.
 func (c *cloudConfig) reportDropped() {
+	if !slices.ContainsFunc(c.given, func(g keyed) bool { return g.setting != c.merged[g.key] }) {
+		return
+	}
 	var kept text.Set
 	for _, s := range c.merged {
 		s.walk(kept.Add)

@@ -80,7 +80,7 @@ var (
 func unpackMIME(m *machine.Machine, f *machine.File) bool {
 	content := f.Content.From(f.Content.Len() - len(strings.TrimLeft(f.Content.String(), " \t\r\n")))
 	start := content.String()[:min(content.Len(), 4096)]
-	if !strings.Contains(start, "ontent-") && !strings.Contains(start, "ONTENT-") || !mimeStart.MatchString(start) {
+	if !strings.Contains(start, "ontent-") && !strings.Contains(start, "ONTENT-") || !mimeStart.MatchString(headersOf(start)) {
 		return false
 	}
 	parts, err := m.Limits.Envelopes.Leaves(userdata.Parse(content))
@@ -118,6 +118,12 @@ func unpackMIME(m *machine.Machine, f *machine.File) bool {
 	}
 	c.run()
 	return true
+}
+
+// headersOf returns what a message has before its first blank line.
+func headersOf(message string) string {
+	headers, _, _ := strings.Cut(message, "\n\n")
+	return headers
 }
 
 // anyLauncherPart reports whether is holds for any kind of MIME part that a launcher reads.

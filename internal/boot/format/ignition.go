@@ -96,7 +96,7 @@ func ignite(m *machine.Machine, first ignition) {
 		for _, more := range document.Items(document.Get(item, "append")) {
 			fetchTo(m, c, more, name, m.Append)
 		}
-		if m.Revision(name) == 0 {
+		if m.Revision(path.Join("/", name)) == 0 {
 			m.Append(name, text.Text{})
 		}
 	})

@@ -21,7 +21,7 @@ func newMachine(r *Reading, place text.Place) *Machine {
 	return &Machine{View{Reading: r, state: &state{
 		Logic: logic, Unseen: logic.Unknown(), raced: logic.Unknown(), supposed: logic.Unknown(),
 		failed: branch.Never, stumbled: branch.Never, place: place,
-		revisions: map[string]*revision{}, index: map[string][]string{}, indexed: map[string]bool{},
+		revisions: map[string]*revision{}, index: map[string][]string{},
 		ran: map[fileKey]bool{}, dirs: map[string]bool{}, starts: map[string]start{},
 	}}}
 }
@@ -51,8 +51,7 @@ func (m *Machine) on(outcome *branch.Outcome) *Machine {
 	s.revisions, s.ran, s.dirs, s.starts = maps.Clone(s.revisions), maps.Clone(s.ran), maps.Clone(s.dirs), maps.Clone(s.starts)
 	s.paths, s.changed, s.loose, s.calls = slices.Clip(s.paths), slices.Clip(s.changed), slices.Clip(s.loose), slices.Clip(s.calls)
 	s.shared, s.doubts, s.losses, s.children = slices.Clip(s.shared), slices.Clip(s.doubts), slices.Clip(s.losses), slices.Clip(s.children)
-	s.entries, s.services, s.masked, s.givenToChild = map[*revision]*entry{}, map[string]*Service{}, map[string]bool{}, text.Set{}
-	s.givenToChild.AddSet(m.givenToChild)
+	s.entries, s.services, s.masked, s.givenToChild = map[*revision]*entry{}, map[string]*Service{}, map[string]bool{}, s.givenToChild.Clone()
 	return &Machine{View{Reading: m.Reading, state: &s}}
 }
 
@@ -131,6 +130,9 @@ func (m *Machine) Mask(name string) { m.masked[name] = true }
 func (m *Machine) MayHaveScript(name string) bool {
 	return m.revisions[name] != nil || m.IsRoot() && m.root.isScript(name)
 }
+
+// MayHaveScripts reports whether the input may have any file in a directory.
+func (m *Machine) MayHaveScripts(dir string) bool { return m.IsRoot() || len(m.index[dir]) > 0 }
 
 // WarnOfSaving warns of a script that Linux would not start as it is saved. Something
 // on its way to the machine may still convert it, as cloud-init does with CRLF.

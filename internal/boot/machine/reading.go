@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
@@ -41,7 +42,7 @@ type Reading struct {
 	// final says that the files are as the machine has them, and no templates.
 	final bool
 	// decodedBlobs keeps the origins of decoded text the same from one rendering to the next.
-	decodedBlobs map[blobKey]text.Text
+	decodedBlobs map[text.Place][]decodedBlob
 	// utf16 has the byte order marks of the texts that were saved as UTF-16.
 	utf16 text.Set
 
@@ -53,7 +54,7 @@ type Reading struct {
 }
 
 func newReading(c *Catalog, o Options) *Reading {
-	r := &Reading{Catalog: c, Limits: &limit.Meter{}, options: o, decodedBlobs: map[blobKey]text.Text{}}
+	r := &Reading{Catalog: c, Limits: &limit.Meter{}, options: o, decodedBlobs: map[text.Place][]decodedBlob{}}
 	r.Mentions = mention.NewLedger(c.Vocabulary, r.Limits)
 	r.templates = template.NewRenderings(r.Limits)
 	return r
@@ -163,9 +164,10 @@ func (r *Reading) admit(raw text.Text) text.Text {
 	return content
 }
 
-type blobKey struct {
-	place   text.Place
-	content string
+// A decodedBlob is content that has been admitted.
+type decodedBlob struct {
+	content  string
+	admitted text.Text
 }
 
 // Decoded returns content, which a reader has decoded from blob, ready to be unpacked
@@ -175,14 +177,16 @@ func (r *Reading) Decoded(blob text.Text, content string) text.Text {
 	if !r.Limits.Charge(limit.Copied, 4*len(content), blob) {
 		return text.Text{}
 	}
-	key := blobKey{blob.TrimSpace().Place(), content}
-	t, ok := r.decodedBlobs[key]
-	if !ok {
-		t = r.admit(text.At(key.place, content))
-		r.decodedBlobs[key] = t
+	place := blob.TrimSpace().Place()
+	known := r.decodedBlobs[place]
+	r.Limits.Charge(limit.Copied, 4*len(known), blob)
+	i := slices.IndexFunc(known, func(each decodedBlob) bool { return each.content == content })
+	if i < 0 {
+		i, known = len(known), append(known, decodedBlob{content, r.admit(text.At(place, content))})
+		r.decodedBlobs[place] = known
 	}
 	r.Mentions.MarkUsed(blob)
-	t = r.fill(t)
+	t := r.fill(known[i].admitted)
 	for _, set := range []*text.Set{&r.Conditional, &r.Looped} {
 		if set.Overlaps(blob) {
 			set.Add(t)

@@ -101,20 +101,21 @@ func (m *Machine) Edit(name string, when branch.Condition, edit branch.Value[Edi
 		next.changedWhere = when
 	}
 	mayChange := false
+	current := old.Within(m.Logic, when)
 	for sample := range edit.Samples(m.Logic, when) {
 		e := sample.Value
 		m.Limits.Charge(limit.Copied, 2*e.Text.Size()+4*int(limit.Step), e.Text)
 		mayChange, next.wasLink = mayChange || e.Kind == Change, next.wasLink || e.Kind == Link
 		if (e.Kind == Write || e.Kind == Append) && e.Text.Len() > 0 {
 			next.written, _ = next.written.Append(e.Text)
-			next.hasTerm = userdata.IsGzip(e.Text) || m.Mentions.Enter(e.Text) > 0 || next.hasTerm
+			next.hasTerm = userdata.IsGzip(e.Text) || m.Mentions.Reenter(e.Text) > 0 || next.hasTerm
 		}
-		m.explainOverwrite(old.Within(m.Logic, when), e.Kind)
+		m.explainOverwrite(current, e.Kind)
 	}
 	if mayChange && !next.wasChanged {
 		next.wasChanged, m.changed = true, append(m.changed, name)
 	}
-	next.entry = branch.Combine(old.Within(m.Logic, when), edit, func(e *entry, edit Edit) *entry { return m.edited(e, name, edit) })
+	next.entry = branch.Combine(current, edit, func(e *entry, edit Edit) *entry { return m.edited(e, name, edit) })
 	if mayChange {
 		next.entry = branch.Either(m.Logic, m.Unseen, branch.Map(next.entry, blankIfChanged), next.entry)
 	}
@@ -149,7 +150,11 @@ func (r *Reading) edited(old *entry, name string, edit Edit) *entry {
 		*e = entry{exists: true, parts: branch.ListOf(edit.Text)}
 	case Append:
 		var copied int
-		e.parts, copied = e.parts.Append(edit.Text)
+		if len(e.parts.Items()) == 1 && e.parts.Items()[0].Len() == 0 && edit.Text.Len() > 0 {
+			e.parts = branch.ListOf(edit.Text) // A file that is written in one go need not be joined.
+		} else {
+			e.parts, copied = e.parts.Append(edit.Text)
+		}
 		e.exists = true
 		r.Limits.Charge(limit.Step, copied, edit.Text)
 	case Link:
@@ -202,13 +207,18 @@ func (m *View) store(name string, r *revision) {
 		m.Limits.Count(limit.Files, 1, text.Text{})
 		m.Limits.Charge(limit.Copied, len(name)*strings.Count(name, "/"), text.Text{})
 		m.paths = append(m.paths, name)
-		// The index may have more than one outcome does.
-		for child := name; child != "/" && !m.indexed[child] && !m.Limits.Refused(); child = path.Dir(child) {
-			m.indexed[child] = true
-			m.index[path.Dir(child)] = append(m.index[path.Dir(child)], child)
-		}
+		m.addToIndex(name)
 	}
 	m.revisions[name] = r
+}
+
+func (m *View) addToIndex(name string) {
+	if _, indexed := m.index[name]; indexed || name == "/" || m.Limits.Refused() {
+		return
+	}
+	dir := name[:max(1, strings.LastIndexByte(name, '/'))]
+	m.addToIndex(dir)
+	m.index[name], m.index[dir] = nil, append(m.index[dir], name)
 }
 
 func (r *Reading) fileOf(e *entry, name string) *File {
@@ -252,18 +262,18 @@ func (m *Machine) Stat(name string) branch.Value[Stored] {
 	})
 }
 
-// Revision returns a number that changes whenever the file at a path may have. It is 0 as long as
+// Revision returns a number that changes whenever the file at a clean absolute path may have. It is 0 as long as
 // the input says nothing of that path.
 func (m *Machine) Revision(name string) int {
-	if r := m.revisions[absolute(name)]; r != nil {
+	if r := m.revisions[name]; r != nil {
 		return r.time + 1
 	}
 	return 0
 }
 
-// MayBeLink reports whether the input may have made a symbolic link at a path.
+// MayBeLink reports whether the input may have made a symbolic link at a clean absolute path.
 func (m *Machine) MayBeLink(name string) bool {
-	r := m.revisions[absolute(name)]
+	r := m.revisions[name]
 	return r != nil && r.wasLink
 }
 

@@ -55,9 +55,8 @@ type state struct {
 	entries   map[*revision]*entry
 	// paths are in the order in which they were first written. Those in changed have had a [Change].
 	paths, changed []string
-	// index has, for each directory, the paths right under it that are indexed.
-	index   map[string][]string
-	indexed map[string]bool
+	// index has each path of any outcome and each directory of one, with the paths right under it.
+	index map[string][]string
 	// dirs has the directories that scripts make.
 	dirs     map[string]bool
 	loose    []branch.Value[*File]

@@ -18,11 +18,15 @@ type Ledger struct {
 	limits   *limit.Meter
 	mentions []*Mention
 	byOrigin map[text.Origin]*Mention
-	// mentioned has the bytes of the mentions, and hinted those of every term.
-	mentioned, hinted text.Set
+	// mentioned has the bytes of the mentions, hinted those of every term, and commented those of
+	// the terms in comments.
+	mentioned, hinted, commented text.Set
 	// used has the bytes that have gone into a Node, have given a finding, or were overridden
 	// on purpose. It has one more set for each call of [Ledger.Apart] that has not returned.
 	used []text.Set
+	// last is the latest text that was entered and was no part of the one before, with its weight.
+	last       text.Text
+	lastWeight Weight
 }
 
 // A Mention is one place where the input may set labels or taints.
@@ -49,10 +53,20 @@ func (l *Ledger) Holds(s string, least Weight) bool { return l.search.holds(s, l
 // Enter adds the mentions of t, and returns the weight of its heaviest term. A text is
 // entered again whenever it is taken out of its quotes, because only then do its own comments show.
 func (l *Ledger) Enter(t text.Text) (heaviest Weight) {
+	switch isPart := t.IsPartOf(l.last); {
+	case isPart && t.Len() == l.last.Len():
+		return l.lastWeight
+	case isPart && !l.hadTerm(t):
+		return 0
+	case !isPart && t.IsOfOnePiece():
+		defer func() { l.last, l.lastWeight = t, heaviest }()
+	}
 	comments := NewCommentFinder(t.String())
 	for h := range l.search.hits(t.String(), 0, query{least: Hint}) {
 		at, comment := t.Slice(h.start, h.end), comments.InComment(h.start)
-		if !comment {
+		if comment {
+			l.commented.Add(at)
+		} else {
 			heaviest = max(heaviest, h.weight)
 			l.hinted.Add(at)
 		}
@@ -79,6 +93,17 @@ func (l *Ledger) Enter(t text.Text) (heaviest Weight) {
 	l.search.decoded = 0
 	return heaviest
 }
+
+// Reenter is [Ledger.Enter] for bytes that have all been entered before. It searches them only
+// if they had a term then.
+func (l *Ledger) Reenter(t text.Text) Weight {
+	if !l.hadTerm(t) {
+		return 0
+	}
+	return l.Enter(t)
+}
+
+func (l *Ledger) hadTerm(t text.Text) bool { return l.hinted.Overlaps(t) || l.commented.Overlaps(t) }
 
 // EnterGzip is [Ledger.Enter] for gzip data, which is one mention if it holds any.
 func (l *Ledger) EnterGzip(blob text.Text) {
@@ -154,8 +179,8 @@ func (l *Ledger) Apart(read func()) text.Set {
 	return used
 }
 
-// MarkAllUsed is [Ledger.MarkUsed] for a set that [Ledger.Apart] has returned.
-func (l *Ledger) MarkAllUsed(used text.Set) { l.used[len(l.used)-1].AddSet(used) }
+// MarkAllUsed is [Ledger.MarkUsed] for a set that [Ledger.Apart] has returned, which it uses up.
+func (l *Ledger) MarkAllUsed(used text.Set) { l.used[len(l.used)-1].Take(used) }
 
 // String returns how a message refers to the mention.
 func (m *Mention) String() string {

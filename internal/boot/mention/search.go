@@ -74,6 +74,13 @@ func (q *search) weighGzip(s string, depth int) Weight {
 // two comes mostly in order.
 func (q *search) hits(s string, depth int, asked query) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
+		if isOneBlob(s) {
+			s = strings.TrimRight(s, "=\r\n")
+			if w := q.weighBlob(s, depth); w >= asked.least {
+				yield(hit{end: len(s), weight: w, blob: true})
+			}
+			return
+		}
 		for h := range q.vocabulary.hits(s, asked) {
 			if !yield(h) {
 				return
@@ -85,6 +92,18 @@ func (q *search) hits(s string, depth int, asked query) iter.Seq[hit] {
 			}
 		}
 	}
+}
+
+// isOneBlob reports whether s is a long line of base64 and nothing else, as much user data is.
+func isOneBlob(s string) bool {
+	const shortest = 256
+	digits := strings.TrimRight(s, "=\r\n")
+	for i := range len(digits) {
+		if !isBase64(digits[i]) {
+			return false
+		}
+	}
+	return len(digits) >= shortest
 }
 
 func isBase64(c byte) bool { return base64Digits[c] }
@@ -138,6 +157,14 @@ func (q *search) weighBlob(blob string, depth int) Weight {
 		digits := blob
 		if strings.ContainsAny(blob, "\\ \t") {
 			digits = unwrap.Replace(blob)
+		}
+		// User data mostly has its mentions near the start, and then the rest need not be decoded twice.
+		const start = 4096
+		if len(digits) > 2*start {
+			data, _ := base64.RawStdEncoding.DecodeString(digits[:start])
+			if !userdata.IsGzip(text.Plain(string(data))) && q.weigh(string(data), depth+1, Certain, Certain) == Certain {
+				return Certain
+			}
 		}
 		// A word of the next line may have joined the run, so its end need not be valid.
 		data, _ := base64.RawStdEncoding.DecodeString(digits)

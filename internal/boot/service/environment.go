@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -222,12 +221,23 @@ func (v *Variables) ReadFile(f *machine.File) {
 			v.m.Mentions.SetUnreadReason(rest, "systemd does not continue a line of an environment file that ends in CRLF")
 		}
 	}
-	if hole := placeholderLine.FindStringIndex(f.Content.String()); hole != nil {
-		v.doubt(f.Content.From(hole[0]))
+	if hole := placeholderLine(f.Content); hole.Len() > 0 {
+		v.doubt(hole)
 	} else if f.Content.Len() == 0 && f.Path != "" && v.m.IsChanged(f.Path) {
 		v.doubt(f.Content)
 	}
 }
 
-// placeholderLine matches a line that a template fills in, and that may so become any assignments.
-var placeholderLine = regexp.MustCompile(`(?m)^[ \t]*\$[\w{}]+[ \t\r]*$`)
+// placeholderLine returns the first line that is only a placeholder and continues no other, if there is one.
+// A template may fill it in with any settings.
+func placeholderLine(content text.Text) text.Text {
+	isContinued := false
+	for line := range content.Lines() {
+		line = line.TrimSpace()
+		if s := line.String(); !isContinued && strings.HasPrefix(s, "$") && strings.Trim(placeholder.Mask(s), "x") == "" {
+			return line
+		}
+		isContinued = strings.HasSuffix(line.String(), `\`)
+	}
+	return text.Text{}
+}

@@ -110,8 +110,8 @@ func (s *service) settings(f *machine.File) []systemd.Setting {
 	if !s.m.Limits.MayParse(content) {
 		return nil
 	}
-	if hole := placeholderLine.FindStringIndex(content.String()); hole != nil && !strings.HasSuffix(strings.TrimSpace(content.String()[:hole[0]]), `\`) {
-		s.Findings = append(s.Findings, machine.Hole(content.From(hole[0]).TrimSpace(), "of the unit"))
+	if hole := placeholderLine(content); hole.Len() > 0 {
+		s.Findings = append(s.Findings, machine.Hole(hole, "of the unit"))
 	}
 	return systemd.Service(content, nil)
 }

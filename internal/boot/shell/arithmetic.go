@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	sh "mvdan.cc/sh/v3/syntax"
@@ -36,10 +35,10 @@ func parseNumber(t text.Text) number {
 
 // spelled returns a number as a word.
 func (s *shell) spelled(v branch.Value[number], at text.Text) branch.Value[text.Text] {
-	unknown := sync.OnceValue(func() text.Text { return s.NewToken("$(…)", at) })
+	unknown := s.lazyToken("$(…)", at)
 	return branch.Map(v, func(n number) text.Text {
 		if !n.known {
-			return unknown()
+			return unknown.get()
 		}
 		return inPlaceOf(at, strconv.Itoa(n.value))
 	})
@@ -65,7 +64,7 @@ func (s *shell) numberOf(word branch.Value[text.Text]) branch.Value[number] {
 	switch {
 	case !isConstant || !sh.ValidName(name.String()):
 		return branch.Map(word, sure)
-	case slices.Contains(dynamicVariables, name.String()):
+	case dynamicVariables[name.String()]:
 		return branch.Of(number{})
 	}
 	return branch.Map(s.lookup(name.String()), func(v variable) number {

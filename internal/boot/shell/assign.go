@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
@@ -144,8 +143,7 @@ func growthOf(a *sh.Assign, spelling string) growth {
 
 // apply carries an assignment out.
 func (s *shell) apply(a assignment) {
-	// The token is made only if it is needed, and is then the same on every path.
-	unknown := sync.OnceValue(func() text.Text { return s.NewToken("$"+a.name, a.at) })
+	unknown := s.lazyToken("$"+a.name, a.at)
 	s.updateBy(a.name, a.growth, func(old branch.Value[variable]) branch.Value[variable] {
 		_, isConstant := old.Constant()
 		switch isDeclared := s.facts.declared[a.name]; {
@@ -165,7 +163,7 @@ func (s *shell) apply(a assignment) {
 			if changed, ok := s.assigned(v, value, a.appends); ok {
 				return changed
 			}
-			return v.doubted(unknown())
+			return v.doubted(unknown.get())
 		})
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -104,4 +105,23 @@ func (s *shell) equals(a, b text.Text) branch.Condition {
 		s.facts.equal[unknown] = s.logic.Or(other, c)
 	}
 	return s.facts.answers[question]
+}
+
+// A lazyToken is a token that is made only if some path needs it, and is then the same on all.
+type lazyToken struct {
+	reading  *machine.Reading
+	spelling string
+	// text is its place until it is made.
+	text text.Text
+}
+
+func (s *shell) lazyToken(spelling string, at text.Text) *lazyToken {
+	return &lazyToken{s.Reading, spelling, at}
+}
+
+func (t *lazyToken) get() text.Text {
+	if t.reading != nil {
+		t.text, t.reading = t.reading.NewToken(t.spelling, t.text), nil
+	}
+	return t.text
 }

@@ -257,13 +257,18 @@ func (s *shell) editor(in invocation) bool {
 	return true
 }
 
-var outputOption = regexp.MustCompile(`^(?:-[a-zA-Z]*[oO]|--output|--output-document)$`)
+func isOutputOption(word string) bool {
+	if long, isLong := strings.CutPrefix(word, "--"); isLong {
+		return long == "output" || long == "output-document"
+	}
+	return strings.HasPrefix(word, "-") && (strings.HasSuffix(word, "o") || strings.HasSuffix(word, "O"))
+}
 
 // download follows curl and wget, to the file that they write. It leaves the rest to [shell.unknownProgram].
 func (s *shell) download(in invocation) bool {
 	for i, word := range in.words[:len(in.words)-1] {
 		target := in.words[i+1].Text
-		if machine.IsFlag(word.Text) && outputOption.MatchString(word.String()) && !machine.IsFlag(target) && !strings.Contains(target.String(), "://") {
+		if isOutputOption(word.String()) && !machine.IsFlag(target) && !strings.Contains(target.String(), "://") {
 			s.write(s.open(branch.Of(target), true, in.words[0].Text), branch.Of(chunk{unknown: true}))
 		}
 	}

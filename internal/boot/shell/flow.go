@@ -38,7 +38,7 @@ func (s *shell) stmt(st *sh.Stmt) {
 		s.Conditional.Add(span(s.source, st))
 	}
 	switch {
-	case !s.Limits.Charge(limit.Step, 1, s.from(st)):
+	case !s.Limits.Charge(limit.Step, 1, s.at(st.Position)):
 	case s.when == branch.Never:
 		s.Mentions.SetUnreadReason(span(s.source, st), "its command never runs")
 	case st.Background || st.Coprocess:

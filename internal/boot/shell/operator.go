@@ -87,7 +87,7 @@ func (e *expansion) operand() branch.Value[[]piece] {
 		_, isSingleQuoted := part.(*sh.SglQuoted)
 		switch {
 		case isLiteral && (strings.Contains(lit.Value, `\`) || strings.HasPrefix(lit.Value, "~")), isSingleQuoted && e.q != unquoted:
-			pieces.Add(piece{e.unknown(), e.q.valueKind()})
+			pieces.Add(piece{e.unknown.get(), e.q.valueKind()})
 		case isLiteral:
 			pieces.Add(piece{text.Align(lit.Value, e.s.from(lit)), e.q.valueKind()})
 		default:

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
@@ -37,15 +36,24 @@ type expansion struct {
 	s  *shell
 	at text.Text
 	q  quoting
-	// spelling is how a message shows it. Unknown returns the token for a result that only the machine knows.
-	spelling string
-	unknown  func() text.Text
+	// unknown is the token for a result that only the machine knows.
+	unknown *lazyToken
+}
+
+// plainValue returns the value of $NAME or ${NAME} if the script has set it, the same on all paths. Most are such.
+func (s *shell) plainValue(p *sh.ParamExp) (text.Text, bool) {
+	if p.Param == nil || p.Excl || p.Length || p.Width || p.Index != nil || p.Slice != nil || p.Repl != nil || p.Names != 0 || p.Exp != nil {
+		return text.Text{}, false
+	}
+	slot := s.variables[p.Param.Value]
+	v, isConstant := slot.value.Constant()
+	isPlain := isConstant && v.state == machine.Given && v.shape == scalar && slot.doubts == len(s.doubts)
+	return v.first(), isPlain && !dynamicVariables[p.Param.Value]
 }
 
 func (s *shell) parameter(p *sh.ParamExp, q quoting) branch.Value[[]piece] {
 	at := span(s.source, p)
-	e := &expansion{ParamExp: p, s: s, at: at, q: q, spelling: at.String()}
-	e.unknown = sync.OnceValue(func() text.Text { return s.NewToken(e.spelling, at) })
+	e := &expansion{ParamExp: p, s: s, at: at, q: q, unknown: s.lazyToken(at.String(), at)}
 	switch {
 	case p.Param == nil || p.Width:
 		return e.pieces(branch.Of(e.unknownSelection()))
@@ -75,7 +83,7 @@ func (e *expansion) allItems() string {
 
 func (e *expansion) unknownSelection() selection {
 	isList := e.Param != nil && (e.allItems() != "" || e.Names != 0) && !e.Length
-	return selection{state: machine.Doubted, items: []field{{e.unknown(), isList}}, isList: isList}
+	return selection{state: machine.Doubted, items: []field{{e.unknown.get(), isList}}, isList: isList}
 }
 
 func (e *expansion) selection() branch.Value[selection] {
@@ -109,7 +117,7 @@ func (e *expansion) named(name string, index sh.ArithmExpr) branch.Value[selecti
 		return branch.Map(present(s, s.args, s.sketchOfFields), func(args []field) selection { return e.positional(args, name, position) })
 	case name == "$":
 		return branch.Of(selected(inPlaceOf(e.at, ownProcess)))
-	case !sh.ValidName(name) || slices.Contains(dynamicVariables, name):
+	case !sh.ValidName(name) || dynamicVariables[name]:
 		return branch.Of(e.unknownSelection())
 	case index != nil && e.allItems() != "":
 		return e.inAnyOrder(s.lookup(name), func(v variable) selection { return e.items(name, v) })
@@ -122,7 +130,7 @@ func (e *expansion) named(name string, index sh.ArithmExpr) branch.Value[selecti
 }
 
 // dynamicVariables are those that bash sets by itself, whatever is assigned to them.
-var dynamicVariables = strings.Fields(`_ RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID BASH_COMMAND BASH_SUBSHELL
+var dynamicVariables = setOf(`_ RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID BASH_COMMAND BASH_SUBSHELL
 	BASH_SOURCE BASH_LINENO FUNCNAME PIPESTATUS DIRSTACK PWD OLDPWD UID EUID PPID HOSTNAME BASH BASH_VERSION BASH_VERSINFO OSTYPE`)
 
 func (e *expansion) positional(args []field, name string, position int) selection {
@@ -201,7 +209,7 @@ func (e *expansion) items(name string, v variable) selection {
 	case machine.Inherited:
 		return selection{items: []field{{inPlaceOf(e.at, placeholder.Token("${"+name+"}")), true}}, isList: true}
 	case machine.Doubted:
-		return selection{state: v.state, items: []field{{e.unknown(), true}}, isList: true}
+		return selection{state: v.state, items: []field{{e.unknown.get(), true}}, isList: true}
 	}
 	return selection{state: v.state, items: v.items.Items(), isList: true}
 }
@@ -257,7 +265,7 @@ func (e *expansion) pieces(value branch.Value[selection]) branch.Value[[]piece] 
 		}
 		between := piece{e.at.Slice(0, 0), gap}
 		if joins && placeholder.InFinal(separators) {
-			return []piece{{e.unknown(), quoted}}
+			return []piece{{e.unknown.get(), quoted}}
 		} else if joins {
 			between = piece{inPlaceOf(e.at, separators[:min(1, len(separators))]), quoted}
 		}

@@ -154,11 +154,12 @@ type shallowReader struct {
 }
 
 func (r *shallowReader) Read(p []byte) (int, error) {
-	const chunk, chunksPerCheck = 1024, 4
+	// The stack can bear whatever the first few chunks hold.
+	const chunk, chunksPerCheck, unchecked = 1024, 4, 8
 	if r.done == len(r.script) {
 		return 0, io.EOF
 	}
-	if r.done/chunk%chunksPerCheck == chunksPerCheck-1 {
+	if chunks := r.done / chunk; chunks > unchecked && chunks%chunksPerCheck == 0 {
 		if !r.limits.Charge(limit.Copied, 16*r.comments, text.Text{}) || runtime.Callers(deepestFrame+2*r.comments, make([]uintptr, 1)) > 0 {
 			return 0, errTooDeep
 		}

@@ -164,7 +164,8 @@ func isPathByte(r rune) bool {
 // is taken to change no other.
 func (s *shell) changeNamed(words []text.Text, dir string, at text.Text) {
 	for _, word := range words {
-		if !s.Limits.Charge(limit.Unpacked, word.Len(), word) || strings.Contains(word.String(), "://") && !strings.ContainsAny(word.String(), blanks) {
+		isOption := machine.IsFlag(word) && !strings.ContainsAny(word.String(), "=/")
+		if isOption || !s.Limits.Charge(limit.Unpacked, word.Len(), word) || strings.Contains(word.String(), "://") && !strings.ContainsAny(word.String(), blanks) {
 			continue
 		}
 		for name := range strings.FieldsFuncSeq(word.String(), func(r rune) bool { return !isPathByte(r) }) {

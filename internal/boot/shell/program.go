@@ -9,6 +9,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/systemd"
+	"github.com/nodemark/nodemark/internal/text"
 )
 
 // An invocation is a program with its arguments, once its wrappers have been taken off.
@@ -157,14 +158,14 @@ func (s *shell) strayFlags(calls branch.Value[invocation]) {
 }
 
 // readers are programs that change no file which they name, and read no input that is not meant for them.
-var readers = strings.Fields(`basename chcon chgrp chmod chown cmp cut date df diff dirname du egrep fgrep file findmnt getent grep head
+var readers = setOf(`basename chcon chgrp chmod chown cmp cut date df diff dirname du egrep fgrep file findmnt getent grep head
 	hostname id journalctl jq kubectl logger ls lsblk md5sum modprobe mountpoint readlink realpath restorecon seq sha256sum sha512sum
 	sleep stat swapoff sync sysctl systemctl tail tr uname wc which`)
 
 // unknownProgram follows a program that is not modelled. A launcher may know it. Else it may change
 // each file that its words or its input name.
 func (s *shell) unknownProgram(calls branch.Value[invocation]) {
-	isReader := !calls.May(s.logic, s.when, func(in invocation) bool { return len(in.words) == 0 || !slices.Contains(readers, in.name()) })
+	isReader := !calls.May(s.logic, s.when, func(in invocation) bool { return len(in.words) == 0 || !readers[in.name()] })
 	input := s.contentOf(s.fds[stdin])
 	commands := s.commandsOf(calls, input)
 	isLauncher := s.m.Record(s.when, commands)
@@ -176,9 +177,14 @@ func (s *shell) unknownProgram(calls branch.Value[invocation]) {
 		s.consume(unknownRest)
 	}
 	if !isReader && !isLauncher {
-		for sample := range branch.Combine(calls, input, withInput).Samples(s.logic, s.when) {
-			if in := sample.Value; len(in.words) > 0 {
-				s.changeNamed(textsOf(in.words[1:]), in.dir, in.words[0].Text)
+		for sample := range commands.Samples(s.logic, s.when) {
+			if c := sample.Value; len(c.Words) > 0 {
+				s.changeNamed(c.Words[1:], c.Dir, c.Words[0])
+			}
+		}
+		for sample := range input.Samples(s.logic, s.when) {
+			if t := sample.Value.Text; t.Len() > 0 {
+				s.changeNamed([]text.Text{t}, "/", t)
 			}
 		}
 	}
@@ -193,11 +199,6 @@ func (s *shell) unknownProgram(calls branch.Value[invocation]) {
 
 func ignoresInput(in invocation) bool {
 	return len(in.words) > 0 && slices.Contains([]string{"sleep", "systemctl", "modprobe", "date", "hostname", "uname"}, in.name())
-}
-
-func withInput(in invocation, input chunk) invocation {
-	in.words = append(slices.Clip(in.words), field{Text: input.Text})
-	return in
 }
 
 // editors are the programs whose input is not yet what a launcher gets.

@@ -12,7 +12,7 @@ import (
 var (
 	shells = []string{"sh", "bash", "dash", "ash", "ksh", "zsh"}
 	// scriptDirs are where a script that is named without a directory is looked for.
-	scriptDirs = []string{"/usr/local/bin/", "/usr/bin/", "/opt/bin/"}
+	scriptDirs = []string{"/usr/local/bin", "/usr/local/sbin", "/usr/bin", "/usr/sbin", "/bin", "/opt/bin"}
 )
 
 // script follows a shell, or a program that the input has as a script. It reports false for any other.
@@ -25,17 +25,34 @@ func (s *shell) script(sample invocation, calls branch.Value[invocation]) bool {
 	name := ""
 	if strings.Contains(program.String(), "/") {
 		name = resolvePath(sample.dir, program)
-	} else if i := slices.IndexFunc(scriptDirs, func(dir string) bool { return s.m.MayHaveScript(dir + program.String()) }); i >= 0 {
-		name = scriptDirs[i] + program.String()
+	} else {
+		name = s.inPath(program.String())
 	}
 	if name == "" || !s.m.MayHaveScript(name) {
 		return false
 	}
+	s.runScript(name, sample, calls)
+	return true
+}
+
+// inPath returns the path of the script that the input has for a program, or "".
+func (s *shell) inPath(program string) string {
+	for _, dir := range scriptDirs {
+		if s.m.MayHaveScripts(dir) && s.m.MayHaveScript(dir+"/"+program) {
+			return dir + "/" + program
+		}
+	}
+	return ""
+}
+
+// runScript follows the calls of a program that the input may have as a script.
+func (s *shell) runScript(name string, sample invocation, calls branch.Value[invocation]) {
+	program := sample.words[0].Text
 	args := branch.Map(calls, func(in invocation) []field { return in.words[min(1, len(in.words)):] })
 	_, isConstant := calls.Constant()
 	if !isConstant && calls.May(s.logic, s.when, func(in invocation) bool { return in.dir != sample.dir || in.env != sample.env }) {
 		each(s, calls, func(in invocation) { s.runProgram(in, branch.Of(in)) }, func() { s.unknownProgram(calls) })
-		return true
+		return
 	}
 	s.eachScript(text.Plain(name), func(f *machine.File) {
 		if !machine.IsScript(f.Content) && (strings.HasPrefix(f.Content.String(), "#!") || !strings.HasSuffix(name, ".sh")) {
@@ -48,7 +65,6 @@ func (s *shell) script(sample invocation, calls branch.Value[invocation]) bool {
 		inner.obeyShebang(f.Content)
 		s.await(inner, f)
 	}, func() { s.unknownProgram(calls) })
-	return true
 }
 
 // eachScript calls follow with each content that a file may have, and unseen where that is not known.

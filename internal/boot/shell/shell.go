@@ -10,6 +10,7 @@ package shell
 
 import (
 	"fmt"
+	"strings"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
@@ -27,6 +28,7 @@ type Machine interface {
 	Revision(name string) int
 	PathsUnder(dir string) []string
 	MayHaveScript(name string) bool
+	MayHaveScripts(dir string) bool
 	MayBeLink(name string) bool
 	IsDir(name string) bool
 
@@ -239,8 +241,19 @@ func span(source text.Text, n sh.Node) text.Text {
 }
 
 // from returns the source from the start of a node on.
-func (s *shell) from(n sh.Node) text.Text {
-	return s.source.From(min(int(n.Pos().Offset()), s.source.Len()))
+func (s *shell) from(n sh.Node) text.Text { return s.at(n.Pos()) }
+
+func (s *shell) at(start sh.Pos) text.Text {
+	return s.source.From(min(int(start.Offset()), s.source.Len()))
+}
+
+// setOf returns the set of the words of a list.
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
 }
 
 // inPlaceOf returns text that no file has, in the place of t.

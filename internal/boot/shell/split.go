@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
@@ -32,7 +31,7 @@ func (s *shell) separators() branch.Value[string] {
 
 // splitFields cuts the pieces of the word at into arguments.
 func (s *shell) splitFields(pieces branch.Value[[]piece], at text.Text) branch.Value[[]field] {
-	unknown := sync.OnceValue(func() text.Text { return s.NewToken("$(…)", at) })
+	unknown := s.lazyToken("$(…)", at)
 	return branch.Combine(pieces, s.separators(), func(pieces []piece, separators string) []field {
 		c := cutter{s: s, separators: separators, unknown: unknown}
 		for _, p := range pieces {
@@ -47,7 +46,7 @@ func (s *shell) splitFields(pieces branch.Value[[]piece], at text.Text) branch.V
 type cutter struct {
 	s          *shell
 	separators string
-	unknown    func() text.Text
+	unknown    *lazyToken
 	fields     []field
 	// parts are those of the field that has begun, and open is as in a field.
 	parts []piece
@@ -77,7 +76,7 @@ func (c *cutter) write(p piece) { c.parts, c.afterBlank = append(c.parts, p), fa
 // addValue splits a value. A token is never cut, though what it stands for may be.
 func (c *cutter) addValue(t text.Text) {
 	if t.Len() > 0 && (placeholder.InFinal(c.separators) || !isASCII(c.separators)) {
-		c.add(piece{c.unknown(), openItems})
+		c.add(piece{c.unknown.get(), openItems})
 		return
 	}
 	c.s.Limits.Charge(limit.Copied, t.Len(), t)
@@ -144,7 +143,7 @@ func (c *cutter) withoutWildcards() text.Text {
 		done := 0
 		if p.kind == literal || p.kind == expanded {
 			for _, at := range wildcard.FindAllStringIndex(p.String(), limit.MaxNesting) {
-				parts = append(parts, p.Slice(done, at[0]), c.unknown())
+				parts = append(parts, p.Slice(done, at[0]), c.unknown.get())
 				done = at[1]
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	sh "mvdan.cc/sh/v3/syntax"
 
@@ -73,12 +72,17 @@ func (q quoting) valueKind() pieceKind {
 // fields returns the arguments that words become.
 func (s *shell) fields(words []*sh.Word) branch.Value[[]field] {
 	var all branch.Sequence[field]
+	if len(words) == 0 || !s.Limits.Charge(limit.Step, len(words), s.source) {
+		return all.Value()
+	}
+	all.Grow(len(words))
 	for _, w := range words {
-		if !s.Limits.Charge(limit.Step, 1, s.source) {
-			break
-		}
-		if t, ok := s.plain(w); ok && !strings.ContainsAny(t.String(), "{*?[") {
+		if t, ok := s.plain(w); ok {
 			all.Add(field{Text: t})
+			continue
+		}
+		if isOneField(w) {
+			all.AddValue(branch.Map(s.word(w), func(t text.Text) []field { return []field{{Text: t}} }))
 			continue
 		}
 		alternatives, ok := expandBraces(w)
@@ -94,6 +98,15 @@ func (s *shell) fields(words []*sh.Word) branch.Value[[]field] {
 	return all.Value()
 }
 
+// isOneField reports whether a word is all in quotes, and has no list that would part it.
+func isOneField(w *sh.Word) bool {
+	inQuotes, ok := w.Parts[0].(*sh.DblQuoted)
+	return ok && len(w.Parts) == 1 && !slices.ContainsFunc(inQuotes.Parts, func(part sh.WordPart) bool {
+		p, ok := part.(*sh.ParamExp)
+		return ok && (p.Index != nil || p.Excl || p.Exp != nil || p.Param == nil || p.Param.Value == "@")
+	})
+}
+
 // word returns what a word becomes where it is not split.
 func (s *shell) word(w *sh.Word) branch.Value[text.Text] {
 	if t, ok := s.plain(w); ok {
@@ -102,13 +115,16 @@ func (s *shell) word(w *sh.Word) branch.Value[text.Text] {
 	return branch.Map(s.pieces(w), s.joinPieces)
 }
 
+// usualParts is room for the parts of most words, which need then not be on the heap.
+const usualParts = 8
+
 func (s *shell) joinPieces(pieces []piece) text.Text {
-	texts := make([]text.Text, len(pieces))
-	for i, p := range pieces {
-		texts[i] = p.Text
+	texts := make([]text.Text, 0, usualParts)
+	for _, p := range pieces {
 		if p.kind == gap {
-			texts[i] = inPlaceOf(p.Text, " ")
+			p.Text = inPlaceOf(p.Text, " ")
 		}
+		texts = append(texts, p.Text)
 	}
 	return s.concatenate(texts...)
 }
@@ -119,11 +135,19 @@ func (s *shell) plain(w *sh.Word) (t text.Text, ok bool) {
 		return t, false
 	}
 	lit, ok := w.Parts[0].(*sh.Lit)
-	if !ok || lit.Value == "" || strings.ContainsAny(lit.Value, `\~`) {
+	if !ok || lit.Value == "" {
 		return t, false
 	}
-	return text.Align(lit.Value, s.from(lit)), true
+	for i := range len(lit.Value) {
+		if isSpecial[lit.Value[i]] && lit.Value != "[" {
+			return t, false
+		}
+	}
+	return text.Align(lit.Value, s.at(lit.ValuePos)), true
 }
+
+// isSpecial has the bytes that may keep a word outside quotes from standing for itself.
+var isSpecial = [256]bool{'\\': true, '~': true, '{': true, '*': true, '?': true, '[': true}
 
 // pieces expands a word, which may be nil.
 func (s *shell) pieces(w *sh.Word) branch.Value[[]piece] {
@@ -151,8 +175,8 @@ func (s *shell) addWord(to *branch.Sequence[piece], parts []sh.WordPart, source 
 func (s *shell) addParts(to *branch.Sequence[piece], parts []sh.WordPart, q quoting, source text.Text) {
 	for _, part := range parts {
 		at := source
-		if part.Pos().IsValid() {
-			at = s.from(part)
+		if start := part.Pos(); start.IsValid() {
+			at = s.at(start)
 		}
 		if !s.Limits.Charge(limit.Step, 1, at) {
 			return
@@ -166,9 +190,14 @@ func (s *shell) addParts(to *branch.Sequence[piece], parts []sh.WordPart, q quot
 			if len(p.Parts) == 0 {
 				to.Add(piece{at.Slice(0, 0), quoted})
 			}
+			to.Grow(len(p.Parts))
 			s.addParts(to, p.Parts, inQuotes, at)
 		case *sh.ParamExp:
-			s.nested(p, func() { to.AddValue(s.parameter(p, q)) })
+			if t, ok := s.plainValue(p); ok {
+				to.Add(piece{t, q.valueKind()})
+			} else {
+				s.nested(p, func() { to.AddValue(s.parameter(p, q)) })
+			}
 		case *sh.CmdSubst:
 			s.nested(p, func() { to.AddValue(asPieces(s.substitute(p), q.valueKind())) })
 		case *sh.ArithmExp:
@@ -242,10 +271,10 @@ func (s *shell) substitute(p *sh.CmdSubst) branch.Value[text.Text] {
 	})
 	s.substituted, s.status = s.status, before
 	at := s.from(p)
-	unknown := sync.OnceValue(func() text.Text { return s.NewToken("$(…)", at) })
+	unknown := s.lazyToken("$(…)", at)
 	return branch.Map(s.contentOf(out), func(c chunk) text.Text {
 		if c.unknown {
-			return unknown()
+			return unknown.get()
 		}
 		return c.Slice(0, len(strings.TrimRight(c.String(), "\n")))
 	})
@@ -281,6 +310,7 @@ func (s *shell) hereDocument(r *sh.Redirect) branch.Value[text.Text] {
 	}
 	isLiteral := strings.ContainsAny(span(s.source, r.Word).String(), `'"\`)
 	var pieces branch.Sequence[piece]
+	pieces.Grow(len(r.Hdoc.Parts))
 	for i, part := range r.Hdoc.Parts {
 		lit, ok := part.(*sh.Lit)
 		if !ok {

@@ -39,6 +39,9 @@ func Fill(template text.Text, c Context) text.Text {
 	if !c.Limits.Charge(limit.Unpacked, template.Len(), template) || userdata.IsGzip(template) {
 		return template
 	}
+	if m := c.Mentions.Starting(template); m != nil && m.Blob && m.At.Len() == len(strings.TrimRight(template.String(), "=\r\n")) {
+		return template // It is all base64.
+	}
 	f := filler{Context: c, source: template}
 	if strings.Contains(template.String(), escapedGzip) {
 		for _, span := range gzipInURL.FindAllStringIndex(template.String(), -1) {

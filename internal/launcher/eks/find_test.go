@@ -48,7 +48,7 @@ func TestWindowsScript(t *testing.T) {
 		{Name: "a variable that grows", File: call(`$f += '--node-labels=a=b'`, "-KubeletExtraArgs $f"),
 			Want: "eks-windows@3 unknown " + CloudTaint + " [note Unresolved@3]; [note Unread@2]"},
 		{Name: "an expression", File: call("", "-KubeletExtraArgs (Get-Flags)"), Want: "eks-windows@3 unknown " + CloudTaint + " [note Unresolved@3]"},
-		{Name: "a condition", File: call("if ($x) {", "-KubeletExtraArgs --node-labels=a=b"), Want: unknown},
+		{Name: "a condition", File: call("if ($x) {", "-KubeletExtraArgs --node-labels=a=b"), Want: strings.Replace(unknown, "unknown", "unknown maybe", 1)},
 		{Name: "comments", File: call("<#", "-KubeletExtraArgs --node-labels=a=b #>\n# x -KubeletExtraArgs --node-labels=a=b")},
 		{Name: "the cloud's taint", File: call("", "-KubeletExtraArgs '--register-with-taints="+CloudTaint+"'"),
 			Want: "eks-windows@3 unknown " + CloudTaint + " [warning OverwrittenKey@3]"},

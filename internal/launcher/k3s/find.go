@@ -39,7 +39,7 @@ var (
 
 // mayBearOnNode reports whether a command may start or install either program.
 func mayBearOnNode(c *machine.Command) bool {
-	return c.Name() == "k3sup" || isPiped(c) || isSavedScript(c) || installerName.MatchString(c.Words[0].String()) ||
+	return c.Name() == "k3sup" || isPiped(c) || isSavedScript(c) || isInstaller(c.Words[0]) ||
 		slices.ContainsFunc(programs, func(program string) bool { return argsStart(program, c) >= 0 })
 }
 
@@ -162,6 +162,10 @@ func argsStart(program string, c *machine.Command) int {
 	return -1
 }
 
+func isInstaller(word text.Text) bool {
+	return strings.Contains(word.String(), "3") && installerName.MatchString(word.String())
+}
+
 // isPiped reports whether a command is a shell that runs what another has fetched.
 func isPiped(c *machine.Command) bool {
 	return c.Upstream != nil && slices.Contains([]string{"sh", "bash", "ash", "dash"}, c.Name())
@@ -186,7 +190,6 @@ func startArgs(m *machine.View, program string, c *machine.Command) ([]text.Text
 	}
 	const variable = "INSTALL_K3S_EXEC"
 	exec, piped := m.Getenv(c.Env, variable), isPiped(c)
-	isInstaller := func(word text.Text) bool { return installerName.MatchString(word.String()) }
 	isNamed := isInstaller(c.Words[0]) || piped && slices.ContainsFunc(c.Upstream.Words, isInstaller)
 	// A script of another name shows by what it is given that it is the installer.
 	isShown := (piped || isSavedScript(c)) && (m.Mentions.In(exec.Value) || c.Has("--"+labelKey, "--"+taintKey))
