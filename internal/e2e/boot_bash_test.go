@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -20,7 +19,6 @@ import (
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/boot"
-	"github.com/nodemark/nodemark/nodemeta"
 )
 
 var bootScripts = flag.Int("boot.scripts", 300, "how many scripts to generate from the whole grammar")
@@ -225,15 +223,8 @@ func contradiction(n boot.Node, call kubeletargs.Invocation) string {
 		return ""
 	case n.Verdict == boot.Fails || err != nil:
 		return fmt.Sprintf("%s (%v)", said, err)
-	case n.Verdict == boot.Joins && (!maps.Equal(n.Spec.Labels, got.Spec.Labels) || !slices.Equal(sortedTaints(n.Spec.Taints), sortedTaints(got.Spec.Taints))):
+	case n.Verdict == boot.Joins && !isWithin(got.Spec, n.Spec), !isWithin(n.Spec, got.Spec):
 		return said
-	case !isPart(nodemeta.Spec{Labels: n.Spec.Labels}, nodemeta.Spec{Labels: got.Spec.Labels}):
-		return said
-	}
-	for _, taint := range n.Spec.Taints {
-		if !slices.Contains(got.Spec.Taints, taint) {
-			return said
-		}
 	}
 	for _, f := range n.Findings {
 		if key := lostTaint.FindStringSubmatch(f.Cause); f.Severity == boot.Error && key != nil && strings.Contains(fmt.Sprint(got.Spec.Taints), "{"+key[1]+" ") {

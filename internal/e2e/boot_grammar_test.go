@@ -157,7 +157,7 @@ type scriptWriter struct {
 	numbers       int
 }
 
-var reference = regexp.MustCompile(`‹\w+›|¶`)
+var reference = regexp.MustCompile(`‹[\w ]+›|¶`)
 
 func (w *scriptWriter) script() string {
 	start := "#!/bin/bash\nshopt -s extglob\ncd ‹dir›\nset -- p\nA=p B=q.r C= N=1 P=A L=base=v T= R=(p q)\ndeclare -A M=([k]=m)\necho -n p >one; echo q >two\n" +

@@ -14,7 +14,7 @@ func (b *Builder) Write(t Text) {
 		return
 	}
 	b.mark(0, t.Origin(0))
-	for _, r := range t.runs[t.runAt(0)+1:] {
+	for _, r := range t.runs()[t.runAt(0)+1:] {
 		if r.start >= t.base+len(t.s) {
 			break
 		}
@@ -45,7 +45,12 @@ func (b *Builder) mark(offset int, from Origin) {
 func (b *Builder) Len() int { return b.s.Len() }
 
 // Text returns what has been written.
-func (b *Builder) Text() Text { return Text{s: b.s.String(), runs: b.runs} }
+func (b *Builder) Text() Text {
+	if len(b.runs) == 0 {
+		return Text{s: b.s.String()}
+	}
+	return Text{s: b.s.String(), origins: &origins{b.runs}}
+}
 
 // Join is [strings.Join]. A separator has the place of the text after it.
 func Join(texts []Text, separator string) Text {

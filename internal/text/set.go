@@ -17,14 +17,14 @@ func (b *Builder) WriteFor(at Text, s string) {
 // Size returns about how many bytes of memory a copy of t takes, with its origins.
 func (t Text) Size() int {
 	const runSize = 24
-	if len(t.runs) == 0 {
+	if len(t.runs()) == 0 {
 		return len(t.s)
 	}
 	return len(t.s) + runSize*(t.runAt(len(t.s))-t.runAt(0)+1)
 }
 
 // IsOfOnePiece reports whether t was cut from a file or a blob, and has not been joined with anything.
-func (t Text) IsOfOnePiece() bool { return len(t.runs) == 1 }
+func (t Text) IsOfOnePiece() bool { return len(t.runs()) == 1 }
 
 // IsPartOf reports whether t is a slice of other, and both are of one piece.
 func (t Text) IsPartOf(other Text) bool {
@@ -63,16 +63,16 @@ func (s stretch) words(yield func(int, uint64) bool) {
 
 // stretches yields the part of each page that t covers. Plain text covers none.
 func (t Text) stretches(yield func(Origin, stretch) bool) {
-	if len(t.runs) == 0 {
+	if len(t.runs()) == 0 {
 		return
 	}
 	for i, r := 0, t.runAt(0); i < len(t.s); {
 		end := len(t.s)
-		if r+1 < len(t.runs) {
-			end = min(end, t.runs[r+1].start-t.base)
+		if r+1 < len(t.runs()) {
+			end = min(end, t.runs()[r+1].start-t.base)
 		}
-		from := t.runs[r].from
-		offset := from.offset + t.base + i - t.runs[r].start
+		from := t.runs()[r].from
+		offset := from.offset + t.base + i - t.runs()[r].start
 		at := offset % pageSize
 		n := min(end-i, pageSize-at)
 		if from.source != nil && !yield(Origin{from.source, offset - at}, stretch{at, at + n}) {

@@ -34,10 +34,35 @@ func (p Place) String() string {
 // Text is an immutable string with the origin of each byte. The zero Text is empty.
 type Text struct {
 	s string
-	// runs are shared between a Text and its slices, and base is the offset of s
-	// in the Text that they were made for.
+	// origins are shared between a Text and its slices, and base is the offset of s
+	// in the Text that they were made for. They are nil for plain text.
+	origins *origins
+	base    int
+}
+
+// origins has the runs of a text. They are behind a pointer, since texts are copied all the time.
+type origins struct {
 	runs []run
-	base int
+}
+
+func (t Text) runs() []run {
+	if t.origins == nil {
+		return nil
+	}
+	return t.origins.runs
+}
+
+// whole returns a text that is all of a new source.
+func whole(s string, place Place, content string) Text {
+	// One allocation holds all that such a text needs.
+	parts := &struct {
+		origins
+		run    [1]run
+		source source
+	}{source: source{place: place, content: content}}
+	parts.run[0].from.source = &parts.source
+	parts.runs = parts.run[:]
+	return Text{s: s, origins: &parts.origins}
 }
 
 // run says where the bytes from start up to the next run come from.
@@ -64,12 +89,12 @@ type source struct {
 
 // File returns the content of a file.
 func File(name, content string) Text {
-	return Text{s: content, runs: []run{{from: Origin{source: &source{place: Place{name, 1}, content: content}}}}}
+	return whole(content, Place{name, 1}, content)
 }
 
 // At returns text that has one place throughout, such as a decoded blob.
 func At(place Place, s string) Text {
-	return Text{s: s, runs: []run{{from: Origin{source: &source{place: place}}}}}
+	return whole(s, place, "")
 }
 
 // Plain returns text that comes from no file.
@@ -82,7 +107,7 @@ func (t Text) String() string { return t.s }
 func (t Text) Len() int { return len(t.s) }
 
 // Slice returns the bytes from start up to end. It copies nothing.
-func (t Text) Slice(start, end int) Text { return Text{t.s[start:end], t.runs, t.base + start} }
+func (t Text) Slice(start, end int) Text { return Text{t.s[start:end], t.origins, t.base + start} }
 
 // From returns the bytes from start to the end.
 func (t Text) From(start int) Text { return t.Slice(start, len(t.s)) }
@@ -119,15 +144,19 @@ func (t Text) Place() Place { return t.Origin(0).Place() }
 
 // Origin returns where the i'th byte comes from.
 func (t Text) Origin(i int) Origin {
-	if len(t.runs) == 0 {
+	if len(t.runs()) == 0 {
 		return Origin{}
 	}
-	r := t.runs[t.runAt(i)]
+	r := t.runs()[t.runAt(i)]
 	return Origin{r.from.source, r.from.offset + t.base + i - r.start}
 }
 
 func (t Text) runAt(i int) int {
-	return sort.Search(len(t.runs), func(n int) bool { return t.runs[n].start > t.base+i }) - 1
+	runs := t.runs()
+	if len(runs) == 1 {
+		return 0
+	}
+	return sort.Search(len(runs), func(n int) bool { return runs[n].start > t.base+i }) - 1
 }
 
 // Place returns the file and line of the byte.

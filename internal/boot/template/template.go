@@ -52,6 +52,10 @@ func Fill(template text.Text, c Context) text.Text {
 	if len(f.actions) == 0 {
 		return template
 	}
+	if f.escapes {
+		// What the strings have put out is for a second engine, such as that of cloud-init.
+		return Fill(f.write(), c)
+	}
 	return f.write()
 }
 
@@ -118,6 +122,8 @@ type filler struct {
 	assigned map[string]bool
 	// unclosed says that no later comment of Jinja has an end.
 	unclosed bool
+	// escapes says that a string has put out the marks of a template.
+	escapes bool
 }
 
 func (f *filler) findActions(from, to, depth int) {
@@ -143,6 +149,8 @@ func (f *filler) findActions(from, to, depth int) {
 		case p.Marker && (f.Final || f.inGzip(p.Start) || isShellName(s, p)):
 		case isStatement:
 			f.statement(action{start: p.Start, end: p.End, kind: kind, test: test})
+		case p.Name == "" && stringLiteral.MatchString(spelling):
+			f.literal(p.Start, p.End)
 		case known && p.Name != "":
 			f.expression(p.Start, p.End, value)
 		case p.Marker:
@@ -298,6 +306,21 @@ func (f *filler) trimmed(start, end int) (from, to int) {
 		to = len(s) - len(strings.TrimLeft(s[end:], space))
 	}
 	return from, to
+}
+
+// stringLiteral matches an expression that is only a string with no escape in it.
+var stringLiteral = regexp.MustCompile(`^\{\{-?\s*(?:printf? +)?(?:"([^"\\%]*(?:%[ }][^"\\%]*)*)"|'([^'\\]{2,})'|` + "`([^`]*)`" + `)\s*-?\}\}$`)
+
+// literal carries out an expression that is only a string. That is how a template writes "{{".
+func (f *filler) literal(start, end int) {
+	spelling := f.source.Slice(start, end)
+	bounds := stringLiteral.FindStringSubmatchIndex(spelling.String())
+	from, to := max(bounds[2], bounds[4], bounds[6]), max(bounds[3], bounds[5], bounds[7])
+	f.escapes = f.escapes || strings.ContainsAny(spelling.String()[from:to], "{}")
+	// The string stays where it is, so its mentions are still those of the input.
+	trimmedStart, trimmedEnd := f.trimmed(start, end)
+	f.replace(trimmedStart, start+from, "")
+	f.replace(start+to, trimmedEnd, "")
 }
 
 // expression puts a value in the place of an expression. One that has a line to itself, or that

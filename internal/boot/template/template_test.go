@@ -71,3 +71,32 @@ func TestTemplateIdioms(t *testing.T) {
 		{Name: "another section first", File: Lines("[extensions]", "a = 1") + UnitWith("--node-labels=a=1"), Want: "systemd@4 joins a=1"},
 	})
 }
+
+func TestExpressionsEndAsInTheirEngine(t *testing.T) {
+	const unknown = "systemd@2 unknown a=1 [note Unresolved@2]"
+	CheckRows(t, []Row{
+		{Name: "a string of Go", File: UnitWith("--node-labels=a=1,b={{ f `}}` \"}}\" }}"), Want: unknown},
+		{Name: "a map of Jinja", File: UnitWith(`--node-labels=a=1,b={{ {'a': {'b': 1}}.a.b }}`), Want: unknown},
+		{Name: "a string of Terraform", File: UnitWith(`--node-labels=a=1,b=${f("}, ")}`), Want: unknown},
+		{Name: "marks for another engine", File: UnitWith(`--node-labels=a=1,b={{ "{{" }} v1.id {{ "}}" }}`), Want: unknown, Says: []string{"b={{ v1.id }}"}},
+		{Name: "a string alone", File: UnitWith(`{{ "--node-labels=a=1" }}`), Want: "systemd@2 joins a=1"},
+		{Name: "dashes", File: UnitWith("--node-labels=a=1\n  {%- if x -%}\n  ,b=2\n{%- endif %}"), Want: "systemd@2 unknown a=1 maybe b=2 [note Unresolved@4]"},
+		{Name: "a comment with no blank", File: UnitWith("--node-labels=a=1{#why#}{{! it's so }}"), Want: "systemd@2 joins a=1"},
+		{Name: "a definition", File: Lines(`{{ define "d" }}`, "- ]", "{{ end }}") + UnitWith("--node-labels=a=1"), Want: "systemd@5 joins a=1"},
+	})
+}
+
+func TestConditionsOfTemplates(t *testing.T) {
+	const either = "{% if x %}--node-labels=a=1{% endif %} {% if not x %}--node-labels=a=1{% endif %}"
+	const role = "--node-labels=a=1{{ if .master }},k8s.io/b=1{{ end }}"
+	CheckRows(t, []Row{
+		{Name: "one test twice", File: UnitWith(either), Want: "systemd@2 joins a=1"},
+		{Name: "a test of a variable that is set", File: UnitWith(strings.Replace(either, " {%", " {% set x = y %}{%", 1)),
+			Want: "systemd@2 unknown maybe a=1 [note Unresolved@2]"},
+		{Name: "an open test", File: UnitWith(role), Want: "systemd@2 unknown a=1 [warning Invalid@2]", Says: []string{"on some paths"}},
+		{Name: "a false value", File: UnitWith(role), Vars: map[string]string{"master": "false"}, Want: "systemd@2 joins a=1"},
+		{Name: "a true value", File: UnitWith(role), Vars: map[string]string{"master": "true"}, Want: "systemd@2 fails [error Invalid@2]"},
+		{Name: "an arm that fails", File: UnitWith(`{{ if .A }}--node-labels=a=1{{ else }}{{ fail "no" }}{{ end }}`), Want: "systemd@2 joins a=1"},
+		{Name: "many tests elsewhere", File: strings.Repeat("{% for a in b %}#{% endfor %}", 30) + "\n" + UnitWith("--node-labels=a=1"), Want: "systemd@3 joins a=1"},
+	})
+}

@@ -21,6 +21,9 @@ func CheckLaws(t *testing.T, report *boot.Report) {
 				t.Errorf("a Node joins for certain, despite %s", f)
 			}
 		}
+		if n.Verdict != boot.Unknown && len(n.Maybe.Labels)+len(n.Maybe.Taints) > 0 {
+			t.Errorf("a Node that %s has entries that only may be: %s", n.Verdict, Summary(report))
+		}
 		if fatal != (n.Verdict == boot.Fails) || n.Verdict == boot.Unknown && !doubt || n.Line < 1 {
 			t.Errorf("the findings do not bear out the verdict: %s", Summary(report))
 		}
