@@ -69,7 +69,7 @@ func bootMachine(joined *machine.Machine, first func(*machine.View) []machine.Ju
 	return joined.Boot(func(m *machine.Machine) {
 		service.StartAll(m, shell.NewRunner(m))
 		if first != nil {
-			m.AddNodes(first(m.Launched()))
+			m.AddNodes(first(m.AtLaunch()))
 		}
 		for _, l := range launchers {
 			if !m.Limits.Refused() {

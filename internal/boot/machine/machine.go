@@ -82,11 +82,6 @@ func (m *Machine) IsGivenToChild(t text.Text) bool { return m.givenToChild.Overl
 // Children returns the machines that m describes.
 func (m *Machine) Children() []*Machine { return m.children }
 
-// Launched returns the machine as it was at the last [Machine.Launch], or else as it is.
-func (m *Machine) Launched() *View {
-	return &View{Reading: m.Reading, state: m.state, moment: m.launched}
-}
-
 // Inside calls read for a file inside the present one, unless the reading has been refused.
 func (m *Machine) Inside(at text.Text, read func()) {
 	// The input itself is inside nothing.

@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemark/nodemark/internal/syntax"
-	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
@@ -131,70 +128,3 @@ func (n *Judged) noteMarks() {
 }
 
 const checkOutcome = "give the values that the conditions test, or check the file that the machine really gets"
-
-// sources are the texts that a Node is made from.
-type sources struct {
-	texts []text.Text
-	// words has, once it is needed, the last text of each word and of each key with its value.
-	words map[string]text.Text
-}
-
-// text returns the mark as its Node's sources have it, or else its key. It is empty for a mark
-// that is the launcher's own.
-func (m mark) text() text.Text {
-	s := m.from
-	if s.words == nil {
-		s.words = map[string]text.Text{}
-		for _, t := range s.texts {
-			s.index(t)
-		}
-	}
-	if item, ok := s.words[m.key.Name+"="+m.value]; ok {
-		return item
-	}
-	return s.words[m.key.Name]
-}
-
-// place returns that of the end of [mark.text], where its value is.
-func (m mark) place() text.Place {
-	t := m.text()
-	return t.From(max(0, t.Len()-1)).Place()
-}
-
-// placesIn returns the lines of the texts that have a byte of the set.
-func (s *sources) placesIn(set *text.Set) map[text.Place]bool {
-	places := map[text.Place]bool{}
-	for _, t := range s.texts {
-		if !set.Overlaps(t) {
-			continue
-		}
-		for line := range t.Lines() {
-			for item := range syntax.Split(line, false) {
-				if set.Overlaps(item) {
-					places[item.Place()], places[item.From(item.Len()-1).Place()] = true, true
-				}
-			}
-		}
-	}
-	return places
-}
-
-func (s *sources) index(t text.Text) {
-	for t.Len() > 0 {
-		end := strings.IndexAny(t.String(), ",: \t\r\n\"'[]{}")
-		if end < 0 {
-			end = t.Len()
-		}
-		for item, more := t.Slice(0, end), true; more && item.Len() > 0; {
-			// The item may be a flag with its first entry.
-			if strings.Count(item.String(), "=") > 2 {
-				break
-			}
-			s.words[item.String()] = item
-			var word text.Text
-			word, item, more = item.Cut("=")
-			s.words[word.String()] = word
-		}
-		t = t.From(min(end+1, t.Len()))
-	}
-}

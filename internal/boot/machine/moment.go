@@ -47,6 +47,9 @@ func (m *Machine) Launch(unit string) {
 	}
 }
 
+// AtLaunch returns the machine as it was at the last [Machine.Launch], or else as it is.
+func (m *View) AtLaunch() *View { return &View{Reading: m.Reading, state: m.state, moment: m.launched} }
+
 // AtStartOf returns the machine as a unit sees it, which has any of the names.
 func (m *View) AtStartOf(names ...string) *View {
 	seen := m.AtEnd()

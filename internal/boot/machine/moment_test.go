@@ -33,7 +33,7 @@ func TestALauncherReadsItsFilesWhenItStarts(t *testing.T) {
 			File: Lines("kind: KubeadmConfig", "spec:", `  postKubeadmCommands: ["`+extraArgs+`"]`)},
 		{Name: "a unit that is started last", File: Lines(unit, "x || exit 1", config("a"), "systemctl start kubelet"), Want: "systemd@3 joins a=1 a=:NoSchedule"},
 		{Name: "a unit that is started early", File: Lines(unit, config("a"), "systemctl start kubelet", config("b")),
-			Want: "systemd@3 unknown a=1 maybe b=:NoSchedule,a=:NoSchedule [note Unresolved@8, note Unresolved@14]"},
+			Want: "systemd@3 unknown a=1 maybe a=:NoSchedule,b=:NoSchedule [note Unresolved@8, note Unresolved@14]"},
 	})
 }
 
@@ -47,7 +47,7 @@ func TestWhatIsUnseenCastsDoubt(t *testing.T) {
 		{Name: "drop-ins", File: Lines(taint, "kubelet --config=/c --config-dir=/d"), Want: "kubelet@6 unknown maybe a=:NoSchedule [note Unresolved@6]"},
 		{Name: "a line of a cloud-config", File: Lines("#cloud-config", "runcmd:", "- kubelet --node-labels=a=1", "${more}"),
 			Want: "kubelet@3 unknown a=1 [note Unresolved@4]"},
-		{Name: "a script for Python", Want: "kubelet@20 unknown maybe a=:NoSchedule [note Unresolved@11, note Unresolved@16]", File: Message(
+		{Name: "a script for Python", Want: "kubelet@22 unknown maybe a=:NoSchedule [note Unresolved@11, note Unresolved@16]", File: Message(
 			MIMEPart("text/x-shellscript", "#!/bin/sh", taint), MIMEPart("text/x-shellscript", "#!/usr/bin/python3", "open('/c', 'w')"),
 			MIMEPart("text/x-shellscript", "#!/bin/sh", "kubelet --config=/c"))},
 		{Name: "variables for bootstrap.sh", File: Lines(". /unseen", "/etc/eks/bootstrap.sh c"), Want: "eks-bootstrap@2 unknown " + CloudTaint + " [note Unresolved@1]"},

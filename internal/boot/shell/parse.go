@@ -71,11 +71,11 @@ func offsetOf(err error) int {
 
 var (
 	continuedComment = regexp.MustCompile(`(?m)#.*\\$`)
-	continuedLine    = regexp.MustCompile(`(?m)^([ \t]*#.*)\\$`)
+	continuedLine    = regexp.MustCompile(`(?m)^((?:[^"'\\\n]*[ \t])?#.*)\\$`)
 )
 
 // endComments returns the script with a blank for each backslash that ends a comment. Without a
-// whole tree, it takes each line that starts with "#" for a comment.
+// whole tree, it takes each word that starts with "#" for a comment, unless its line has a quote before it.
 func endComments(script string, tree *sh.File, err error) string {
 	if err != nil {
 		return continuedLine.ReplaceAllString(script, "$1 ")

@@ -118,7 +118,7 @@ func TestShellFiles(t *testing.T) {
 		{Name: "sed on another file", File: Lines(`sed -i s/a/b/ /etc/fstab`, `curl -o /usr/bin/kubelet x`, `kubelet --node-labels=a=1`),
 			Want: "kubelet@3 joins a=1"},
 		{Name: "output of another program", File: Lines(HereDocument("/c", ConfigHeader, taint), `jq . /c >/t && mv /t /c`, `kubelet --config=/c`),
-			Want: "kubelet@7 unknown maybe a=:NoSchedule [note Unresolved@2, note Unresolved@6]"},
+			Want: "kubelet@7 unknown maybe a=:NoSchedule [note Unresolved@4, note Unresolved@6]"},
 		{Name: "a script that is written and run", File: Lines(HereDocument("/usr/local/bin/k", "#!/bin/sh", `. /e`, `exec kubelet --node-labels=$L "$@"`),
 			`echo L=a=1 >/e`, `k --node-labels=b=2`), Want: "kubelet@4 joins a=1,b=2"},
 		{Name: "a script that nothing runs", File: HereDocument("/k", "#!/bin/sh", `kubelet --node-labels=a=1`),

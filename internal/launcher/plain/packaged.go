@@ -85,7 +85,11 @@ func findPackaged(m *machine.View, hasNodes bool) []machine.Judged {
 	if m.IsRoot() || m.IsMasked(service.Kubelet) || unit != nil && len(unit.Settings["ExecStart"]) > 0 {
 		return nil
 	}
-	m = m.AtStartOf(service.Kubelet)
+	if hasNodes {
+		m = m.AtLaunch()
+	} else {
+		m = m.AtStartOf(service.Kubelet)
+	}
 	vars := packagedVariables(m)
 	for _, f := range m.Loose() {
 		if !hasNodes && isLooseEnvironmentFile(m, f) {

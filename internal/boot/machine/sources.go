@@ -1,0 +1,89 @@
+package machine
+
+import (
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/syntax"
+	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
+)
+
+// sources are the texts that a Node is made from.
+type sources struct {
+	texts []text.Text
+	// words has, once it is needed, the last text of each word and of each key with its value.
+	words map[word]text.Text
+}
+
+// A word is a part of a source. A label and a taint often have the same key and value.
+type word struct {
+	spelling string
+	ofTaint  bool
+}
+
+// text returns the mark as its Node's sources have it, or else its key. It is empty for a mark
+// that is the launcher's own.
+func (m mark) text() text.Text {
+	s := m.from
+	if s.words == nil {
+		s.words = map[word]text.Text{}
+		for _, t := range s.texts {
+			s.index(t)
+		}
+	}
+	isTaint := m.key.Kind == nodemeta.Taint
+	for _, ofTaint := range []bool{isTaint, !isTaint} {
+		for _, spelling := range []string{m.key.Name + "=" + m.value, m.key.Name} {
+			if item, ok := s.words[word{spelling, ofTaint}]; ok {
+				return item
+			}
+		}
+	}
+	return text.Text{}
+}
+
+// place returns that of the end of [mark.text], where its value is.
+func (m mark) place() text.Place {
+	t := m.text()
+	return t.From(max(0, t.Len()-1)).Place()
+}
+
+// placesIn returns the lines of the texts that have a byte of the set.
+func (s *sources) placesIn(set *text.Set) map[text.Place]bool {
+	places := map[text.Place]bool{}
+	for _, t := range s.texts {
+		if !set.Overlaps(t) {
+			continue
+		}
+		for line := range t.Lines() {
+			for item := range syntax.Split(line, false) {
+				if set.Overlaps(item) {
+					places[item.Place()], places[item.From(item.Len()-1).Place()] = true, true
+				}
+			}
+		}
+	}
+	return places
+}
+
+func (s *sources) index(t text.Text) {
+	for previous := ""; t.Len() > 0; {
+		end := strings.IndexAny(t.String(), ",: \t\r\n\"'[]{}")
+		if end < 0 {
+			end = t.Len()
+		}
+		item, rest := t.Slice(0, end), t.String()[end:]
+		ofTaint := previous == "key" || strings.HasPrefix(rest, ":No") || strings.HasPrefix(rest, ":PreferNo")
+		if end > 0 {
+			previous = item.String()
+		}
+		// The item may be a flag with its first entry.
+		for item.Len() > 0 && strings.Count(item.String(), "=") <= 2 {
+			s.words[word{item.String(), ofTaint}] = item
+			var name text.Text
+			name, item, _ = item.Cut("=")
+			s.words[word{name.String(), ofTaint}] = name
+		}
+		t = t.From(min(end+1, t.Len()))
+	}
+}
