@@ -7,10 +7,12 @@
 //
 // [Edit] goes the other way: it puts labels and taints into the file of any launcher.
 //
-// Three rules hold for every report.
+// Four rules hold for every report.
 //
-//   - An [Error] is certain. What depends on a placeholder, on control flow or on a file
+//   - An [Error] is certain. What depends on a placeholder, on a condition or on a file
 //     that the input lacks makes the verdict [Unknown], and a finding says on what.
+//   - A Node's Spec has only what it has on every path through scripts and templates.
+//     What it has on some is in its Maybe.
 //   - Every mention of node labels or taints outside comments feeds a Node or gives a
 //     finding, so an empty report means that the file sets none.
 //   - A finding quotes a label or a taint, and never the text around it, because user

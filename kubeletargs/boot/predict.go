@@ -25,7 +25,8 @@ type Options struct {
 const MaxSize = limit.MaxSize
 
 // Predict returns the Nodes that a machine would become if it booted from data. It
-// tells the kind of file from the content, and uses name only in the report.
+// tells the kind of file from the content. Only a script with no "#!" needs a name that
+// says what it is, such as "join.sh" or "user-data".
 //
 // What is wrong with the file is in the report. The error is for a file past one of
 // the limits, which it names.
