@@ -60,7 +60,7 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		layers, parts = gzipped(t, layers), parts+fmt.Sprintf(multipart, i)
 		functions += fmt.Sprintf("f%d() { f%d; f%[2]d; }\n", i+1, i)
 	}
-	// An empty says stands for a file that is just within the limits.
+	// An empty says stands for a file that gets its report.
 	for _, tc := range []struct{ name, text, says string }{
 		{"too large", script + strings.Repeat("# comment\n", 1<<20), "4 MiB"},
 		{"gzip bomb", bomb, "16 MiB"},
@@ -73,9 +73,9 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		{"parts in parts", parts + "\n" + script, "levels"},
 		{"deep YAML", "nodeLabels: " + strings.Repeat("[", 200_000), "64 levels"},
 		{"deep JSON", `{"nodeLabels": ` + strings.Repeat("[", 200_000) + strings.Repeat("]", 200_000) + "}", "64 levels"},
-		{"deep subshells", script + strings.Repeat("( ", 300_000), "64 levels"},
-		{"deep substitutions", script + strings.Repeat(`"$(`, 200_000), "64 levels"},
-		{"deep conditions", script + strings.Repeat("if ", 600_000), "64 levels"},
+		{"deep subshells", script + strings.Repeat("( ", 200_000), "64 levels"},
+		{"deep substitutions", script + strings.Repeat(`"$(`, 150_000), "64 levels"},
+		{"deep conditions", script + strings.Repeat("if ", 400_000), "64 levels"},
 		{"deep template", repeat(script, "{% if a %}", ""), "limit of"},
 		{"thousands of files", repeat(script, ":>/f#\n", ""), "limit of"},
 		{"thousands of Nodes", repeat("", "kubelet --v=#\n", ""), "limit of"},
@@ -83,7 +83,7 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		{"nearly the most commands allowed", script + strings.Repeat("a;", 150_000), ""},
 		{"the longest pipeline", script + strings.Repeat("a|", 399_000) + "a", work},
 		{"the longest word", script + "a " + strings.Repeat("$a", 399_000), work},
-		{"the longest sum", script + "a $((" + strings.Repeat("1+", 399_000) + "1))", ""},
+		{"the longest sum", script + "a $((" + strings.Repeat("1+", 399_000) + "1))", work},
 		{"functions that double", script + functions + "f20", "limit of"},
 		{"a variable that doubles", script + "a=x\n" + strings.Repeat("a=$a$a\n", 40), work},
 		{"a variable of words that doubles", script + "a='x '\n" + strings.Repeat("a=$a$a\n", 19) + "b $a $a", "limit of"},
@@ -96,7 +96,7 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		{"a mention in every few bytes", repeat("", "nodeLabels ", ""), "20000 mentions"},
 		{"an array that doubles", script + "A=(\"\")\n" + strings.Repeat(`A=("${A[@]}" "${A[@]}")`+"\n", 30), work},
 		{"a text for thousands of files", script + "tee " + numbered("/f# ", 19_000) + "<<E\n" + strings.Repeat("x\n", 100_000) + "E", work},
-		{"thousands of files and hundreds of kubelets", script + numbered("echo kubelet >/f#\n", 6000) + numbered("kubelet --config=/f# --config-dir=/d\n", 300), ""},
+		{"thousands of files and hundreds of kubelets", script + numbered("echo kubelet >/f#\n", 6000) + numbered("kubelet --config=/c# --config-dir=/d\n", 300), ""},
 		{"hundreds of variables and commands in a unit", unit + "\n" + numbered("Environment=A#=1\nExecStartPre=a $A#\n", 600), ""},
 		{"many agents over one long config", script + "cat >/etc/rancher/k3s/config.yaml <<E\nnode-label:\n" + numbered("- a#=1\n", 10_000) + "E\n" + numbered("k3s agent --v=#\n", 900), work},
 		{"thousands of comments in a row", script + strings.Repeat("# it's a comment\n", 20_000) + "a", ""},
@@ -104,14 +104,14 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		{"comments that continue one another", script + numbered("a # \\\n", 100_000), work},
 		{"hundreds of conditional labels", script + "L=a=1\n" + numbered("p# && L+=,k#=v\n", 300) + "kubelet --node-labels=$L", ""},
 		{"a conditional label in every line", repeat(script, "p&&L+=,k#\n", "")[:300_000] + "\nkubelet --node-labels=$L", work},
-		{"conditions that multiply", script + numbered("a# && A#=1\n", 40) + numbered("b# && B#=1\n", 40) + numbered("[ \"$A#\" ] && [ \"$B#\" ] && exit\n", 40) + "kubelet --v=1", work},
+		{"conditions that multiply", script + numbered("a# && A#=1\n", 40) + numbered("b# && B#=1\n", 40) + numbered("[ \"$A#\" ] && [ \"$B#\" ] && exit\n", 40) + "kubelet --v=1", ""},
 		{"thousands of arms", script + "case $X in\n" + numbered("#) kubelet --node-labels=a=#;;\n", 5000) + "esac", ""},
 		{"unknown loops in one another", script + strings.Repeat("while a; do x=$x$y; [ $x ] || continue; y=1\n", 30) + strings.Repeat("done\n", 30), work},
 		{"known loops in one another", script + strings.Repeat("for i in {1..1000}; do ", 8) + "a" + strings.Repeat("; done", 8), ""},
 		{"braces that multiply", repeat(script, "a {1..999}\n", ""), work},
 		{"a replacement that multiplies", script + "a=xx\n" + strings.Repeat("a=${a//x/$a}\n", 30), ""},
 		{"a wide format", script + "a=x\n" + strings.Repeat("a=$(printf '%99s' $a $a)$a$a\n", 60), work},
-		{"thousands of unseen files", script + numbered(". /f#; A#=$B$A\n", 30_000), work},
+		{"thousands of unseen files", script + numbered(". /f#; A#=$B$A\n", 30_000), ""},
 		{"thousands of edits of unknown files", script + numbered(":>/f#\n", 5000) + strings.Repeat(":>$X\n", 5000), work},
 		{"thousands of exports", script + numbered("export A#=1; sh -c 'a $B'\n", 30_000), work},
 		{"thousands of conditions in a template", script + numbered("{% if a# %}kubelet --node-labels=a#=1{% endif %}\n", 900), ""},

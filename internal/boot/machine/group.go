@@ -108,12 +108,12 @@ func (g *group) joinMarks(always bool) []mark {
 	for _, n := range g.nodes {
 		for _, m := range n.marks {
 			counts[m.markID]++
-			i, seen := index[m.markID]
-			if !seen {
+			switch i, seen := index[m.markID]; {
+			case !seen:
 				index[m.markID], marks = len(marks), append(marks, m)
-			} else if marks[i].standing == faulty && m.standing != faulty || marks[i].standing != faulty && m.standing == faulty {
+			case (marks[i].standing == faulty) != (m.standing == faulty):
 				marks[i].standing = doubted
-			} else {
+			default:
 				marks[i].standing = max(marks[i].standing, m.standing)
 			}
 		}

@@ -73,7 +73,8 @@ func braceAlternatives(brace *sh.BraceExp) (words [][]sh.WordPart, ok bool) {
 	if !brace.Sequence {
 		for _, each := range brace.Elems {
 			more, ok := alternatives(each.Parts)
-			if words = append(words, more...); !ok || len(words) > maxAlternatives {
+			words = append(words, more...)
+			if !ok || len(words) > maxAlternatives {
 				return nil, false
 			}
 		}

@@ -119,7 +119,8 @@ func (s *shell) formatted(args []field) chunk {
 				if len(args) > 0 {
 					arg, args = args[0].Text, args[1:]
 				}
-				if arg, ok = convert(directive, arg); !ok {
+				arg, ok := convert(directive, arg)
+				if !ok {
 					return chunk{unknown: true}
 				}
 				parts = append(parts, arg)
