@@ -81,9 +81,13 @@ func (e Entry) String() string {
 // isForeign reports whether an invalid entry in a file may be the word beside a flag
 // that lacks its value, and so no entry at all. Its value may then be a secret.
 func (e Entry) isForeign() bool {
-	likeVariable := strings.TrimLeftFunc(e.item, unicode.IsSpace) != e.item && e.Key.Name == strings.ToUpper(e.Key.Name)
-	apart := e.detached || likeVariable || strings.HasPrefix(e.Key.Name, "-")
-	return apart && e.Place.Line > 0 && e.Value != "" && (e.Key.Kind == nodemeta.Label || e.Key.Effect == "") && len(e.validate()) > 0
+	isOption, inCapitals := strings.HasPrefix(e.Key.Name, "-"), e.Key.Name == strings.ToUpper(e.Key.Name)
+	apart := e.detached || isOption || inCapitals && strings.TrimLeftFunc(e.item, unicode.IsSpace) != e.item
+	if !apart || e.Place.Line == 0 || e.Value == "" || e.Key.Kind != nodemeta.Label && e.Key.Effect != "" {
+		return false
+	}
+	// A placeholder keeps an entry from being judged, so then its name must tell.
+	return e.Unresolved && (isOption || inCapitals) || len(e.validate()) > 0
 }
 
 // shown returns as much of the item as a message may quote.

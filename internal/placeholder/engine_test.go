@@ -10,7 +10,7 @@ import (
 // FuzzGoExpressionsEndAsInGo holds the end of an expression to that which Go's own parser finds.
 func FuzzGoExpressionsEndAsInGo(f *testing.F) {
 	for _, inside := range []string{
-		" .A ", " `{{ v1.id }}` ", ` "}}" `, ` "a\"}}" `, ` '}' `, ` '"' "}}" `, "/* it's }} */", "- /* }} */ -", " f `a\n}}` ", " f\n.A ", ` "\\" `, ` "'" "}}" "'" `,
+		" .A ", " `{{ v1.id }}` ", ` "}}" `, ` "a\"}}" `, ` '}' `, ` '"' "}}" `, "/* it's }} */", "/*/ it's }} */", "-\n/* }} */ -", " f `a\n}}` ", " f\n.A ", ` "\\" `, ` "'" "}}" "'" `,
 	} {
 		f.Add(inside)
 	}

@@ -155,10 +155,14 @@ func (sc *scanner) inside(kind int, rest string) int {
 // strings, comments and inner brackets. It returns -1 if there is none.
 func endOfExpression(kind int, s string) int {
 	b, i := &brackets[kind], 0
-	if b.open == "{{" && strings.HasPrefix(strings.TrimPrefix(s, "- "), "/*") {
-		i = strings.Index(s, "*/")
+	if comment, ok := strings.CutPrefix(strings.TrimLeft(s, "- \t\r\n"), "/*"); ok && b.open == "{{" {
+		_, after, closed := strings.Cut(comment, "*/")
+		if !closed {
+			return -1
+		}
+		i = len(s) - len(after)
 	}
-	for depth := 0; 0 <= i && i < len(s); i++ {
+	for depth := 0; i < len(s); i++ {
 		switch c := s[i]; {
 		case depth == 0 && strings.HasPrefix(s[i:], b.close):
 			return i

@@ -76,6 +76,7 @@ func FuzzSecrets(f *testing.F) {
 	f.Add("kubelet '--node-labels=a=1", "'")
 	f.Add("[Service]\nEnvironment=\"A=--register-with-taints", "\"\nExecStart=kubelet $A ")
 	f.Add("kubelet '--node-labels=", "'")
+	f.Add("kubelet '--node-labels=", "'%C")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		if strings.Contains(before+after, Secret[:3]) || strings.HasSuffix(before, `\`) {
 			return
