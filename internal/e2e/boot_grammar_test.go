@@ -67,7 +67,7 @@ var closedGrammar = grammar{
 	"write": {
 		"echo ‹word› >‹file›", "echo -n ‹word› >>‹file›", "printf %s ‹word› >|‹file›", "cat <<<‹input› >‹file›", "echo ‹word› | tee ‹file› >/dev/null",
 		"cp one two", "cp two draft; mv draft one", ": >‹file›", "{ echo -n ‹word›; echo ‹word› >&2; } >‹file›", "{ echo ‹word› >&2; } 2>‹file›",
-		"{ cat >‹file› <<END\n‹text›${‹var›}\nEND\n}", "{ cat <<-'END' >‹file›\n\t‹text›\n\tEND\n}", "exec 3>‹file›; echo ‹word› >&3; exec 3>&-",
+		"{ cat >‹file› <<END\n‹text›${‹var›}\nEND\n}", "{ cat <<-'END' >‹file›\n\t‹text›\n\tEND\n}", "exec 3>‹file›; echo \"${‹var›}\" >&3; exec 3>&-",
 		"echo cHE= | base64 -d >‹file›", "rm -f one; echo ‹word› >>one", "echo ‹word› &>‹file›",
 	},
 	"compound": {
@@ -76,7 +76,7 @@ var closedGrammar = grammar{
 		"case ‹word› in ‹glob›) ‹list›;; p*|7) ‹list›;; esac", "case ‹word› in p*) ‹list›;& ‹glob›) ‹list›;;& *) ‹list›;; esac",
 		"for ‹var› in ‹word› ‹word›; do ‹body›; done", `for ‹var› in "${R[@]}"; do ‹body›; done`, "for ‹var›; do ‹body›; done",
 		"for ((i§ = 0; i§ < 3; i§++)); do ‹body›; done", "i§=0; while (( i§++ < 2 )); do ‹body›; done", `i§=0; until [ "$i§" = 2 ]; do i§=$((i§+1)); ‹body›; done`,
-		"while read -r ‹var›; do ‹entry›; done <‹file›", "echo ‹word› | { read -r ‹var›; ‹list›; }", "‹call› | cat >/dev/null", "time ‹call›",
+		"while read -r ‹var›; do ‹entry›; done <‹file›", "echo \"${‹var›}\" | { read -r ‹var›; ‹list›; }", "‹call› | cat >/dev/null", "time ‹call›",
 	},
 	"body":  {"‹list›", "‹list›", "‹test› && break; ‹list›", "‹list›; ‹test› || continue; ‹stmt›"},
 	"other": {":", "set -e", "set +e", "set -o pipefail", "set -a", "command true", "builtin echo", "mkdir -p sub", "cd ‹dir›", "trap 'echo >&2' EXIT", "‹test› || exit 1"},
@@ -120,6 +120,8 @@ var openGrammar = grammar{
 	"entry": {"L=$L,k8s.io/k§=v", `T+=" --register-with-taints=t§:NoExecute"`, "L=$(echo $L | tr v w)", "sed -i s/NoSchedule/NoExecute/ config"},
 	"write": {
 		"sed -i s/p/z/ ‹file›", "fact¶ >‹file›", "fact¶ >>‹file›", "truncate -s 0 ‹file›", "echo ‹word› | dd of=one status=none", "cp -n one two", "rm -f ‹file›",
+		// The word may write a file that the rest has open, or writes beside it.
+		"exec 3>‹file›; echo ‹word› >&3; exec 3>&-", "echo ‹word› | { read -r ‹var›; ‹list›; }",
 		"sed -i s/q/y/ o*", "ln -sf two one", "ln -f two one", "echo ‹word› 1<>‹file›", "echo ‹word› >\"$(echo eno | rev)\"", "cp ‹dir›/flag¶ ‹file›", "mv one two",
 		"exec {fd}>one; echo ‹word› >&$fd", "echo ‹word› > >(cat >one); wait", "echo ‹word› >one & wait", "touch ‹file›", "tr p z <one >two", "sort -o one two",
 	},

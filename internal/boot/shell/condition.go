@@ -158,11 +158,7 @@ func (s *shell) testExpression(expression sh.TestExpr) (result branch.Condition)
 
 func (s *shell) unaryTest(x *sh.UnaryTest) branch.Condition {
 	if x.Op == sh.TsNot {
-		// The parser gives "!" all that follows, and bash only the test next to it.
-		if inner, ok := x.X.(*sh.BinaryTest); ok && isConnective(inner.Op) {
-			return s.binaryTest(&sh.BinaryTest{OpPos: inner.OpPos, Op: inner.Op, X: &sh.UnaryTest{OpPos: x.OpPos, Op: x.Op, X: inner.X}, Y: inner.Y})
-		}
-		return s.testExpression(x.X).Not()
+		return s.connected(x)
 	}
 	operand, ok := x.X.(*sh.Word)
 	if !ok {
@@ -173,11 +169,11 @@ func (s *shell) unaryTest(x *sh.UnaryTest) branch.Condition {
 
 func isConnective(op sh.BinTestOperator) bool { return op == sh.AndTest || op == sh.OrTest }
 
-// connected returns the condition of tests that are joined by && and ||. The parser has them in a
-// chain, in which bash binds && more tightly.
-func (s *shell) connected(x *sh.BinaryTest) branch.Condition {
+// connected returns the condition of tests that are negated, or joined by && and ||. The parser has
+// them in a chain, and gives "!" all that follows. Bash binds "!" most tightly, and then &&.
+func (s *shell) connected(x sh.TestExpr) branch.Condition {
 	some, all := branch.Never, branch.Always
-	for rest, negated := sh.TestExpr(x), false; rest != nil && !s.Limits.Refused(); negated = false {
+	for rest, negated := x, false; rest != nil && !s.Limits.Refused(); negated = false {
 		for not, ok := rest.(*sh.UnaryTest); ok && not.Op == sh.TsNot; not, ok = rest.(*sh.UnaryTest) {
 			rest, negated = not.X, !negated
 		}

@@ -127,6 +127,10 @@ func (s *shell) streamOf(r *sh.Redirect) *stream {
 	case sh.DplIn, sh.DplOut:
 		return s.duplicate(r)
 	case sh.RdrInOut:
+		if r.N != nil && r.N.Value == "1" {
+			// Inside $(…), bash 5.2 takes this for "0<>", and leaves the output where it was.
+			s.write(s.fds[stdout], branch.Of(chunk{unknown: true}))
+		}
 		to := s.open(s.target(r.Word), true, s.from(r.Word))
 		s.write(to, branch.Of(chunk{unknown: true}))
 		return to
