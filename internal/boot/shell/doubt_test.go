@@ -32,6 +32,8 @@ func TestKnownValuesAreWorkedOut(t *testing.T) {
 	checkOutlines(t, [][2]string{
 		{`T=m5.large; L=f=${T%%.*},s=${T#*.},r=${T/./-},u=${T^},n=${#T},p=${T:3:2},e=${T: -2:-1}`, "joins e=g,f=m5,n=8,p=la,r=m5-large,s=large,u=M5.large"},
 		{`N=7; L=a=$((N > 5 ? N << 1 : 0)),b=$((N++ % 4)),c=$N,d=$((0 && N--)),e=$((0x10 + 010)),f=$((N *= -1, -N)),g=$((1 || 0))`, "joins a=14,b=3,c=8,d=0,e=24,f=8,g=1"},
+		{`builtin declare -u U=x; builtin let N=2 'N*=3'; L=u=$U,n=$N`, "joins n=6,u=X"},
+		{`[ 2 -ge 2 ] && [ a != b ] && [[ 1 -lt 2 && x == [xy] && x != y* ]] && { exec 4>/f 5>&4 4>&-; echo b=2 >&5; } && L+=,$(</f)`, "joins a=1,b=2"},
 		{`declare -i N=2; N+=3; declare -u U=x; let "N -= 1" N++; L=n=$N,u=$U`, "joins n=5,u=X"},
 		{`A=(p q r); A[1]=x; A[3]=y; B=("${A[@]:1:2}"); L=a=${A[-1]},n=${#A[@]},b=${B[1]},i=$(echo ${!B[@]} >/f; IFS=' ' read -r _ i </f; echo $i)`, "joins a=y,b=r,i=1,n=4"},
 		{`declare -A M=([x-y]=1 [z]=2); M[z]+=3; unset 'M[w]'; L=a=${M[x-y]},b=${M[z]},n=${#M[@]}`, "joins a=1,b=23,n=2"},
@@ -73,6 +75,8 @@ func TestWhatIsUnknownCastsDoubt(t *testing.T) {
 		{`. /unseen; L=b=2`, "joins b=2"},
 		{`export $(x)`, "unknown maybe a=1"},
 		{`L+=,b=$(echo 1 1<>/f; echo 2)`, "unknown a=1"},
+		{`echo b=2 >/f; exec {fd}>>/f; echo ,c=3 >&$fd; L+=,$(cat /f)`, "unknown maybe a=1,b=2"},
+		{`A=(1 2); ((A[1]++)); L+=,b=${A[1]}`, "unknown a=1"},
 		{`mapfile -t L </x`, "unknown"},
 		{`read -t 1 L`, "unknown"},
 		{`select L in b=2; do break; done`, "unknown maybe a=1"},
@@ -107,12 +111,13 @@ func TestManyConditions(t *testing.T) {
 		"a default":  `p%[1]d && L="${L:+$L,}k%[1]d=v"`,
 		"an array":   `p%[1]d && A+=(--node-labels k%[1]d=v)`,
 		"a file":     `if p%[1]d; then echo -n ,k%[1]d=v >>/l; fi`,
+		"arguments":  `p%[1]d && set -- "$@" --node-labels k%[1]d=v; A=("$@")`,
 		"a function": `f() { p%[1]d || return; L+=,k%[1]d=v; }; f`,
 		"a template": `{%% if p%[1]d %%}L+=,k%[1]d=v{%% endif %%}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			const conditions = 40
-			script := "#!/bin/bash\nL=a=1 A=(); : >/l\n"
+			script := "#!/bin/bash\nL=a=1 A=(); set --; : >/l\n"
 			for i := range conditions {
 				script += fmt.Sprintf(each, i) + "\n"
 			}

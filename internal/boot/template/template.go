@@ -36,11 +36,14 @@ type Context struct {
 // none, without their statements. It fills in the placeholders whose values it knows. It leaves those that a
 // shell or systemd may fill in later, and conceals each other one in a token.
 func Fill(template text.Text, c Context) text.Text {
-	if !c.Limits.Charge(limit.Unpacked, template.Len(), template) || userdata.IsGzip(template) {
+	if userdata.IsGzip(template) {
 		return template
 	}
 	if m := c.Mentions.Starting(template); m != nil && m.Blob && m.At.Len() == len(strings.TrimRight(template.String(), "=\r\n")) {
 		return template // It is all base64.
+	}
+	if !c.Limits.Charge(limit.Unpacked, template.Len(), template) {
+		return template
 	}
 	f := filler{Context: c, source: template}
 	if strings.Contains(template.String(), escapedGzip) {
