@@ -98,7 +98,7 @@ func builtinOf(name string) builtin {
 // query stands for a command that changes nothing, and of whose output and status nothing is known.
 func (s *shell) query() {
 	s.write(s.fds[stdout], branch.Of(chunk{unknown: true}))
-	s.status = status{ok: s.logic.Unknown(), unseen: true}
+	s.status = s.unseenStatus()
 }
 
 // mayDerail follows builtins that are harmless in their usual uses.
@@ -145,7 +145,7 @@ func (s *shell) setsUnknown(words []field) {
 			s.doubtVariables(at)
 		}
 	}
-	s.status = status{ok: s.logic.Unknown(), unseen: true}
+	s.status = s.unseenStatus()
 	if at.String() == "wait" && len(words) == 1 {
 		s.status = success
 		clear(s.facts.readBeside)

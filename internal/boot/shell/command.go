@@ -62,18 +62,23 @@ func rest(words branch.Value[[]field]) branch.Value[[]field] {
 	return branch.Map(words, func(all []field) []field { return all[min(1, len(all)):] })
 }
 
+// oneProgram returns a sample of a command, and reports whether all samples start with the same word.
+func oneProgram[T any](s *shell, command branch.Value[T], wordsOf func(T) []field) (sample T, ok bool) {
+	differs := command.May(s.logic, s.when, func(each T) bool {
+		words := wordsOf(each)
+		if !ok && len(words) > 0 {
+			sample, ok = each, true
+		}
+		return len(words) == 0 || words[0].String() != wordsOf(sample)[0].String()
+	})
+	return sample, ok && !differs
+}
+
 // byProgram calls follow with the first word of a command, on the paths of each that it may be. The
 // other words stay as they are, however many cases they have.
 func (s *shell) byProgram(words branch.Value[[]field], follow func(program field, words branch.Value[[]field])) {
-	var program []field
-	differs := words.May(s.logic, s.when, func(all []field) bool {
-		if program == nil && len(all) > 0 {
-			program = all[:1]
-		}
-		return len(all) == 0 || all[0].String() != program[0].String()
-	})
-	if !differs && program != nil {
-		follow(program[0], words)
+	if sample, ok := oneProgram(s, words, func(all []field) []field { return all }); ok {
+		follow(sample[0], words)
 		return
 	}
 	each(s, words, func(all []field) {

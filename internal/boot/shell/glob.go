@@ -23,6 +23,8 @@ type glob struct {
 
 var extendedGlob = regexp.MustCompile(`[?*+@!]\(|\[[^\]]*[A-Za-z]-`)
 
+var withoutPlainRanges = strings.NewReplacer("a-z", "", "A-Z", "")
+
 func globOf(pieces []piece) glob {
 	var escaped, plain strings.Builder
 	g := glob{isLiteral: true, known: true}
@@ -37,7 +39,7 @@ func globOf(pieces []piece) glob {
 		if strings.ContainsAny(p.String(), `*?[\(`) {
 			g.isLiteral = false
 			// A range of letters depends on the locale, but for one of the small or the capital ones.
-			g.known = g.known && !extendedGlob.MatchString(strings.NewReplacer("a-z", "", "A-Z", "").Replace(p.String()))
+			g.known = g.known && !extendedGlob.MatchString(withoutPlainRanges.Replace(p.String()))
 		}
 	}
 	g.pattern, g.literal, g.isLiteral = escaped.String(), plain.String(), g.isLiteral && g.known

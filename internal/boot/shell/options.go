@@ -23,6 +23,9 @@ var optionNames = map[rune]string{
 	'f': "noglob", 'h': "hashall", 'm': "monitor", 'b': "notify", 'H': "histexpand", 'P': "physical",
 }
 
+// startupOptions say only which files a shell reads when it starts.
+var startupOptions = []string{"--login", "--norc", "--noprofile"}
+
 // setOption turns an option of set on or off, on the present paths.
 func (s *shell) setOption(name string, on bool, at text.Text) {
 	var option *branch.Condition
@@ -57,7 +60,7 @@ func (s *shell) setOptions(words []field, skip string) (skipped string, operands
 		if word.String() == "--" || word.String() == "-" {
 			return skipped, words, word.String() == "--"
 		}
-		if slices.Contains([]string{"--login", "--norc", "--noprofile"}, word.String()) {
+		if slices.Contains(startupOptions, word.String()) {
 			continue
 		}
 		for _, letter := range word.String()[1:] {

@@ -105,15 +105,8 @@ func (s *shell) program(words branch.Value[[]field]) {
 		s.Limits.Charge(limit.Step, len(words), s.source)
 		return unwrap(invocation{words: words, env: env, dir: dir})
 	})
-	var first invocation
-	differs := calls.May(s.logic, s.when, func(in invocation) bool {
-		if first.words == nil {
-			first = in
-		}
-		return len(in.words) == 0 || in.words[0].String() != first.words[0].String()
-	})
-	if !differs && first.words != nil {
-		s.runProgram(first, calls)
+	if sample, ok := oneProgram(s, calls, func(in invocation) []field { return in.words }); ok {
+		s.runProgram(sample, calls)
 		return
 	}
 	each(s, calls, func(in invocation) {
@@ -194,7 +187,7 @@ func (s *shell) unknownProgram(calls branch.Value[invocation]) {
 	if s.fds[stderr] != s.fds[stdout] {
 		s.write(s.fds[stderr], branch.Of(chunk{unknown: true}))
 	}
-	s.status = status{ok: s.logic.Unknown(), unseen: true}
+	s.status = s.unseenStatus()
 }
 
 func ignoresInput(in invocation) bool {

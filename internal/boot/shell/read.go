@@ -83,7 +83,7 @@ func (s *shell) readUnknown(r reading, at text.Text) {
 			s.doubtVariables(at)
 		}
 	}
-	s.status = status{ok: s.logic.Unknown(), unseen: true}
+	s.status = s.unseenStatus()
 }
 
 // readLine gives the variables of read their parts of a line.

@@ -92,7 +92,7 @@ func (s *shell) startShell(in invocation) {
 	inner.bash = in.name() == "bash"
 	// The options of the installer in "sh -s --flag" are none of the shell's, which refuses them.
 	end := slices.IndexFunc(in.words, func(f field) bool { return strings.HasPrefix(f.String(), "--") && f.Len() > 2 })
-	if end < 0 || slices.Contains([]string{"--login", "--norc", "--noprofile"}, in.words[end].String()) {
+	if end < 0 || slices.Contains(startupOptions, in.words[end].String()) {
 		end = len(in.words)
 	}
 	letters, operands, _ := inner.setOptions(in.words[1:end], "csl")
@@ -191,7 +191,7 @@ func (s *shell) sourceBuiltin(words []field) {
 		for _, each := range releaseVariables {
 			s.forget(each, name)
 		}
-		s.status = status{ok: s.logic.Unknown(), presumed: true}
+		s.presumeSuccess()
 	}
 	s.eachScript(name, func(f *machine.File) {
 		const maxRecursion = 4

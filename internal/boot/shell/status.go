@@ -29,6 +29,9 @@ func statusOf(holds branch.Condition) status { return status{ok: holds, code: 1}
 
 func (s *shell) unknownStatus() status { return status{ok: s.logic.Unknown()} }
 
+// unseenStatus returns that of a command of which only the machine knows whether it succeeds.
+func (s *shell) unseenStatus() status { return status{ok: s.logic.Unknown(), unseen: true} }
+
 // A flow is the paths that reach one point of a script, with the status that they bring.
 type flow struct {
 	when   branch.Condition
