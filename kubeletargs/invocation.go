@@ -41,12 +41,9 @@ func (in Invocation) target(v version.Minor) kubelet.Target {
 	return kubelet.Target{Minor: v, AllowLabels: in.AllowLabels, Windows: in.Windows}
 }
 
-// read parses the invocation. Its places start with the name, as in "base config:7".
-func (in Invocation) read(name string) *kubelet.Reading {
-	placed := kubelet.Invocation{Name: name, Args: make([]text.Text, len(in.Args)), SeenDropIns: in.DropIns != nil, Env: in.Env, Templated: in.Templated}
-	for i, word := range in.Args {
-		placed.Args[i] = text.Plain(word)
-	}
+// placed gives the invocation places, which start with the name, as in "base config:7".
+func (in Invocation) placed(name string) kubelet.Invocation {
+	placed := kubelet.Invocation{Name: name, Args: kubelet.Words(in.Args), SeenDropIns: in.DropIns != nil, Env: in.Env, Templated: in.Templated}
 	for _, l := range in.Dropped {
 		placed.Hidden = append(placed.Hidden, kubelet.Hide(l.Entry, l.Reason))
 	}
@@ -63,7 +60,7 @@ func (in Invocation) read(name string) *kubelet.Reading {
 		}
 		placed.Layers = append(placed.Layers, kubelet.DropIns(dropIns, in.Templated)...)
 	}
-	return kubelet.Read(placed)
+	return placed
 }
 
 // Import returns the labels and taints that the author of an invocation meant,
@@ -79,7 +76,7 @@ func (in Invocation) read(name string) *kubelet.Reading {
 // In a Templated invocation, an entry with a placeholder has no value yet, so it
 // stays out of the source. [Predict] lists it, and [Render] keeps it in place.
 func Import(name string, in Invocation) (nodemeta.Source, error) {
-	entries, faults := in.read(name).Meant()
+	entries, faults := kubelet.Read(in.placed(name)).Meant()
 	if err := edge.Err(faults...); err != nil {
 		return nodemeta.Source{}, err
 	}

@@ -3,6 +3,7 @@ package kubeletargs_test
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -126,8 +127,15 @@ func FuzzRenderBases(f *testing.F) {
 		known := version.Known()
 		v, o := known[int(choice)%len(known)], kubeletargs.Options{Defer: true, Gate: gate}
 		m := check.Merged(t, "labels: a=ours\ntaints: x=true:NoSchedule\nremove: {labels: b, taints: b}")
-		if got, err := kubeletargs.Render(base, m, v, o); err == nil {
-			checkLaws(t, base, m, v, o, got)
+		got, err := kubeletargs.Render(base, m, v, o)
+		if err != nil {
+			return
 		}
+		if _, err := kubeletargs.Import("base", base); err != nil {
+			// Only an entry that the source overrules may be at fault. The result must be sound as a base.
+			check.Equal(t, regexp.MustCompile(`\b[abx]\b`).MatchString(words+string(config)+string(dropIn)), true)
+			base = got.Invocation
+		}
+		checkLaws(t, base, m, v, o, got)
 	})
 }

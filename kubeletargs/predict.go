@@ -2,10 +2,12 @@ package kubeletargs
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
@@ -39,15 +41,23 @@ func (l Loss) String() string {
 }
 
 // Predict models a kubelet of minor v and the API server. It returns the Node
-// that would join, or an error that says why none would.
+// that would join, or an error that says why none would. With the zero Minor, the
+// answer holds for all of [version.Supported].
 //
 // It judges what bears on labels, taints and registration. It does not know
 // whether other flags and config fields are valid.
 func Predict(in Invocation, v version.Minor) (*Registration, error) {
-	if err := v.Err(); err != nil {
-		return nil, err
-	}
-	outcome := in.read("").Outcome(in.target(v))
+	reading := kubelet.Read(in.placed(""))
+	return kubelet.ForMinor(v, func(v version.Minor) (*Registration, error) {
+		return newRegistration(reading.Outcome(in.target(v)))
+	}, sameNode)
+}
+
+func sameNode(a, b *Registration) bool {
+	return maps.Equal(a.Spec.Labels, b.Spec.Labels) && slices.Equal(a.Spec.Taints, b.Spec.Taints)
+}
+
+func newRegistration(outcome *kubelet.Outcome) (*Registration, error) {
 	if err := edge.Err(outcome.Faults...); err != nil {
 		return nil, err
 	}

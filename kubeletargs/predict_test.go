@@ -97,8 +97,6 @@ func TestPredictSaysWhy(t *testing.T) {
 			check.Error(t, err, tc.want)
 		})
 	}
-	_, err := kubeletargs.Predict(invocation{}, version.Minor{})
-	check.Error(t, err, "no Kubernetes version")
 }
 
 func TestPredictUnresolved(t *testing.T) {

@@ -8,15 +8,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
-// Options adjusts [Render], and the Edit of each launcher. More fields may be added, so
-// name those that you set.
+// Options adjusts [Render] and [RenderMap], and the Render and Edit of each launcher. More
+// fields may be added, so name those that you set.
 type Options struct {
 	// Defer hands back what a kubelet cannot carry in Result.Deferred, instead of
 	// failing. Something must then apply it, as nodesync does. A source that is for
@@ -32,6 +31,9 @@ type Options struct {
 	// KeepRegistered keeps only those entries of the base that reach its Node today.
 	// Each one that the base hides is dropped, with a [ShadowedInBase] warning.
 	KeepRegistered bool
+	// ReplaceTaints drops all taints of the base, as Karpenter does to those of its user
+	// data. Each one that no source sets or removes gives a [ReplacedTaint] warning.
+	ReplaceTaints bool
 	// Templated has the meaning of [Invocation.Templated], for a launcher's file.
 	Templated bool
 	// AllowLabels adds to [Invocation.AllowLabels].
@@ -68,6 +70,8 @@ const (
 	// ShadowedInBase is an entry that the base lost silently. The message says
 	// whether it is registered now. Set Options.KeepRegistered to drop such entries.
 	ShadowedInBase = nodemeta.WarningCode(finding.ShadowedInBase)
+	// ReplacedTaint is a taint of the base that Options.ReplaceTaints has dropped.
+	ReplacedTaint = nodemeta.WarningCode(finding.ReplacedTaint)
 	// DeferredFromBase is a deferred label that only the base has, so that a sync
 	// of the Merged would not apply it.
 	DeferredFromBase = nodemeta.WarningCode(finding.DeferredFromBase)
@@ -90,50 +94,68 @@ const (
 	// accept the label, list it in Options.AllowLabels.
 	Unregistrable = nodemeta.ErrorCode(finding.Unregistrable)
 	// InvalidOptions is a fault of the call: a Gate without Defer, AlwaysGate without a
-	// Gate, an invalid Gate, or an option for another launcher.
+	// Gate, an invalid Gate, an option for another launcher, or no minor where it matters.
 	InvalidOptions = nodemeta.ErrorCode(finding.InvalidOptions)
 	// Uneditable is a file that may be valid, but of which no edit is certain to be right.
 	// Show the error to its author. If it is about a placeholder, fill that in before the call.
 	Uneditable = nodemeta.ErrorCode(finding.Uneditable)
 )
 
-// Render returns base with the labels and taints of m, for a kubelet of minor v.
+// Render returns base with the wanted labels and taints, for a kubelet of minor v. With the
+// zero Minor, the result is right for all of [version.Supported].
 //
-// Base is the lowest source: all that [Import] finds in it is kept, and m's
-// entries and removals apply over that. Everything else in base is carried over
-// untouched, comments included. Base is not modified.
+// Base is the lowest source: all that [Import] finds in it is kept, and the wanted entries and
+// removals apply over that. An entry of base that these remove or override is not validated.
+// Everything else in base is carried over untouched, comments included. Base is not modified.
+//
+// If want is a bare [nodemeta.Spec], its Taints may have those that belong in StartupTaints,
+// such as the cloud provider's.
 //
 // Labels go into one sorted --node-labels. Taints and startup taints go into the
 // last config layer of base, if there is one and the minor reads taints from it,
 // and else into one --register-with-taints. So a zero base gives complete flags,
 // and a Config that is empty but not nil gives a minimal config file.
 //
-// If Render succeeds, [Predict] of the result is base plus m less Deferred, and
+// If Render succeeds, [Predict] of the result is base plus want less Deferred, and
 // rendering the result again changes nothing. The same input gives the same
 // bytes in every release.
-func Render(base Invocation, m *nodemeta.Merged, v version.Minor, o Options) (*Result, error) {
+func Render(base Invocation, want nodemeta.Wanted, v version.Minor, o Options) (*Result, error) {
 	base.Templated = base.Templated || o.Templated
 	base.Windows = base.Windows || o.Windows
 	base.AllowLabels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(base.AllowLabels, o.AllowLabels))))
-	reading := base.read(cmp.Or(o.Name, kubelet.BaseName))
-	plan, faults := reading.Plan(m, kubelet.Options(o), kubelet.Rules{Target: base.target(v)})
-	if plan == nil {
-		return nil, edge.Err(faults...)
+	o.Windows, o.AllowLabels = base.Windows, base.AllowLabels
+	rendered, err := kubelet.Render(base.placed(cmp.Or(o.Name, kubelet.BaseName)), want, v, kubelet.Options(o))
+	if err != nil {
+		return nil, err
 	}
-	written, faults := reading.Write(plan, v)
-	if len(faults) > 0 {
-		return nil, edge.Err(faults...)
+	return newResult(base, rendered), nil
+}
+
+// RenderMap is [Render] for flags that are held as a map from name to value, as by k0s, Talos
+// and the EKS bootstrap of Cluster API. It returns a new map, which is never nil.
+//
+// Names may have their two dashes, and those that are added have them if any other does. If
+// the map is kubeadm's and the node has a list of taints too, use package kubeadm, since the
+// flag can hide that list.
+func RenderMap(flags map[string]string, want nodemeta.Wanted, v version.Minor, o Options) (map[string]string, *Result, error) {
+	name := cmp.Or(o.Name, kubelet.BaseName)
+	in := kubelet.Invocation{Name: name, Args: kubelet.FlagMap(flags).Words(name), Templated: o.Templated}
+	rendered, err := kubelet.Render(in, want, v, kubelet.Options(o))
+	if err != nil {
+		return nil, nil, err
 	}
-	// The flags are the caller's to place, so what an edit refuses is only a warning here.
-	for _, doubt := range reading.CheckOpenWords(plan, "") {
-		plan.Warnings = append(plan.Warnings, edge.Warning(finding.Warn(finding.OpaqueFlags, doubt.Place, doubt.Cause, doubt.Remedy)))
-	}
+	base := Invocation{Templated: o.Templated, AllowLabels: o.AllowLabels, Windows: o.Windows}
+	return kubelet.FlagMap(flags).With(rendered.Args), newResult(base, rendered), nil
+}
+
+// newResult returns a result that shares no memory with the base.
+func newResult(base Invocation, r *kubelet.Rendered) *Result {
 	in := base
-	in.Args, in.Config, in.Dropped = written.Args, written.Config, nil
+	in.Args, in.Config, in.Dropped = r.Args, r.Config, nil
 	in.DropIns, in.Env = maps.Clone(base.DropIns), maps.Clone(base.Env)
 	for path, data := range base.DropIns {
 		in.DropIns[path] = bytes.Clone(data)
 	}
-	maps.Copy(in.DropIns, written.DropIns)
-	return &Result{in, plan.Labels, plan.ResolvedTaints(), plan.Deferred, plan.Warnings}, nil
+	maps.Copy(in.DropIns, r.DropIns)
+	return &Result{in, r.Plan.Labels, r.Plan.ResolvedTaints(), r.Plan.Deferred, r.Plan.Warnings}
 }

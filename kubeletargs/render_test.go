@@ -122,7 +122,6 @@ func TestRenderRefuses(t *testing.T) {
 		says    []string
 	}{
 		{m: nil, minor: v134, says: []string{"nil or zero"}},
-		{m: m, says: []string{"no Kubernetes version"}},
 		{m: m, minor: v134, options: kubeletargs.Options{AlwaysGate: true}, says: []string{"give its taint"}},
 		{m: m, minor: v134, options: kubeletargs.Options{Gate: gate}, says: []string{"nothing may be deferred"}},
 		{m: m, minor: v134, options: kubeletargs.Options{Defer: true, Gate: m.Spec().Taints[0]}, says: []string{"also the gate"}},

@@ -38,8 +38,8 @@ func Validate(s Spec, p *field.Path) field.ErrorList {
 	}
 	if len(s.Taints)+len(s.StartupTaints) > 0 {
 		seen := map[Key]*field.Path{}
-		errs = append(errs, validateTaints(s.Taints, false, p, seen)...)
-		errs = append(errs, validateTaints(s.StartupTaints, true, p, seen)...)
+		errs = append(errs, validateTaints(s.Taints, false, p.Child(section(Taint, false)), seen)...)
+		errs = append(errs, validateTaints(s.StartupTaints, true, p.Child(section(Taint, true)), seen)...)
 	}
 	return errs
 }
@@ -120,12 +120,8 @@ func validateAnnotationSize(size int, parent *field.Path) *field.Error {
 	return err
 }
 
-func validateTaints(taints []corev1.Taint, startup bool, spec *field.Path, seen map[Key]*field.Path) field.ErrorList {
-	if len(taints) == 0 {
-		return nil
-	}
+func validateTaints(taints []corev1.Taint, startup bool, list *field.Path, seen map[Key]*field.Path) field.ErrorList {
 	var errs field.ErrorList
-	list := spec.Child(section(Taint, startup))
 	for i, t := range taints {
 		p, key := list.Index(i), TaintKey(t)
 		errs = append(errs, validateTaint(t, startup, p)...)

@@ -14,11 +14,15 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-const oldest, newest = 16, 37
+const (
+	oldest, newest = 16, 37
+	// oldestSupported is the oldest minor that still gets patch releases.
+	oldestSupported = 35
+)
 
 // Minor is a Kubernetes minor release, such as 1.33. Minors are comparable
-// with ==. The zero Minor names no release: it supports nothing, and functions
-// that take a Minor refuse it.
+// with ==. The zero Minor names no release, and has no [Feature]. Pass it where
+// you have no version: the call must then be right for all of [Supported].
 type Minor struct {
 	number int
 }
@@ -51,9 +55,15 @@ func MustParse(s string) Minor {
 }
 
 // Known returns the minors whose rules are in the table, oldest first.
-func Known() []Minor {
-	minors := make([]Minor, 0, newest-oldest+1)
-	for n := oldest; n <= newest; n++ {
+func Known() []Minor { return since(oldest) }
+
+// Supported returns those of [Known] that upstream supports at this release of
+// nodemark, oldest first. A later release may drop the oldest and add newer ones.
+func Supported() []Minor { return since(oldestSupported) }
+
+func since(first int) []Minor {
+	minors := make([]Minor, 0, newest-first+1)
+	for n := first; n <= newest; n++ {
 		minors = append(minors, Minor{n})
 	}
 	return minors

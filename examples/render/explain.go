@@ -16,7 +16,11 @@ import (
 
 // explain returns a table of each entry, where it came from and how it travels.
 func explain(j *job, m *nodemeta.Merged, out *output) (string, error) {
-	base, err := baseOf(j)
+	base, err := baseOf(j, nil)
+	if err != nil {
+		// The job has succeeded, so the faults are in entries that the sources overrule.
+		base, err = baseOf(j, namedKeys(m))
+	}
 	if err != nil {
 		return "", err
 	}
@@ -79,15 +83,25 @@ func align(rows [][4]string) string {
 	return table.String()
 }
 
-// baseOf returns what the job keeps of its base, as a source.
-func baseOf(j *job) (nodemeta.Source, error) {
-	if j.name != "edit" && len(j.before)+len(j.after) == 0 && !j.options.KeepRegistered {
+// namedKeys returns the keys that the sources set or remove for the Node's registration.
+func namedKeys(m *nodemeta.Merged) []nodemeta.Key {
+	atBoot, _ := m.WithoutSyncOnly()
+	keys := atBoot.Keys()
+	for e := range atBoot.Removals() {
+		keys = append(keys, e.Key)
+	}
+	return keys
+}
+
+// baseOf returns what the job keeps of its base, less some keys, as a source.
+func baseOf(j *job, without []nodemeta.Key) (nodemeta.Source, error) {
+	if j.name != "edit" && len(j.before)+len(j.after)+len(without) == 0 && !j.options.KeepRegistered {
 		return kubeletargs.Import("base", j.base)
 	}
-	// Whatever the launcher, that is what the job gives for no sources at all.
+	// Whatever the launcher, that is what the job gives for sources that set nothing.
 	bare := *j
 	bare.options.Defer, bare.options.Gate, bare.options.AlwaysGate = true, corev1.Taint{}, false
-	none, err := nodemeta.Merge()
+	none, err := nodemeta.Merge(nodemeta.Source{Name: "overruled", Remove: without})
 	var out *output
 	if err == nil {
 		out, err = j.format(&bare, none)

@@ -61,6 +61,7 @@ const (
 	OverwrittenKey   Code = "OverwrittenKey"
 	NewerMinor       Code = "NewerMinor"
 	ShadowedInBase   Code = "ShadowedInBase"
+	ReplacedTaint    Code = "ReplacedTaint"
 	DeferredFromBase Code = "DeferredFromBase"
 	UnseenConfig     Code = "UnseenConfig"
 	OpaqueFlags      Code = "OpaqueFlags"

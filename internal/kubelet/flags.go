@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,6 +70,39 @@ func (f flag) swallowed() (flag, bool) {
 	return inner, inner.kind() != 0
 }
 
+// glued returns the uses of our flags that stand in f's value after a blank, because
+// several words were passed as one.
+func (f flag) glued() Flags {
+	if !strings.Contains(f.value.String(), "--") {
+		return nil
+	}
+	var words []text.Text
+	for _, at := range wordPattern.FindAllStringIndex(placeholder.Mask(f.value.String()), -1) {
+		if at[0] > 0 {
+			words = append(words, f.value.Slice(at[0], at[1]))
+		}
+	}
+	var inner Flags
+	for i, word := range words {
+		each := newFlag(word)
+		if each.kind() == 0 || !strings.HasPrefix(word.String(), "--") {
+			continue
+		}
+		if !strings.Contains(word.String(), "=") && i+1 < len(words) {
+			each.value = words[i+1]
+		}
+		inner = append(inner, each)
+	}
+	return inner
+}
+
+var wordPattern = regexp.MustCompile(`\S+`)
+
+// Unglue is the way out for a flag that has become a part of another's value.
+const Unglue = "pass it as a word of its own: in a script take the quotes away, and in a unit write $NAME and not ${NAME}"
+
+const oneWordEach = "pass each flag as a word of its own, and join it to its value with ="
+
 // Flags are the flags of an invocation, in order.
 type Flags []flag
 
@@ -106,6 +140,8 @@ func (r *Reading) scan() {
 			fail("a kubelet will not start with this", "write two dashes")
 		case strings.HasPrefix(word, "--=") || strings.HasPrefix(word, "---") && meantFlag(f.name) == "":
 			fail("a kubelet will not start with a flag that has no name, or three dashes", "write --name=value")
+		case !known && hasSpace(f.name) && !r.unresolved(f.name):
+			fail("a kubelet will not start with a flag that has white space in its name", oneWordEach)
 		case !known && meantFlag(f.name) != "":
 			fail("a kubelet has no such flag, and will not start with it", fmt.Sprintf("did you mean --%s?", meantFlag(f.name)))
 			if !hasValue && hasNext && !strings.HasPrefix(args[i+1].String(), "-") {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -24,8 +23,11 @@ import (
 // list hides, and those in places that a kubelet ignores, but not those that were
 // cleared on purpose. Where two places give one key, the one that a kubelet prefers
 // wins. Lists are read as forgivingly as a source's.
-func (r *Reading) Meant() ([]Entry, []finding.Finding) {
-	m := &meaning{Reading: r}
+func (r *Reading) Meant() ([]Entry, []finding.Finding) { return r.meant(nil) }
+
+// meant is Meant, with each overruled entry as it is written, valid or not.
+func (r *Reading) meant(overruled *Overruled) ([]Entry, []finding.Finding) {
+	m := &meaning{Reading: r, overruled: overruled}
 	m.faults.Add(r.faults.All()...)
 	for _, l := range r.in.Layers {
 		m.faults.Add(l.unparsed...)
@@ -79,7 +81,7 @@ func lastOfEach(entries []Entry) []Entry {
 	keyed := make([]Entry, 0, len(entries))
 	seen := make(map[nodemeta.Key]bool, len(entries))
 	for _, e := range slices.Backward(entries) {
-		e.Startup = e.Startup || e.Key.Kind == nodemeta.Taint && (keys.ManagedTaint(e.Key.Name) || keys.BootTaint(e.Key.Name))
+		e.Startup = e.Startup || e.Key.Kind == nodemeta.Taint && isRemovedAfterBoot(e.Taint())
 		if e.Opaque() {
 			opaque = append(opaque, e)
 		} else if !seen[e.Key] {
@@ -94,17 +96,21 @@ func lastOfEach(entries []Entry) []Entry {
 // meaning is the state of one call of Meant.
 type meaning struct {
 	*Reading
-	entries []Entry
-	faults  finding.List
+	overruled *Overruled
+	entries   []Entry
+	faults    finding.List
+	// lastLabels has the value that a kubelet gets for each label. It is made on the first fault.
+	lastLabels map[string]string
 }
 
 // add notes an entry, or its faults.
 func (m *meaning) add(e Entry, errs field.ErrorList) {
+	if len(errs) == 0 || m.overruled.Has(e) {
+		m.entries = append(m.entries, e)
+		return
+	}
 	for _, err := range errs {
 		m.faults.Add(e.fault(err))
-	}
-	if len(errs) == 0 {
-		m.entries = append(m.entries, e)
 	}
 }
 
@@ -141,7 +147,9 @@ func (m *meaning) addItems(entries []Entry) {
 		}
 		errs := e.validate()
 		if e.Key.Kind == nodemeta.Label {
-			m.add(e, errs)
+			if len(errs) == 0 || !m.isReplacedLater(e) {
+				m.add(e, errs)
+			}
 			continue
 		}
 		if len(errs) > 0 && !e.Unresolved {
@@ -160,6 +168,22 @@ func (m *meaning) addItems(entries []Entry) {
 		m.add(e, errs)
 		seen[e.Key], n = true, n+1
 	}
+}
+
+// isReplacedLater reports whether a kubelet gets another value for the label, and so never judges this one.
+func (m *meaning) isReplacedLater(e Entry) bool {
+	if m.lastLabels == nil {
+		m.lastLabels = map[string]string{}
+		for _, l := range m.lists {
+			for _, each := range l.entries {
+				if l.kind == nodemeta.Label && l.ignored == "" {
+					m.lastLabels[each.Key.Name] = each.Value
+				}
+			}
+		}
+	}
+	last, has := m.lastLabels[e.Key.Name]
+	return has && last != e.Value && !e.mayHoldMore() && len(Entry{Key: e.Key, Value: last}.validate()) == 0
 }
 
 func (m *meaning) addLabelsField(l *list) {
@@ -188,6 +212,8 @@ func (m *meaning) addTaintsField(l *list) {
 			return
 		case !document.IsMapping(t.node):
 			m.addTaintText(l, t.node)
+		case m.overruled.Has(e):
+			m.add(e, nil)
 		case len(t.unknown) > 0:
 			m.refuse(l, t.node, fmt.Sprintf("a taint has no field %.80q; use key, value and effect", t.unknown[0].Key.Value))
 		case isNested(t.key) || isNested(t.value) || isNested(t.effect):

@@ -13,6 +13,7 @@ type Options struct {
 	Gate           corev1.Taint
 	AlwaysGate     bool
 	KeepRegistered bool
+	ReplaceTaints  bool
 	Templated      bool
 	AllowLabels    []string
 	Windows        bool

@@ -70,6 +70,15 @@ func (o *Outcome) Spec() nodemeta.Spec {
 	return s
 }
 
+// Added returns the key of the cloud provider's taint, if the kubelet adds that. The taint of a
+// cordon does not count, since that is an entry that somebody has asked for.
+func (o *Outcome) Added() []nodemeta.Key {
+	if slices.ContainsFunc(o.Own, func(e Entry) bool { return e.Key == cloudTaint.Key }) {
+		return []nodemeta.Key{cloudTaint.Key}
+	}
+	return nil
+}
+
 // Findings returns all that a user should hear of the outcome. A later value for a
 // key, and an explicit empty list, are ordinary layering and give none.
 func (o *Outcome) Findings() []finding.Finding {

@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -109,6 +108,9 @@ type planner struct {
 	faults  finding.List
 	// base is in the order of [lastOfEach], and keyed is its part that is not opaque.
 	base, keyed []Entry
+	// replaced has the taints that Options.ReplaceTaints has taken out of base.
+	replaced  []Entry
+	overruled *Overruled
 	// before is the Node of the invocation as it stands, if it names anything.
 	before *Outcome
 	// wellKnown says that the merge has a key of Kubernetes' own. No other is doubtful.
@@ -118,18 +120,14 @@ type planner struct {
 // Plan puts the sources of m over what is meant. It returns a plan, or else the
 // faults, those that would keep the edited invocation from registering included.
 func (r *Reading) Plan(m *nodemeta.Merged, o Options, rules Rules) (*Plan, []finding.Finding) {
-	if err := cmp.Or(m.Err(), rules.Minor.Err()); err != nil {
-		return nil, edge.Findings(err)
-	}
-	p := &planner{Rules: rules, options: o, reading: r}
+	p := &planner{Rules: rules, options: o, reading: r, overruled: o.Overruled(m)}
 	p.checkOptions(m)
 	p.readBase()
 	if len(p.base) > 0 {
-		registered, _ := m.WithoutSyncOnly()
-		all, err := m.Over(source(BaseName, p.base))
+		all, err := m.Over(source(BaseName, p.overruled.mergeable(p.base)))
 		p.faults.Add(edge.Findings(err)...)
 		if err == nil {
-			m, p.wanted = all, registered.Keys()
+			m, p.wanted = all, p.overruled.setKeys()
 		}
 	}
 	p.Warnings = m.Warnings()
@@ -179,17 +177,22 @@ func (p *planner) readBase() {
 		return
 	}
 	k := &kubelet{Reading: r, Target: p.Target}
+	if p.options.KeepRegistered {
+		k.overruled = p.overruled
+	}
 	k.start(true)
 	for _, f := range r.flags {
 		if inner, ok := f.swallowed(); ok {
 			k.faults.Add(r.wordFault(f.start, "this flag has no value, so it takes the --"+inner.name+" after it as one", "give it a value, or drop it"))
+		} else if inner := f.glued(); len(inner) > 0 {
+			k.faults.Add(r.wordFault(f.start, "--"+inner[0].name+" is a part of this flag's value, and no word of its own", oneWordEach))
 		}
 	}
 	startFaults := k.faults.All()
 	k.register()
 	p.before = &k.Outcome
 
-	base, faults := r.Meant()
+	base, faults := r.meant(p.overruled)
 	switch {
 	case p.options.KeepRegistered:
 		base, faults = slices.Concat(k.Labels, k.Taints, r.in.Later), slices.Concat(r.faults.All(), k.Faults)
@@ -200,11 +203,23 @@ func (p *planner) readBase() {
 	}
 	p.faults.Add(faults...)
 	if len(faults) == 0 {
-		p.base = lastOfEach(base)
-		opaque := slices.IndexFunc(p.base, func(e Entry) bool { return !e.Opaque() })
-		if opaque >= 0 {
-			p.keyed = p.base[opaque:]
+		p.setBase(lastOfEach(base))
+	}
+}
+
+// setBase keeps the entries as the base, less the taints that are replaced. One that a source
+// decides on stays, so that the merge sees what it removes.
+func (p *planner) setBase(entries []Entry) {
+	p.base = entries[:0]
+	for _, e := range entries {
+		if p.options.ReplaceTaints && e.Key.Kind == nodemeta.Taint && !p.overruled.bySource(e) {
+			p.replaced = append(p.replaced, e)
+		} else {
+			p.base = append(p.base, e)
 		}
+	}
+	if first := slices.IndexFunc(p.base, func(e Entry) bool { return !e.Opaque() }); first >= 0 {
+		p.keyed = p.base[first:]
 	}
 }
 

@@ -126,6 +126,12 @@ func Read(in Invocation) *Reading {
 			l := r.flagList(swallowed)
 			l.ignored = fmt.Sprintf("the flag --%s before it has no value, and takes this one as its value", f.name)
 			r.lists = append(r.lists, l)
+			continue
+		}
+		for _, inner := range f.glued() {
+			l := r.flagList(inner)
+			l.ignored = fmt.Sprintf("its flag is no word of its own, but a part of the value of --%.80s; %s", firstWord(f.name), Unglue)
+			r.lists = append(r.lists, l)
 		}
 	}
 	r.lists = append(r.lists, read...)

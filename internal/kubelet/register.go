@@ -30,6 +30,8 @@ type kubelet struct {
 	Target
 	Outcome
 	faults finding.List
+	// overruled has the entries that it takes as they are, without judging them.
+	overruled *Overruled
 }
 
 func (k *kubelet) fail(place text.Place, message, fix string) {
@@ -148,6 +150,9 @@ func (k *kubelet) labels() {
 		if k.faults.Full() {
 			return
 		}
+		if k.overruled.Has(e) {
+			continue
+		}
 		if !e.Opaque() && !k.MayLabel(e.Key.Name) {
 			k.faults.Add(e.fault(field.Forbidden(field.NewPath("labels").Key(e.Key.Name), k.Restricted()+"; leave it out, and "+ApplyLater)))
 		}
@@ -196,6 +201,9 @@ func (k *kubelet) taints() {
 	for i, e := range k.Taints {
 		if k.faults.Full() {
 			return
+		}
+		if k.overruled.Has(e) {
+			continue
 		}
 		if f := standing.from.field; f != nil && !document.IsNull(f.taints[i].timeAdded) {
 			k.fail(e.Place, "a kubelet will not start with timeAdded in a taint", "leave it out")
@@ -246,6 +254,8 @@ func (k *kubelet) flagTaints(l *list) taintList {
 			e = NewEntry(nodemeta.Taint, text.At(e.Place, strings.TrimSuffix(e.item, "-")), e.Unresolved)
 		}
 		switch {
+		case k.overruled.Has(e) && !removal:
+			parsed.entries = append(parsed.entries, e)
 		case written.isForeign() && !removal:
 			k.fail(e.Place, fmt.Sprintf("a kubelet will not start with the item %q: %s", written.shown(), foreignItem), "")
 		case !e.parses() || likeKubectl && !removal && e.Key.Effect == "" && !e.Unresolved:

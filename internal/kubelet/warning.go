@@ -86,6 +86,15 @@ func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 	warn := func(code finding.Code, place text.Place, message, fix string) {
 		p.addWarnings(cmp.Or(p.options.Name, BaseName), finding.Warn(code, place, message, fix))
 	}
+	for _, e := range p.replaced {
+		// The gate is back in the plan, if it is still due.
+		if e.Key != p.gate {
+			f := finding.Warn(finding.ReplacedTaint, e.Place, fmt.Sprintf("%s is dropped, since all the taints here are replaced", e),
+				"list it beside the taints that replace them, or take it out")
+			f.Key = firstKey(e)
+			p.addWarnings(cmp.Or(p.options.Name, BaseName), f)
+		}
+	}
 	// A base with which no Node joins has no behaviour that could change.
 	if len(p.before.Faults) == 0 && len(p.before.Lost) > 0 {
 		standing := m.Keys()
@@ -94,6 +103,8 @@ func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 			_, stands := slices.BinarySearchFunc(standing, loss.Key, nodemeta.Key.Compare)
 			fate := "it is registered now; remove it if that is not meant"
 			switch {
+			case p.options.ReplaceTaints && loss.Key.Kind == nodemeta.Taint && !p.options.KeepRegistered:
+				continue
 			case p.options.KeepRegistered && !stands && !kept && !loss.Cleared:
 				fate = "it is dropped; add it to a source if it is meant"
 			case loss.Opaque() && !loss.Cleared:

@@ -27,6 +27,15 @@ const (
 	GreedyWord
 )
 
+// Words returns arguments that come from no file.
+func Words(args []string) []text.Text {
+	words := make([]text.Text, len(args))
+	for i, arg := range args {
+		words[i] = text.Plain(arg)
+	}
+	return words
+}
+
 // Strings returns words without their places.
 func Strings(words []text.Text) []string {
 	var args []string

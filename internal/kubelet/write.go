@@ -26,6 +26,8 @@ type Written struct {
 	// Config is nil if it has no file, and DropIns has only those that could be parsed.
 	Config  []byte
 	DropIns map[string][]byte
+	// ConfigTaints are those that were written into one of these files.
+	ConfigTaints []corev1.Taint
 }
 
 // Write returns the invocation with one --node-labels and one list of taints, so that
@@ -64,7 +66,8 @@ func (r *Reading) Write(p *Plan, v version.Minor) (Written, []finding.Finding) {
 			continue
 		}
 		if l == target {
-			edits[l].Set(nil, TaintNodes(p.Taints), syntax.TaintsField)
+			w.ConfigTaints = taintsOf(p.Taints)
+			edits[l].Set(nil, document.Taints(w.ConfigTaints), syntax.TaintsField)
 		}
 		data, err := edits[l].Bytes()
 		faults.Add(edge.Findings(err)...)
@@ -113,12 +116,14 @@ func CheckConfigTaints(file text.Place, taints []Entry) []finding.Finding {
 }
 
 // TaintNodes returns taints as a list of objects. Placeholders stay in their fields.
-func TaintNodes(taints []Entry) *yaml.Node {
-	list := make([]corev1.Taint, len(taints))
-	for i, e := range taints {
-		list[i] = e.Taint()
+func TaintNodes(taints []Entry) *yaml.Node { return document.Taints(taintsOf(taints)) }
+
+func taintsOf(entries []Entry) []corev1.Taint {
+	taints := make([]corev1.Taint, len(entries))
+	for i, e := range entries {
+		taints[i] = e.Taint()
 	}
-	return document.Taints(list)
+	return taints
 }
 
 // taintLayer returns the layer that takes the taints, or nil if the flag does.

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -11,8 +12,10 @@ import (
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/internal/userdata"
 	"github.com/nodemark/nodemark/nodemeta"
+	"github.com/nodemark/nodemark/version"
 )
 
 // Edited is a file with the sources in it, which has been read back and found right.
@@ -78,9 +81,25 @@ func EditFile(editor Editor, name string, data []byte, r Request) (*Edited, erro
 //
 // The error joins [*nodemeta.Error] values.
 func Edit(editor Editor, envelope Envelope, r Request) (*Edited, error) {
-	if err := cmp.Or(r.Merged.Err(), r.Minor.Err(), checkSettings(editor, r)); err != nil {
+	m, err := kubelet.ToRegister(r.Wanted)
+	if err := cmp.Or(err, checkSettings(editor, r)); err != nil {
 		return nil, err
 	}
+	r.Merged = m
+	spent := *envelope.Budget
+	return kubelet.ForMinor(r.Minor, func(v version.Minor) (*Edited, error) {
+		r.Minor, *envelope.Budget = v, spent
+		return editForMinor(editor, envelope, r)
+	}, func(a, b *Edited) bool { return bytes.Equal(a.Data, b.Data) })
+}
+
+// EditValues is [Edit] for a file that is made of a caller's Go values. Nobody sees its lines,
+// so findings have only the name.
+func EditValues(editor Editor, file []byte, r Request) (*Edited, error) {
+	return Edit(editor, Bare(text.At(text.Place{File: cmp.Or(r.Name, kubelet.BaseName)}, string(file))), r)
+}
+
+func editForMinor(editor Editor, envelope Envelope, r Request) (*Edited, error) {
 	base, faults := editor.Read(envelope.File, r)
 	if base == nil {
 		return nil, edge.Err(faults...)

@@ -47,7 +47,7 @@ func TestEditReturnsOnlyWhatReadsBackAsPlanned(t *testing.T) {
 		labels = "--node-labels=a=1,b=2\n"
 		blocks = "{% if x %}\n{% endif %}\n"
 	)
-	request := launcher.Request{Merged: check.Merged(t, "labels: b=2"), Minor: version.MustParse("1.34")}
+	request := launcher.Request{Wanted: check.Merged(t, "labels: b=2"), Minor: version.MustParse("1.34")}
 	edited, err := launcher.EditFile(careless{output: "--v=2\n" + labels + blocks}, "f", []byte(input), request)
 	check.NoError(t, err)
 	check.Equal(t, string(edited.Data), "--v=2\n"+labels+blocks)

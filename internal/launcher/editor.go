@@ -115,8 +115,10 @@ type Config struct {
 // Request is what an edit is asked to do.
 type Request struct {
 	kubelet.Options
-	Merged *nodemeta.Merged
+	Wanted nodemeta.Wanted
 	Minor  version.Minor
+	// Merged is what the driver makes of Wanted. An editor gets it, and a Minor that is not zero.
+	Merged *nodemeta.Merged
 
 	// Before and After are the files that the launcher reads before and after the
 	// edited one. They are never changed.
@@ -138,6 +140,9 @@ func Numbered(name string, files [][]byte) []text.Text {
 
 // Target returns the kubelet that the request describes.
 func (r Request) Target() kubelet.Target { return r.Options.Target(r.Minor) }
+
+// Overruled returns the entries of the file that are not to be validated.
+func (r Request) Overruled() *kubelet.Overruled { return r.Options.Overruled(r.Merged) }
 
 // Setting is a part of a [Request] that only some launchers have a use for. Its text
 // completes "this launcher has no use for".

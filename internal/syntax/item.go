@@ -5,7 +5,6 @@ package syntax
 
 import (
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -105,11 +104,23 @@ func CutTaint(item string) corev1.Taint {
 
 // JoinLabels returns "a=1,b=2", sorted by key.
 func JoinLabels(labels map[string]string) string {
-	items := slices.Sorted(maps.Keys(labels))
-	for i, key := range items {
-		items[i] = key + "=" + labels[key]
+	// The keys of a usual Node stay on the stack, so the result is the only allocation.
+	keys, size := make([]string, 0, 64), 0
+	for key, value := range labels {
+		keys, size = append(keys, key), size+len(key)+len(value)+len("=,")
 	}
-	return strings.Join(items, ",")
+	slices.Sort(keys)
+	var list strings.Builder
+	list.Grow(size)
+	for i, key := range keys {
+		if i > 0 {
+			list.WriteByte(',')
+		}
+		list.WriteString(key)
+		list.WriteByte('=')
+		list.WriteString(labels[key])
+	}
+	return list.String()
 }
 
 // JoinTaints returns "a=1:NoSchedule,b=:NoExecute", in the order given. The equals

@@ -57,14 +57,14 @@ type EditResult struct {
 	Warnings []nodemeta.Warning
 }
 
-// Edit returns a launcher's file with the labels and taints of m, in the encodings that it
+// Edit returns a launcher's file with the wanted labels and taints, in the encodings that it
 // came in. It tells the launcher from the content, and then does what the Edit of that
 // launcher's package does. It also edits user data that calls the boot scripts of EKS.
 //
 // The result has been read back: each Node of it is the planned one, and all else in the
 // file is as it was. Where that cannot be shown, the error has the code
 // [kubeletargs.Uneditable]. A program that knows its launcher links less with that package.
-func Edit(data []byte, m *nodemeta.Merged, v version.Minor, o EditOptions) ([]byte, *EditResult, error) {
+func Edit(data []byte, want nodemeta.Wanted, v version.Minor, o EditOptions) ([]byte, *EditResult, error) {
 	envelope, err := launcher.Open(cmp.Or(o.Name, "file"), data)
 	if err != nil {
 		return nil, nil, edge.Err(edge.Findings(err)...)
@@ -74,7 +74,7 @@ func Edit(data []byte, m *nodemeta.Merged, v version.Minor, o EditOptions) ([]by
 		return nil, nil, edge.Err(edge.Findings(err)...)
 	}
 	edited, err := launcher.Edit(editor, envelope, launcher.Request{
-		Options: kubelet.Options(o.Options), Merged: m, Minor: v, Before: texts(o.Before), After: texts(o.After),
+		Options: kubelet.Options(o.Options), Wanted: want, Minor: v, Before: texts(o.Before), After: texts(o.After),
 		DropIn: o.DropIn, ControlPlane: o.ControlPlane, ClusterAPI: o.ClusterAPI, UngatedInit: o.UngatedInit,
 	})
 	if err != nil {

@@ -16,7 +16,7 @@ func publicReport(r *machine.Report) *Report {
 		always, maybe := n.Specs()
 		report.Nodes = append(report.Nodes, Node{
 			File: n.Place.File, Line: n.Place.Line, Launcher: n.Launcher, Kubernetes: n.Minor,
-			Verdict: Verdict(n.Verdict), Spec: always, Maybe: maybe, Findings: publicFindings(n.Findings),
+			Verdict: Verdict(n.Verdict), Spec: always, Maybe: maybe, Added: n.Added(), Findings: publicFindings(n.Findings),
 		})
 	}
 	slices.SortStableFunc(report.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })

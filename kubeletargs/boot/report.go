@@ -33,6 +33,10 @@ type Node struct {
 	// empty unless the verdict is [Unknown]. Of a key whose value differs between paths it
 	// has one value, and the findings name them all.
 	Maybe nodemeta.Spec
+	// Added has the keys in Spec and Maybe that the launcher or the kubelet adds whatever
+	// entries the files list, such as the cloud provider's taint or a control plane's labels.
+	// They are sorted. A control plane's default taint is not among them, since a list replaces it.
+	Added []nodemeta.Key
 	// Findings are in order of file and line.
 	Findings []Finding
 }

@@ -17,26 +17,26 @@ import (
 )
 
 // ExtraArgs returns the value for --kubelet-extra-args of bootstrap.sh: the existing
-// one, which may be empty, with the labels and taints of m. What it had is the lowest
+// one, which may be empty, with the wanted labels and taints. What it had is the lowest
 // source, as for [kubeletargs.Render], and its other flags keep their spelling.
 //
 // Both values are as the script receives them, so quote the result with
 // quote.JoinShell. Pass it as a word of its own: the script ignores
 // --kubelet-extra-args=….
-func ExtraArgs(existing string, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options) (string, *kubeletargs.Result, error) {
-	return edit(eks.ArgumentEditor{}, "--kubelet-extra-args", existing, m, v, o)
+func ExtraArgs(existing string, want nodemeta.Wanted, v version.Minor, o kubeletargs.Options) (string, *kubeletargs.Result, error) {
+	return edit(eks.ArgumentEditor{}, "--kubelet-extra-args", existing, want, v, o)
 }
 
 // WindowsExtraArgs is [ExtraArgs] for -KubeletExtraArgs of Start-EKSBootstrap.ps1.
 // It implies o.Windows. Quote the result with quote.JoinPowerShell.
-func WindowsExtraArgs(existing string, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options) (string, *kubeletargs.Result, error) {
+func WindowsExtraArgs(existing string, want nodemeta.Wanted, v version.Minor, o kubeletargs.Options) (string, *kubeletargs.Result, error) {
 	o.Windows = true
-	return edit(eks.ArgumentEditor{Windows: true}, "-KubeletExtraArgs", existing, m, v, o)
+	return edit(eks.ArgumentEditor{Windows: true}, "-KubeletExtraArgs", existing, want, v, o)
 }
 
-func edit(editor eks.ArgumentEditor, name, existing string, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options) (string, *kubeletargs.Result, error) {
+func edit(editor eks.ArgumentEditor, name, existing string, want nodemeta.Wanted, v version.Minor, o kubeletargs.Options) (string, *kubeletargs.Result, error) {
 	value := launcher.Bare(text.At(text.Place{File: cmp.Or(o.Name, name)}, existing))
-	e, err := launcher.Edit(editor, value, launcher.Request{Options: kubelet.Options(o), Merged: m, Minor: v})
+	e, err := launcher.Edit(editor, value, launcher.Request{Options: kubelet.Options(o), Wanted: want, Minor: v})
 	if err != nil {
 		return "", nil, err
 	}

@@ -61,15 +61,15 @@ func dropped(in kubelet.Invocation) []kubeletargs.Loss {
 	return losses
 }
 
-// Edit returns config.yaml with the labels and taints of m. An empty config gives a
+// Edit returns config.yaml with the wanted labels and taints. An empty config gives a
 // new file. What the config had is the lowest source, as in [kubeletargs.Render],
 // and the Invocation of the Result is what [Read] finds afterwards.
 //
 // Only the items that change are touched, and comments, line endings and the
 // encoding stay. New entries go into node-label and node-taint, or into the
 // kubelet-arg that replaces them if there is one.
-func Edit(config []byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options) ([]byte, *kubeletargs.Result, error) {
-	return edit(fileName, config, launcher.Request{Options: kubelet.Options(o), Merged: m, Minor: v})
+func Edit(config []byte, want nodemeta.Wanted, v version.Minor, o kubeletargs.Options) ([]byte, *kubeletargs.Result, error) {
+	return edit(fileName, config, launcher.Request{Options: kubelet.Options(o), Wanted: want, Minor: v})
 }
 
 // EditDropIn is [Edit] for a file in config.yaml.d. A list that it starts has the key
@@ -78,14 +78,14 @@ func Edit(config []byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Opti
 //
 // Pass the earlier files if you have them. They are read, and count as part of the
 // base. The drop-in then repeats none of their taints, which k3s would refuse, and
-// its taints are not hidden by a kubelet-arg of theirs. It is an error if m removes
+// its taints are not hidden by a kubelet-arg of theirs. It is an error if a source removes
 // one of their entries, or changes one of their taints.
-func EditDropIn(dropIn []byte, m *nodemeta.Merged, v version.Minor, o kubeletargs.Options, earlier ...[]byte) ([]byte, *kubeletargs.Result, error) {
+func EditDropIn(dropIn []byte, want nodemeta.Wanted, v version.Minor, o kubeletargs.Options, earlier ...[]byte) ([]byte, *kubeletargs.Result, error) {
 	name := fileName
 	if len(earlier) > 0 {
 		name = fmt.Sprint(fileName, " ", len(earlier)+1)
 	}
-	return edit(name, dropIn, launcher.Request{Options: kubelet.Options(o), Merged: m, Minor: v, Before: launcher.Numbered(fileName, earlier), DropIn: true})
+	return edit(name, dropIn, launcher.Request{Options: kubelet.Options(o), Wanted: want, Minor: v, Before: launcher.Numbered(fileName, earlier), DropIn: true})
 }
 
 func edit(name string, file []byte, request launcher.Request) ([]byte, *kubeletargs.Result, error) {
@@ -93,7 +93,28 @@ func edit(name string, file []byte, request launcher.Request) ([]byte, *kubeleta
 	if err != nil {
 		return nil, nil, err
 	}
-	in := kubeletargs.Invocation{Args: e.Args(), Templated: request.Templated, AllowLabels: request.AllowLabels, Windows: request.Windows}
+	return e.Data, result(e, request.Options), nil
+}
+
+// Lists are the lists of a config that bear on labels and taints: node-label, node-taint and
+// kubelet-arg. On a command line, each item is one flag of that name.
+type Lists struct {
+	NodeLabel, NodeTaint, KubeletArg []string
+}
+
+// Render is [Edit] for the lists as Go values. It returns new ones. Pass KubeletArg too,
+// and use all three of the result, since an item of that can replace the other two.
+func Render(base Lists, want nodemeta.Wanted, v version.Minor, o kubeletargs.Options) (Lists, *kubeletargs.Result, error) {
+	request := launcher.Request{Options: kubelet.Options(o), Wanted: want, Minor: v}
+	lists, e, err := k3s.Lists(base).Render(request)
+	if err != nil {
+		return Lists{}, nil, err
+	}
+	return Lists(lists), result(e, request.Options), nil
+}
+
+func result(e *launcher.Edited, o kubelet.Options) *kubeletargs.Result {
+	in := kubeletargs.Invocation{Args: e.Args(), Templated: o.Templated, AllowLabels: o.AllowLabels, Windows: o.Windows}
 	in.Dropped = dropped(e.Reading.Configs()[0].Invocation)
-	return e.Data, &kubeletargs.Result{Invocation: in, Labels: e.Labels, Taints: e.Taints, Deferred: e.Deferred, Warnings: e.Warnings}, nil
+	return &kubeletargs.Result{Invocation: in, Labels: e.Labels, Taints: e.Taints, Deferred: e.Deferred, Warnings: e.Warnings}
 }

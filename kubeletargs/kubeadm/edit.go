@@ -1,7 +1,7 @@
 package kubeadm
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 
 	"github.com/nodemark/nodemark/internal/edge"
@@ -19,13 +19,15 @@ const fileName = "kubeadm configuration"
 // arguments are the list of v1beta4 if the minor has that API, and else a map.
 func Marshal(n NodeRegistration, v version.Minor) ([]byte, error) {
 	r := n.registration(kubelet.BaseName)
-	if err := cmp.Or(v.Err(), edge.Err(r.Validate()...)); err != nil {
+	if err := edge.Err(r.Validate(nil)...); err != nil {
 		return nil, err
 	}
 	if len(n.ArgMap()) < len(n.KubeletExtraArgs) {
 		return nil, errors.New("an extra argument's name is there twice; pass the values through Render first")
 	}
-	return kubeadm.Marshal(r.Args, r.Taints, kubeadm.ReadsV1beta4.Has(v))
+	return kubelet.ForMinor(v, func(v version.Minor) ([]byte, error) {
+		return kubeadm.Marshal(r.Args, r.Taints, kubeadm.ReadsV1beta4.Has(v))
+	}, bytes.Equal)
 }
 
 // Edit is [Render] for every node that a file describes. It leaves all other lines
@@ -44,8 +46,8 @@ func Marshal(n NodeRegistration, v version.Minor) ([]byte, error) {
 // An apiVersion decides the form of the extra arguments. A patch without one keeps
 // its map, and the minor decides for a bare nodeRegistration. A node is a control
 // plane if the file says so, whatever the options say.
-func Edit(config []byte, m *nodemeta.Merged, v version.Minor, o Options) ([]byte, *Result, error) {
-	edited, err := launcher.EditFile(kubeadm.Launcher{}, fileName, config, o.request(m, v))
+func Edit(config []byte, want nodemeta.Wanted, v version.Minor, o Options) ([]byte, *Result, error) {
+	edited, err := launcher.EditFile(kubeadm.Launcher{}, fileName, config, o.request(want, v))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -29,8 +29,9 @@ func TestMarshal(t *testing.T) {
 		check.NoError(t, err)
 		check.Equal(t, string(got), tc.want)
 	}
-	_, err := kubeadm.Marshal(registration{}, version.Minor{})
-	check.Error(t, err, "no Kubernetes version")
+	got, err := kubeadm.Marshal(registration{KubeletExtraArgs: args("x", "on")}, version.Minor{})
+	check.NoError(t, err)
+	check.Contains(t, string(got), "- name: x")
 	_, err = kubeadm.Marshal(registration{KubeletExtraArgs: args("node-labels", "a", "node-labels", "b")}, v134)
 	check.Error(t, err, "twice")
 }

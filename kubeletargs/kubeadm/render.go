@@ -8,6 +8,7 @@ package kubeadm
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -97,9 +98,9 @@ type Options struct {
 	_ struct{} // Name the fields, so that more can be added.
 }
 
-func (o Options) request(m *nodemeta.Merged, v version.Minor) launcher.Request {
+func (o Options) request(want nodemeta.Wanted, v version.Minor) launcher.Request {
 	return launcher.Request{
-		Options: kubelet.Options(o.Options), Merged: m, Minor: v,
+		Options: kubelet.Options(o.Options), Wanted: want, Minor: v,
 		ControlPlane: o.ControlPlane, ClusterAPI: o.ClusterAPI, UngatedInit: o.UngatedInit,
 	}
 }
@@ -126,7 +127,7 @@ func newResult(from *kubeadm.Rendered, deferred nodemeta.Spec, warnings []nodeme
 	return r
 }
 
-// Render returns base with the labels and taints of m. As in [kubeletargs.Render],
+// Render returns base with the wanted labels and taints. As in [kubeletargs.Render],
 // what base has is the lowest source, and base is not modified.
 //
 // Labels go into one node-labels argument, and placeholders stay verbatim. Other
@@ -137,15 +138,24 @@ func newResult(from *kubeadm.Rendered, deferred nodemeta.Spec, warnings []nodeme
 // all go there instead. On a control plane both apply, but only the argument is on the
 // Node from its first moment. So its taints stay in it, startup taints and the gate
 // join them, and lasting taints go into Taints. Unset taints stay unset if they can.
-func Render(base NodeRegistration, m *nodemeta.Merged, v version.Minor, o Options) (*Result, error) {
-	if err := cmp.Or(m.Err(), v.Err()); err != nil {
+func Render(base NodeRegistration, want nodemeta.Wanted, v version.Minor, o Options) (*Result, error) {
+	m, err := kubelet.ToRegister(want)
+	if err != nil {
 		return nil, err
 	}
-	rendered, plan, faults := base.registration(cmp.Or(o.Name, kubelet.BaseName)).Render(o.request(m, v))
-	if rendered == nil {
-		return nil, edge.Err(faults...)
-	}
-	return newResult(rendered, plan.Deferred, plan.Warnings), nil
+	return kubelet.ForMinor(v, func(v version.Minor) (*Result, error) {
+		request := o.request(want, v)
+		request.Merged = m
+		rendered, plan, faults := base.registration(cmp.Or(o.Name, kubelet.BaseName)).Render(request)
+		if rendered == nil {
+			return nil, edge.Err(faults...)
+		}
+		return newResult(rendered, plan.Deferred, plan.Warnings), nil
+	}, sameRegistration)
+}
+
+func sameRegistration(a, b *Result) bool {
+	return slices.Equal(a.KubeletExtraArgs, b.KubeletExtraArgs) && slices.Equal(a.Taints, b.Taints) && (a.Taints == nil) == (b.Taints == nil)
 }
 
 // Import returns the labels and taints of n as a source, as [kubeletargs.Import]

@@ -25,19 +25,19 @@ import (
 
 // AWSTags returns the tags for an Auto Scaling group. AWS allows 50 tags in all,
 // names of 128 characters, and so one effect for each taint key.
-func AWSTags(m *nodemeta.Merged) (map[string]string, error) {
+func AWSTags(want nodemeta.Wanted) (map[string]string, error) {
 	return tagRules{provider: "AWS", maxName: 128, name: func(k nodemeta.Key) string {
 		return "k8s.io/cluster-autoscaler/node-template/" + k.Kind.String() + "/" + k.Name
-	}}.tags(m)
+	}}.tags(want)
 }
 
 // AzureTags returns the tags for a virtual machine scale set. Azure allows 50
 // tags in all and one effect for each taint key, and ignores the case of names.
-func AzureTags(m *nodemeta.Merged) (map[string]string, error) {
+func AzureTags(want nodemeta.Wanted) (map[string]string, error) {
 	escape := strings.NewReplacer("_", "~2", "/", "_")
 	return tagRules{provider: "Azure", maxName: 512, ignoresCase: true, name: func(k nodemeta.Key) string {
 		return "k8s.io_cluster-autoscaler_node-template_" + k.Kind.String() + "_" + escape.Replace(k.Name)
-	}}.tags(m)
+	}}.tags(want)
 }
 
 // GCEEnvVars returns the node_labels and node_taints parts of AUTOSCALER_ENV_VARS
@@ -46,8 +46,9 @@ func AzureTags(m *nodemeta.Merged) (map[string]string, error) {
 //
 // Both parts are there even if they are empty. For a missing one the autoscaler
 // would read the kubelet's own list from kube-env, startup taints included.
-func GCEEnvVars(m *nodemeta.Merged) (string, error) {
-	if err := m.Err(); err != nil {
+func GCEEnvVars(want nodemeta.Wanted) (string, error) {
+	m, err := edge.Merged(want)
+	if err != nil {
 		return "", err
 	}
 	var faults finding.List
@@ -67,8 +68,9 @@ const (
 )
 
 // ClusterAPIAnnotations returns the annotations for a MachineDeployment or MachineSet.
-func ClusterAPIAnnotations(m *nodemeta.Merged) (map[string]string, error) {
-	if err := m.Err(); err != nil {
+func ClusterAPIAnnotations(want nodemeta.Wanted) (map[string]string, error) {
+	m, err := edge.Merged(want)
+	if err != nil {
 		return nil, err
 	}
 	annotations := map[string]string{}
@@ -128,8 +130,9 @@ type tagRules struct {
 	ignoresCase bool
 }
 
-func (r tagRules) tags(m *nodemeta.Merged) (map[string]string, error) {
-	if err := m.Err(); err != nil {
+func (r tagRules) tags(want nodemeta.Wanted) (map[string]string, error) {
+	m, err := edge.Merged(want)
+	if err != nil {
 		return nil, err
 	}
 	var faults finding.List

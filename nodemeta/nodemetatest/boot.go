@@ -15,7 +15,8 @@ import (
 
 // AssertBoots is [AssertRegisters] for a whole file that a machine boots from, of any
 // kind that [boot.Predict] reads. The file must describe at least one Node, and each
-// must have exactly what is wanted once its launcher has finished.
+// must have exactly what is wanted once its launcher has finished. It may also have the
+// extra keys, and those that the launcher or the kubelet adds, as [boot.Node] lists them in Added.
 //
 // A Node whose verdict is unknown passes if what is known of it is right, since real
 // user data names files and variables that only the machine has. An entry that the Node
@@ -37,6 +38,7 @@ func AssertBoots(t testing.TB, file []byte, v version.Minor, want nodemeta.Spec,
 	}
 	wanted := byKey(want)
 	for _, n := range report.Nodes {
+		extra := slices.Concat(extra, n.Added)
 		got := withoutExtra(byKey(n.Spec), wanted, extra)
 		causes, failed := describe(n.Findings)
 		if maybe := withoutExtra(byKey(n.Maybe), wanted, extra); len(maybe) > 0 {

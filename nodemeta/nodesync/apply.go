@@ -45,11 +45,12 @@ const (
 //
 // It returns the plan that it carried out. If that has conflicts, it also returns
 // an error that wraps [ErrIncomplete]. With any other error the plan is nil.
-func Apply(ctx context.Context, nodes Client, name string, want *nodemeta.Merged, o Options) (*Plan, error) {
+func Apply(ctx context.Context, nodes Client, name string, wanted nodemeta.Wanted, o Options) (*Plan, error) {
 	if nodes == nil {
 		return nil, errors.New("the client is nil; pass one such as clientset.CoreV1().Nodes()")
 	}
-	if err := o.check(want); err != nil {
+	want, err := o.check(wanted)
+	if err != nil {
 		return nil, err
 	}
 	send := func(kind types.PatchType, patch []byte) error {

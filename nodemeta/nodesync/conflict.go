@@ -46,9 +46,9 @@ const (
 	// Contested means that a protected key of ours keeps a peer's value, because we have
 	// restored ours once already. It still goes when it is no longer wanted.
 	Contested = Reason(finding.Contested)
-	// LostClaim means that a protected key is not wanted and may be ours, but that the
-	// record of format version 1 which would tell was lost. Options.Take removes it
-	// if a source does.
+	// LostClaim means that a protected key is not wanted and may be ours, but that no record
+	// can prove it: one of format version 1 was lost, or only that of Options.TakeOverFrom
+	// listed the key. Options.Take removes it if a source does.
 	LostClaim = Reason(finding.LostClaim)
 	// NewerRecord means that a newer release has synced the Node for our owner, so the
 	// sync changes nothing. Its key is that of the record.
@@ -72,7 +72,7 @@ func (c Conflict) String() string {
 	case Contested:
 		detail = finding.Detail("it keeps the value of "+holders+", which has overwritten ours twice; want it in one place only", howToRelease(c.Holders))
 	case LostClaim:
-		detail = finding.Detail("it is not wanted, and the record that would show whether we set it was lost", c.Detail)
+		detail = finding.Detail("it is not wanted, and the record that would show whether it is ours was lost, or is one that a kubelet can write", c.Detail)
 	case NewerRecord:
 		detail = "the Node is left alone, because a newer release of nodemark has synced it; upgrade, or release the owner's claims with that release"
 	case NoRoom:

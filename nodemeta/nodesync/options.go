@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/gate"
 	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -33,6 +34,13 @@ type Options struct {
 	// sets one that nobody claims, it becomes ours, whatever its value. If a source removes
 	// it, it goes. A listed key that no source names is not affected.
 	Take []nodemeta.Key
+	// TakeOverFrom names a peer that no longer manages the Node, as [Claims] names it. One
+	// write deletes that peer's record, and makes the keys that it lists ours.
+	//
+	// A kubelet can forge such a record. So a taint or a restricted label in it becomes ours
+	// only in our first sync, and only if it has the wanted value or is in Adopt. Any other
+	// stays on the Node, and is a [LostClaim] conflict whenever it is not wanted.
+	TakeOverFrom string
 	// Prefixes lets the sync overwrite and remove every label that has exactly one
 	// of these prefixes and that nobody claims.
 	Prefixes []string
@@ -54,10 +62,11 @@ type Options struct {
 	_ struct{} // Name the fields, so that more can be added.
 }
 
-// check returns what is wrong with the options, or with want under them.
-func (o *Options) check(want *nodemeta.Merged) error {
+// check returns what is wanted, or else what is wrong with that or with the options.
+func (o *Options) check(wanted nodemeta.Wanted) (*nodemeta.Merged, error) {
+	want, err := edge.Merged(wanted)
 	errs := []error{
-		want.Err(), checkOwner(o.Owner), gate.Check(o.Gate, want),
+		err, checkOwner(o.Owner), gate.Check(o.Gate, want), o.checkTakeOver(),
 		checkKeys("Adopt", o.Adopt), checkKeys("Take", o.Take), checkKeys("Hold", o.Hold),
 	}
 	if o.AsNode && (o.Initialize || gate.IsSet(o.Gate)) {
@@ -68,7 +77,7 @@ func (o *Options) check(want *nodemeta.Merged) error {
 			errs = append(errs, fmt.Errorf("options: Prefixes[%d] %q is not a label's prefix; give what precedes the slash, such as example.com", i, prefix))
 		}
 	}
-	return errors.Join(errs...)
+	return want, errors.Join(errs...)
 }
 
 func checkKeys(option string, list []nodemeta.Key) error {

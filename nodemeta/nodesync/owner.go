@@ -127,7 +127,7 @@ type others struct {
 	unverified []string
 }
 
-func readOthers(v view, self string) (others, []nodemeta.Warning) {
+func readOthers(v view, self string, inherited inheritance) (others, []nodemeta.Warning) {
 	o := others{owners: map[nodemeta.Key][]string{}, peers: map[nodemeta.Key][]string{}, keepers: map[nodemeta.Key][]string{}}
 	for _, owner := range owners(v.Node) {
 		if owner == self {
@@ -145,7 +145,7 @@ func readOthers(v view, self string) (others, []nodemeta.Warning) {
 			o.unverified = append(o.unverified, owner)
 		}
 	}
-	listed, warnings := peerClaims(v.Node)
+	listed, warnings := peerClaims(inherited.without(v.Node))
 	for _, peer := range slices.Sorted(maps.Keys(listed)) {
 		for _, k := range listed[peer] {
 			o.peers[k] = append(o.peers[k], peer)

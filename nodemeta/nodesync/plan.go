@@ -13,11 +13,11 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// NewPlan returns the write that brings the Node to want. It does no I/O, and
+// NewPlan returns the write that gives the Node what is wanted. It does no I/O, and
 // neither modifies nor copies the Node.
 //
-// Pass the whole Merged, never only what was deferred: whatever the owner synced
-// before and want lacks is removed. A key that the sync may not change is a
+// Pass all that is wanted, never only what was deferred: whatever the owner synced
+// before and no longer wants is removed. A key that the sync may not change is a
 // [Conflict] in the plan, not an error. It holds back no other key, but it keeps
 // the gate on.
 //
@@ -26,9 +26,10 @@ import (
 //
 // If a newer release has synced the Node for this owner, the plan writes nothing, and
 // has one [NewerRecord] conflict.
-func NewPlan(node *corev1.Node, want *nodemeta.Merged, o Options) (*Plan, error) {
+func NewPlan(node *corev1.Node, wanted nodemeta.Wanted, o Options) (*Plan, error) {
+	want, wantErr := o.check(wanted)
 	v, err := newView(node)
-	if err := cmp.Or(o.check(want), err); err != nil {
+	if err := cmp.Or(wantErr, err); err != nil {
 		return nil, err
 	}
 	if settled(v, want, &o) {
@@ -63,7 +64,9 @@ func plan(v view, want *nodemeta.Merged, o *Options) (*Plan, error) {
 		p.conflict(recordKey(o.Owner), NewerRecord, nil)
 		return p.sorted(), nil
 	}
-	p.others, p.warnings = readOthers(v, o.Owner)
+	inherited := readInheritance(v.Node, o.TakeOverFrom)
+	p.inherit(inherited, want)
+	p.others, p.warnings = readOthers(v, o.Owner, inherited)
 	p.warnings = append(p.own.warnings(), p.warnings...)
 
 	decided := make(map[nodemeta.Key]bool, len(p.ours))

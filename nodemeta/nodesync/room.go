@@ -19,7 +19,8 @@ func (p *planner) fittingRecord() string {
 			room -= len(key) + len(value)
 		}
 	}
-	for _, c := range p.changes {
+	// So far the ledger's only changes are the deletions of a peer's records.
+	for _, c := range slices.Concat(p.changes, p.ledgerChanges) {
 		room -= growth(c)
 	}
 	if text := newRecord(p.next).String(); len(text) <= room {

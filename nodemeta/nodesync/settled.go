@@ -35,6 +35,9 @@ func settled(v view, want *nodemeta.Merged, o *Options) bool {
 	if len(o.Hold) > 0 || !x.gather(v, want, o, stored) || hasSomethingToRemove(v, want, o, x.set) {
 		return false
 	}
+	if len(readInheritance(v.Node, o.TakeOverFrom).records) > 0 {
+		return false
+	}
 	// A kept entry becomes ours when we are told to take it, or when another owner does.
 	if x.keepsSome && (len(o.Take)+len(o.Prefixes) > 0 || len(owners(v.Node)) > 1) {
 		return false

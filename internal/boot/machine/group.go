@@ -78,6 +78,11 @@ func (g *group) join(outcomes int, complete bool) Judged {
 	for i, n := range g.nodes {
 		lists[i] = n.Findings
 		joined.byScript = joined.byScript || n.byScript
+		for _, key := range n.added {
+			if !slices.Contains(joined.added, key) {
+				joined.added = append(slices.Clip(joined.added), key)
+			}
+		}
 		if n.Verdict != joined.Verdict || !always {
 			joined.Verdict = Unknown
 		}

@@ -109,6 +109,18 @@ func (n *Judged) Specs() (always, maybe nodemeta.Spec) {
 	return always, maybe
 }
 
+// Added returns the keys in [Judged.Specs] that its launcher or kubelet adds, sorted.
+func (n *Judged) Added() []nodemeta.Key {
+	var keys []nodemeta.Key
+	for _, m := range n.marks {
+		if n.Verdict != Fails && m.standing != faulty && slices.Contains(n.added, m.key) {
+			keys = append(keys, m.key)
+		}
+	}
+	slices.SortFunc(keys, nodemeta.Key.Compare)
+	return slices.Compact(keys)
+}
+
 func with(entries map[string]string, id markID) map[string]string {
 	if entries == nil {
 		entries = map[string]string{}

@@ -10,6 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
@@ -153,8 +154,13 @@ func (n *Node) UseArgs(words []text.Text) {
 			m.Mentions.MarkUsed(name)
 		}
 		for open := range m.Mentions.Open(word) {
-			if !open.Blob && strings.Contains(word.String(), " --"+open.At.String()) && !placeholder.In(name.String()) {
-				m.Lose(open.At, "it is not a word of its own, but a part of the one before it", "take the quotes away; in a unit, write $NAME and not ${NAME}")
+			switch mention := open.At.String(); {
+			case open.Blob || !strings.Contains(word.String(), " --"+mention) || placeholder.In(name.String()):
+			case mention == syntax.LabelsFlag || mention == syntax.TaintsFlag:
+				// The kubelet's reading reports each entry.
+				m.Mentions.MarkUsed(open.At)
+			default:
+				m.Lose(open.At, "it is not a word of its own, but a part of the one before it", kubelet.Unglue)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
@@ -40,6 +41,8 @@ type Judged struct {
 	// marks are what it has on any path. For a path on which it fails, they are what it would have had.
 	marks []mark
 	from  *sources
+	// added has the keys of [Prediction.Added] on any path.
+	added []nodemeta.Key
 	// machine is where its machine is described.
 	machine  text.Place
 	byScript bool

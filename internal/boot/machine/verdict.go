@@ -16,6 +16,8 @@ type Prediction struct {
 	Spec nodemeta.Spec
 	// Doubtful has the keys of Spec that something unseen may keep off the Node.
 	Doubtful []nodemeta.Key
+	// Added has the keys that the launcher or the kubelet adds whatever entries the files list.
+	Added    []nodemeta.Key
 	Findings []finding.Finding
 	// Uncertain makes the verdict unknown, though no note says why. A warning must.
 	Uncertain bool
@@ -39,7 +41,7 @@ func (n *Node) Finish(predict Predictor) Judged {
 	}
 	// A file that is empty has no place of its own.
 	at := text.Place{File: cmp.Or(n.At.Place().File, m.name), Line: max(n.At.Place().Line, 1)}
-	judged := Judged{Place: at, Launcher: n.launcher, Minor: minor, Verdict: Joins, machine: m.place, byScript: n.byScript}
+	judged := Judged{Place: at, Launcher: n.launcher, Minor: minor, Verdict: Joins, added: prediction.Added, machine: m.place, byScript: n.byScript}
 	faulty := map[string]bool{}
 	for _, f := range findings {
 		if f.Place.Line == 0 {

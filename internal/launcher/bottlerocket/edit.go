@@ -31,11 +31,11 @@ func (Launcher) Takes() []launcher.Setting { return nil }
 
 // Open reads user data that Bottlerocket accepts and whose tables can all be seen, or
 // else returns the faults.
-func Open(file launcher.File, templated bool) (*Settings, []finding.Finding) {
+func Open(file launcher.File, templated bool, overruled *kubelet.Overruled) (*Settings, []finding.Finding) {
 	if file.Encoding != text.UTF8 {
 		return nil, []finding.Finding{finding.Misencoded(text.Place{File: file.Text.Place().File}, "Bottlerocket")}
 	}
-	s, err := Read(file.Text, templated)
+	s, err := Read(file.Text, templated, overruled)
 	if err != nil {
 		return nil, edge.Findings(err)
 	}
@@ -66,7 +66,7 @@ type reading struct {
 // Read reads the user data. Unless that states a cloud provider, it is taken to be
 // external, as it is on AWS and VMware.
 func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Reading, []finding.Finding) {
-	s, faults := Open(file, request.Templated)
+	s, faults := Open(file, request.Templated, request.Overruled())
 	if s == nil {
 		return nil, faults
 	}
@@ -91,8 +91,8 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 	// Each step works on the text of the one before, so no two changes can overlap. Only
 	// two new tables would go to the same place.
 	steps := [][]func(*lines, *value){{labels.add, taints.add}, {labels.prune}, {taints.prune}, {keepSettings}}
-	if r.root.get(labels.path()...) == nil || r.root.get(taints.path()...) == nil {
-		steps = slices.Replace(steps, 0, 1, steps[0][:1], steps[0][1:])
+	if r.root.get(labels.path()...) == nil || r.root.get(taints.path()...) == nil || len(r.misshapen) > 0 {
+		steps = slices.Replace(steps, 0, 1, []func(*lines, *value){r.removeMisshapen}, steps[0][:1], steps[0][1:])
 	}
 	content, root := r.file.String(), r.root
 	for _, step := range steps {
@@ -111,6 +111,13 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 		}
 	}
 	return launcher.File{Text: text.File(r.node.Place.File, content)}, nil
+}
+
+// removeMisshapen takes out the entries that no other step can read. It must be the first.
+func (r *reading) removeMisshapen(l *lines, _ *value) {
+	for _, entry := range r.misshapen {
+		l.removeEntry(entry)
+	}
 }
 
 func (r *reading) checkTaints(taints []kubelet.Entry) []finding.Finding {

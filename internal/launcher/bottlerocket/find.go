@@ -46,7 +46,7 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 
 // findIn returns the Node of one file, or none.
 func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
-	settings, err := Read(placeholder.ConcealSpaced(f.Content), true)
+	settings, err := Read(placeholder.ConcealSpaced(f.Content), true, nil)
 	var fault finding.Finding
 	if errors.As(err, &fault) {
 		return l.findRefused(m, f, fault)
@@ -66,7 +66,7 @@ func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
 	}
 	in := settings.Invocation()
 	if m.Pool() != nil {
-		in = karpenter.ReplaceTaints(m.Pool(), in)
+		return []machine.Judged{n.Finish(karpenter.Bottlerocket(n, in))}
 	}
 	n.WarnOfCloudTaint(in)
 	return []machine.Judged{n.Finish(n.Kubelet(in))}

@@ -77,14 +77,14 @@ func (l *lines) indent(i int) (indent string, first bool) {
 	return l.text[len(before):i], before == "" || before == byteOrderMark || strings.HasSuffix(before, "\n")
 }
 
-// extent returns the span of a key and its value, which is a string or an array of
-// strings, and the comments inside it.
+// extent returns the span of a key and its value, which is a single one or an array of
+// those, and the comments inside it.
 func (l *lines) extent(entry *value) (s span, comments []string) {
-	if entry.form == stringValue {
+	if entry.form != arrayValue {
 		return span{entry.start, entry.at.end}, nil
 	}
-	_, comments = l.skip(entry.name.end, "=[")
-	var end int
+	end, comments := l.skip(entry.name.end, "=[")
+	end += len("]")
 	for _, item := range entry.members {
 		next, passed := l.skip(item.at.end, ",")
 		end, comments = next+len("]"), append(comments, passed...)
@@ -117,6 +117,17 @@ func (l *lines) addElements(s span, added []string) {
 		added[len(added)-1] = strings.TrimSuffix(added[len(added)-1], ",")
 	}
 	l.addLines(s, added)
+}
+
+// removeEntry takes out a key and its value. The comments in an array move above it.
+func (l *lines) removeEntry(entry *value) {
+	s, comments := l.extent(entry)
+	start := cmp.Or(entry.within, entry).start
+	indent, _ := l.indent(start)
+	for _, comment := range comments {
+		l.insert(start-len(indent), indent+comment+l.newline)
+	}
+	l.remove(s)
 }
 
 // remove takes out a line's key and value, or an element with its comma. A line

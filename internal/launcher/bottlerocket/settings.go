@@ -5,6 +5,7 @@ package bottlerocket
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
 )
 
 const (
@@ -25,6 +27,8 @@ const (
 	maxBrackets = 50_000
 	// maxSettingKey is the most bytes that Bottlerocket allows in a setting's whole key.
 	maxSettingKey = 255
+	// MaxKey is what that leaves for a key that needs quotes.
+	MaxKey = maxSettingKey - len(`settings.kubernetes.`+labelsTable+`.""`)
 
 	noSettings = " (Bottlerocket refuses the whole user data)"
 )
@@ -52,11 +56,16 @@ type Settings struct {
 	templated bool
 	// labels and taints are items as Bottlerocket joins them into its two flags.
 	labels, taints []text.Text
+
+	// overruled tells the entries whose faults do not count. Those of them whose values are
+	// not strings are in misshapen.
+	overruled *kubelet.Overruled
+	misshapen []*value
 }
 
 // Read parses user data. With templated set, it may hold placeholders.
 // The error, a [finding.Finding], is for a file that is not TOML or is past a limit.
-func Read(file text.Text, templated bool) (*Settings, error) {
+func Read(file text.Text, templated bool, overruled *kubelet.Overruled) (*Settings, error) {
 	whole := text.Place{File: file.Place().File}
 	switch s := file.String(); {
 	case len(s) > maxSize:
@@ -71,7 +80,7 @@ func Read(file text.Text, templated bool) (*Settings, error) {
 	if fault != nil {
 		return nil, finding.Fault(file.From(fault.offset).Place(), "not TOML: "+fault.cause+noSettings, `quote every string, and every key that has a "." or a "/", and give each key and table once`)
 	}
-	s := &Settings{file: file, root: root, templated: templated}
+	s := &Settings{file: file, root: root, templated: templated, overruled: overruled}
 	var faults finding.List
 	s.readTables(&faults)
 	s.Faults = faults.All()
@@ -122,45 +131,67 @@ func (s *Settings) readTables(faults *finding.List) {
 
 // readEntry notes the label of one key, or its taints.
 func (s *Settings) readEntry(faults *finding.List, table string, entry *value) {
-	items, example := &s.labels, `"value"`
+	kind, items, example := nodemeta.Label, &s.labels, `"value"`
 	if table == taintsTable {
-		items, example = &s.taints, `["value:NoSchedule", ":NoExecute"]`
+		kind, items, example = nodemeta.Taint, &s.taints, `["value:NoSchedule", ":NoExecute"]`
 	}
 	refuse := func(message, fix string) {
 		s.refuse(faults, entry, fmt.Sprintf("%s: the key %.80q %s", table, entry.key, message), fix)
 	}
+	isOverruled := func(item text.Text) bool { return s.overruled.Has(kubelet.NewEntry(kind, item, s.templated)) }
 	values := entry.strings()
 	s.Used = append(s.Used, s.slice(span{entry.start, entry.name.end}))
+	// The key alone stands for all of its effects.
+	wholeKey := text.Align(entry.key, s.slice(entry.name))
 	switch {
 	case entry.isTable():
 		refuse("is a table", `put the whole key in quotes if it has a "."`)
 		return
-	case table == labelsTable && entry.form != stringValue && !entry.bare, len(values) == 0:
+	case entry.isMisshapen(table) && entry.isFlat() && isOverruled(wholeKey):
+		*items, s.misshapen = append(*items, wholeKey), append(s.misshapen, entry)
+		return
+	case entry.isMisshapen(table):
 		refuse("has a value of the wrong form", "write "+example)
 		return
-	case keyTooLong(table, s.certain(entry.key)) != "":
+	case keyTooLong(table, s.certain(entry.key)) != "" && !isOverruled(wholeKey):
 		refuse("is too long: "+keyTooLong(table, entry.key), "shorten it")
 	}
 	for _, v := range values {
 		s.Used = append(s.Used, s.slice(v.at))
-		open := s.certain(v.text) != v.text
 		if v.bare {
 			s.bare = append(s.bare, s.slice(v.at))
 		}
+		var built text.Builder
+		built.Write(wholeKey)
+		built.WriteAt(s.slice(v.at), "=")
+		built.Write(text.Align(v.text, s.slice(v.at)))
+		item, open := built.Text(), s.certain(v.text) != v.text
+		lacksEffect := table == taintsTable && !open && !strings.Contains(v.text, ":")
+		// In a flag, these would make other entries of it.
+		breaksList := strings.ContainsAny(s.certain(entry.key)+s.certain(v.text), ",= \t\r\n\"'")
 		switch {
-		case v.form != stringValue && !v.bare, table == taintsTable && !open && !strings.Contains(v.text, ":"):
+		case !lacksEffect && !breaksList, isOverruled(item):
+			*items = append(*items, item)
+		case lacksEffect:
 			refuse("has a value of the wrong form", "write "+example)
-		case strings.ContainsAny(s.certain(entry.key)+s.certain(v.text), ",= \t\r\n\"'"):
-			// In a flag, these would make other entries of it.
-			refuse("or its value has a comma, an equals sign, a quote or white space", "leave that out, and give each entry a key of its own")
 		default:
-			var item text.Builder
-			item.Write(text.Align(entry.key, s.slice(entry.name)))
-			item.WriteAt(s.slice(v.at), "=")
-			item.Write(text.Align(v.text, s.slice(v.at)))
-			*items = append(*items, item.Text())
+			refuse("or its value has a comma, an equals sign, a quote or white space", "leave that out, and give each entry a key of its own")
 		}
 	}
+}
+
+// isMisshapen reports whether the value is neither a string nor, for taints, a list of some.
+func (v *value) isMisshapen(table string) bool {
+	isNoString := func(v *value) bool { return v.form != stringValue && !v.bare }
+	if table == labelsTable {
+		return isNoString(v)
+	}
+	return len(v.strings()) == 0 || slices.ContainsFunc(v.strings(), isNoString)
+}
+
+// isFlat reports whether the value is a single one, or a list of those.
+func (v *value) isFlat() bool {
+	return !slices.ContainsFunc(v.strings(), func(v *value) bool { return v.form != stringValue && v.form != otherValue })
 }
 
 // certain returns a text without its placeholders.

@@ -1,7 +1,6 @@
 package bottlerocket
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -168,8 +167,7 @@ func addFirst(l *lines, inline *value, text string) {
 	}
 }
 
-// prune removes the keys and strings that are not wanted. The comments in a
-// removed array move above it.
+// prune removes the keys and strings that are not wanted.
 func (t table) prune(l *lines, root *value) {
 	old := root.get(t.path()...)
 	if old == nil {
@@ -189,12 +187,6 @@ func (t table) prune(l *lines, root *value) {
 			}
 			continue
 		}
-		s, comments := l.extent(entry)
-		start := cmp.Or(entry.within, entry).start
-		indent, _ := l.indent(start)
-		for _, comment := range comments {
-			l.insert(start-len(indent), indent+comment+l.newline)
-		}
-		l.remove(s)
+		l.removeEntry(entry)
 	}
 }

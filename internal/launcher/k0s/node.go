@@ -11,6 +11,7 @@ import (
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
@@ -112,6 +113,9 @@ func (l *launch) predict(v version.Minor) machine.Prediction {
 	p := machine.Predicted(o)
 	p.Findings = append(p.Findings, faults...)
 	l.addRole(&p)
+	if l.line.isController {
+		p.Added = append(p.Added, nodemeta.Key{Kind: nodemeta.Label, Name: roleLabel}, nodemeta.Key{Kind: nodemeta.Label, Name: rolePrefix + "control-plane"})
+	}
 	if v.Compare(taintsFrom) < 0 {
 		cause := "k0s before " + taintsFrom.String() + " has other flags and gives a controller no role, which is not followed"
 		p.Findings = append(p.Findings, machine.Unresolved(l.n.At.Place(), cause, "give the version that the machine runs today"))

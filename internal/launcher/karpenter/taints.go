@@ -4,17 +4,27 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
 )
 
 // unregisteredTaint is the key of the taint that Karpenter gives every Node.
-const unregisteredTaint = "karpenter.sh/unregistered"
+const unregisteredTaint = nodemeta.TaintKarpenterUnregistered
+
+// predicted is [machine.Predicted] for a Node of Karpenter's.
+func predicted(o *kubelet.Outcome) machine.Prediction {
+	p := machine.Predicted(o)
+	p.Added = append(p.Added, nodemeta.Key{Kind: nodemeta.Taint, Name: unregisteredTaint, Effect: corev1.TaintEffectNoExecute})
+	return p
+}
 
 // KubeletConfig returns what is certain of the kubelet's config in the NodeConfig that
 // Karpenter appends to the user data of a pool.
@@ -48,13 +58,22 @@ func Kubelet(n *machine.Node, in kubelet.Invocation) machine.Predictor {
 				o.Lost[i].Reason = "Karpenter appends a NodeConfig whose " + syntax.TaintsField + " replaces this one; " + remedy
 			}
 		}
-		return machine.Predicted(o)
+		return predicted(o)
 	}
 }
 
-// ReplaceTaints does what Karpenter does to Bottlerocket's settings: it keeps their
+// Bottlerocket is [machine.Node.Kubelet] for the invocation of Bottlerocket's settings.
+func Bottlerocket(n *machine.Node, in kubelet.Invocation) machine.Predictor {
+	in = replaceTaints(n.Machine.Pool(), in)
+	n.WarnOfCloudTaint(in)
+	n.UseInvocation(in)
+	reading := n.ReadKubelet(in)
+	return func(v version.Minor) machine.Prediction { return predicted(reading.Outcome(n.Target(v))) }
+}
+
+// replaceTaints does what Karpenter does to Bottlerocket's settings: it keeps their
 // labels, and writes its own table of taints in place of theirs.
-func ReplaceTaints(pool *machine.Pool, in kubelet.Invocation) kubelet.Invocation {
+func replaceTaints(pool *machine.Pool, in kubelet.Invocation) kubelet.Invocation {
 	theirs, _ := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
 	for item := range syntax.Items(theirs, true) {
 		in.Hidden = append(in.Hidden, kubelet.Hidden{

@@ -70,7 +70,7 @@ func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Rea
 
 // launch returns what kubeadm does with r, or else the faults that keep us from telling.
 func (r *Registration) launch(request launcher.Request) (launcher.Config, []finding.Finding) {
-	in, faults := r.meantInvocation(request.Minor)
+	in, faults := r.meantInvocation(request.Minor, request.Overruled())
 	config := launcher.Config{Place: r.Place, Invocation: in, Rules: kubelet.Rules{Target: request.Target()}}
 	config.Rules.Windows = config.Rules.Windows || r.Windows()
 	if r.clusterAPI {

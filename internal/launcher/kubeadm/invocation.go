@@ -154,8 +154,8 @@ func (r *Registration) config() []*kubelet.Layer {
 
 // meantInvocation returns the invocation as its author meant it, with each extra argument
 // as one word, or else the faults that keep us from telling.
-func (r *Registration) meantInvocation(v version.Minor) (kubelet.Invocation, []finding.Finding) {
-	if faults := r.Validate(); len(faults) > 0 {
+func (r *Registration) meantInvocation(v version.Minor, overruled *kubelet.Overruled) (kubelet.Invocation, []finding.Finding) {
+	if faults := r.Validate(overruled); len(faults) > 0 {
 		return kubelet.Invocation{}, faults
 	}
 	var words []text.Text
@@ -168,7 +168,7 @@ func (r *Registration) meantInvocation(v version.Minor) (kubelet.Invocation, []f
 // Meant is [kubelet.Reading.Meant] for a nodeRegistration. A control plane's default
 // taints are among the entries.
 func (r *Registration) Meant(v version.Minor) ([]kubelet.Entry, []finding.Finding) {
-	in, faults := r.meantInvocation(v)
+	in, faults := r.meantInvocation(v, nil)
 	if len(faults) > 0 {
 		return nil, faults
 	}
@@ -176,13 +176,13 @@ func (r *Registration) Meant(v version.Minor) ([]kubelet.Entry, []finding.Findin
 }
 
 // Validate returns the faults that leave no safe way to edit r.
-func (r *Registration) Validate() []finding.Finding {
+func (r *Registration) Validate(overruled *kubelet.Overruled) []finding.Finding {
 	var faults finding.List
 	faults.Add(blocking(r.Findings.All())...)
 	if faults.Failed() {
 		return faults.All()
 	}
-	faults.Add(validateTaints(r.Taints)...)
+	faults.Add(validateTaints(r.Taints, overruled)...)
 	values := make(map[string]string, len(r.Args))
 	for _, arg := range r.Args {
 		name, value := arg.Name.String(), arg.Value.String()
@@ -216,7 +216,7 @@ func blocking(findings []finding.Finding) []finding.Finding {
 }
 
 // validateTaints returns the faults of a list, but for what placeholders stand for.
-func validateTaints(list []Taint) []finding.Finding {
+func validateTaints(list []Taint, overruled *kubelet.Overruled) []finding.Finding {
 	var faults finding.List
 	path := kfield.NewPath(registrationField, taintsField)
 	first := make(map[nodemeta.Key]int, len(list))
@@ -233,6 +233,9 @@ func validateTaints(list []Taint) []finding.Finding {
 			errs = append(errs, e.Duplicate(path.Index(i), fmt.Sprintf("%s has the same key and effect", path.Index(earlier))))
 		} else {
 			first[e.Key] = i
+		}
+		if len(errs) > 0 && overruled.Has(e) {
+			continue
 		}
 		for _, err := range errs {
 			faults.Add(finding.FieldFault(t.Place, err))

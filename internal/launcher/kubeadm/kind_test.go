@@ -60,7 +60,7 @@ func TestEditKindConfigs(t *testing.T) {
 			return Find(doc)
 		}
 		edit := func(config string) string {
-			edited, err := launcher.EditFile(Launcher{}, "kind.yaml", []byte(config), launcher.Request{Merged: m, Minor: target.Minor})
+			edited, err := launcher.EditFile(Launcher{}, "kind.yaml", []byte(config), launcher.Request{Wanted: m, Minor: target.Minor})
 			check.NoError(t, err)
 			return string(edited.Data)
 		}

@@ -23,7 +23,9 @@ type Outcome struct {
 	// Registered is what the kubelet registers, and Spec what the Node has once kubeadm,
 	// or kind, has finished.
 	Registered, Spec nodemeta.Spec
-	Findings         []finding.Finding
+	// Added has the keys of Spec that the two add whatever entries the files list.
+	Added    []nodemeta.Key
+	Findings []finding.Finding
 	// Uncertain says that the Node may not join, for a reason that is among the findings.
 	Uncertain bool
 }
@@ -73,7 +75,7 @@ func (r *Registration) outcome(t kubelet.Target, unit Unit, sorted bool) Outcome
 	reading := kubelet.Read(in)
 	registered := reading.Outcome(t)
 	o := Outcome{
-		Registered: registered.Spec(), Spec: registered.Spec(), Uncertain: len(registered.Doubts) > 0,
+		Registered: registered.Spec(), Spec: registered.Spec(), Added: registered.Added(), Uncertain: len(registered.Doubts) > 0,
 		Findings: slices.Concat(r.Refusals.All(), r.Findings.All(), doubts),
 	}
 	if r.ControlPlane && !r.unmarked {
@@ -137,9 +139,10 @@ func (o *Outcome) mark(r *Registration, v version.Minor) {
 	} {
 		if given {
 			o.Spec.Labels[key] = ""
+			o.Added = append(o.Added, nodemeta.Key{Kind: nodemeta.Label, Name: key})
 		}
 	}
-	o.Findings = append(o.Findings, validateTaints(r.Taints)...)
+	o.Findings = append(o.Findings, validateTaints(r.Taints, nil)...)
 	registered := taintSet{}
 	for _, t := range o.Registered.Taints {
 		registered[nodemeta.TaintKey(t)] = t.Value

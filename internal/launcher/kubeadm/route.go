@@ -158,17 +158,17 @@ func (r *router) argument(taints []kubelet.Entry) []Arg {
 		// and the next edit would bring them back.
 		place := r.arguments[0].Name.Place()
 		return []Arg{argAt(place, syntax.TaintsFlag, ""), argAt(place, secondTaintsFlag, value)}
-	case len(r.arguments) == 1 && maps.Equal(setOf(taints), r.inArguments) && isTidy(r.arguments[0].Value.String()):
+	case len(r.arguments) == 1 && maps.Equal(setOf(taints), r.inArguments) && isTidy(r.arguments[0], len(taints)):
 		return r.arguments
 	}
 	return []Arg{r.newArg(syntax.TaintsFlag, value)}
 }
 
-// isTidy reports whether a list has no empty item and no white space, which would
-// stop the kubelet.
-func isTidy(list string) bool {
-	list = placeholder.Mask(list)
-	return !strings.Contains(","+list+",", ",,") && !strings.ContainsAny(list, " \t\r\n")
+// isTidy reports whether a list of so many taints has no repeated item, no empty one and no
+// white space, each of which would stop the kubelet.
+func isTidy(arg Arg, taints int) bool {
+	list := placeholder.Mask(arg.Value.String())
+	return len(arg.entries(nodemeta.Taint)) <= taints && !strings.Contains(","+list+",", ",,") && !strings.ContainsAny(list, " \t\r\n")
 }
 
 // list returns the taints as a list, in which each that is unchanged is the base's own.

@@ -35,6 +35,9 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 	entries := c.applied(n)
 	return func(v version.Minor) machine.Prediction {
 		result := registered(v)
+		if c.isControlPlane() && !c.ownDocument {
+			result.Added = append(result.Added, nodemeta.Key{Kind: nodemeta.Label, Name: controlPlaneRole})
+		}
 		added := withFreeKeys(entries, &result)
 		registers := !flagged && c.release >= registersFrom
 		mayRegister := !flagged && c.release == 0 && mayRegisterTaints.Has(v)

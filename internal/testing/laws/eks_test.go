@@ -58,7 +58,7 @@ func splitLine(line string) (flags []string) {
 func drawArgument(s *scene) subject {
 	s.wholeItems = true
 	windows := s.flip()
-	extraArgs := map[bool]func(string, *nodemeta.Merged, version.Minor, kubeletargs.Options) (string, *kubeletargs.Result, error){
+	extraArgs := map[bool]func(string, nodemeta.Wanted, version.Minor, kubeletargs.Options) (string, *kubeletargs.Result, error){
 		false: eks.ExtraArgs, true: eks.WindowsExtraArgs,
 	}[windows]
 	return subject{
