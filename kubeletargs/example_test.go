@@ -3,6 +3,10 @@ package kubeletargs_test
 import (
 	"fmt"
 	"log"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -57,4 +61,38 @@ func ExampleValidate() {
 		fmt.Println(err.Type, err.Field)
 	}
 	// Output: Forbidden spec.node.labels[node-role.kubernetes.io/worker]
+}
+
+// A provider adds its own entries to the extra arguments that a user gave, and hands them to a
+// template, as the EKS bootstrap of Cluster API Provider AWS does.
+func ExampleRenderMap() {
+	extraArgs := map[string]string{"max-pods": "58", "node-labels": "team=ml", "register-with-taints": "ml:NoSchedule"}
+	labels := map[string]string{"example.com/pool": "gpu"}
+	taints := []corev1.Taint{{Key: nodemeta.TaintClusterAPIUninitialized, Effect: corev1.TaintEffectNoSchedule}}
+
+	want := nodemeta.Spec{Labels: labels, Taints: taints}
+	extraArgs, _, err := kubeletargs.RenderMap(extraArgs, want, version.Minor{}, kubeletargs.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	for _, name := range slices.Sorted(maps.Keys(extraArgs)) {
+		fmt.Printf("--%s=%s\n", name, extraArgs[name])
+	}
+	// Output:
+	// --max-pods=58
+	// --node-labels=example.com/pool=gpu,team=ml
+	// --register-with-taints=ml=:NoSchedule,node.cluster.x-k8s.io/uninitialized=:NoSchedule
+}
+
+func ExampleKubelet_Split() {
+	registrable, rest := kubeletargs.Kubelet{}.Split(nodemeta.Spec{
+		Labels:      map[string]string{"team": "ml", "node-role.kubernetes.io/gpu": ""},
+		Annotations: map[string]string{"owner": "ml@example.com"},
+	})
+	fmt.Println(registrable.Labels)
+	fmt.Println(rest.Labels, rest.Annotations)
+	// Output:
+	// map[team:ml]
+	// map[node-role.kubernetes.io/gpu:] map[owner:ml@example.com]
 }

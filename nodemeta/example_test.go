@@ -1,8 +1,11 @@
 package nodemeta_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/nodemeta"
 )
@@ -88,4 +91,26 @@ func ExampleMerged_WithoutSyncOnly() {
 	// Output:
 	// at boot: map[pool:web]
 	// after the sync: map[pool:web team:shop]
+}
+
+// A node group's labels and taints become two variables of a boot script, as in eksctl.
+func ExampleFormatLabels() {
+	type groupTaint struct{ Key, Value, Effect string }
+	groupLabels := map[string]string{"team": "ml", "example.com/pool": "gpu"}
+	groupTaints := []groupTaint{{"gpu", "true", "NoSchedule"}, {"drain", "", "NoExecute"}}
+
+	var taints []corev1.Taint
+	for _, t := range groupTaints {
+		taints = append(taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+	}
+	labelList, labelErr := nodemeta.FormatLabels(groupLabels)
+	taintList, taintErr := nodemeta.FormatTaints(taints)
+	if err := errors.Join(labelErr, taintErr); err != nil {
+		log.Fatal(err)
+	}
+
+	fmt.Printf("NODE_LABELS=%s\nNODE_TAINTS=%s\n", labelList, taintList)
+	// Output:
+	// NODE_LABELS=example.com/pool=gpu,team=ml
+	// NODE_TAINTS=drain=:NoExecute,gpu=true:NoSchedule
 }

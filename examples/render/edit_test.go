@@ -43,6 +43,7 @@ func TestEditOptions(t *testing.T) {
 	for _, tc := range []struct{ file, flags, stdout, stderr string }{
 		{"", "-format bottlerocket -allow-label k8s.io/a -label k8s.io/a=b", `"k8s.io/a" = "b"`, ""},
 		{hiding, "-keep-registered -explain", "node-taint: []", "file:1: taint a=:NoSchedule did not reach the Node"},
+		{"node-label: [a=!, b=1]\n", "-label a=1 -explain", "a=1", "label b=1  base"},
 		{"token: x\n", "-before edit/k3s.yaml -label team=ml,a=b", "node-label+:\n  - \"a=b\"\n", ""},
 		{"nodeRegistration: {}\n", "-control-plane -defer -gate g:NoSchedule -always-gate", "g=:NoSchedule", ""},
 		{base64.StdEncoding.EncodeToString([]byte("[settings]\n")), "-defer -label k8s.io/a=b", "W3NldHRpbmdzXQo=", "deferred: label k8s.io/a=b"},

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -12,10 +13,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubelet/config/v1beta1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/nodemark/nodemark/internal/e2e/lab"
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs"
+	"github.com/nodemark/nodemark/kubeletargs/kubeletconfig"
 	"github.com/nodemark/nodemark/kubeletargs/nodeadm"
 	"github.com/nodemark/nodemark/kubeletargs/quote"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -117,6 +121,29 @@ func TestKubeletsRegisterWhatIsRendered(t *testing.T) {
 			t.Run(kubelet+"/"+c.name, func(t *testing.T) {
 				t.Parallel()
 				assertRegisters(t, kubelet, c.in, c.want)
+			})
+		}
+	}
+}
+
+func TestKubeletsRegisterWhatIsInATypedConfig(t *testing.T) {
+	type marshal func(*v1beta1.KubeletConfiguration) ([]byte, error)
+	for format, marshal := range map[string]marshal{
+		"JSON": func(c *v1beta1.KubeletConfiguration) ([]byte, error) { return json.Marshal(c) },
+		"YAML": func(c *v1beta1.KubeletConfiguration) ([]byte, error) { return yaml.Marshal(c) },
+	} {
+		for _, kubelet := range []string{"1.22.4", "1.23.6", newestKubelet} {
+			t.Run(kubelet+"/"+format, func(t *testing.T) {
+				t.Parallel()
+				v, base := version.MustParse(kubelet), &v1beta1.KubeletConfiguration{MaxPods: 7, RegisterWithTaints: check.Taints(t, "old=v:NoSchedule")}
+				config, args, _, err := kubeletconfig.Render(base, []string{"--node-labels=old=1"}, check.Merged(t, pool), v, kubeletargs.Options{})
+				check.NoError(t, err)
+				check.Equal(t, len(config.RegisterWithTaints) > 0, v.Supports(version.ConfigTaints))
+				file, err := marshal(config)
+				check.NoError(t, err)
+				in, want := kubeletargs.Invocation{Args: args, Config: file}, check.Merged(t, inBase, pool).Spec()
+				nodemetatest.AssertRegisters(t, in, v, want)
+				assertRegisters(t, kubelet, in, want)
 			})
 		}
 	}

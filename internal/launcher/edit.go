@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -96,7 +97,21 @@ func Edit(editor Editor, envelope Envelope, r Request) (*Edited, error) {
 // EditValues is [Edit] for a file that is made of a caller's Go values. Nobody sees its lines,
 // so findings have only the name.
 func EditValues(editor Editor, file []byte, r Request) (*Edited, error) {
-	return Edit(editor, Bare(text.At(text.Place{File: cmp.Or(r.Name, kubelet.BaseName)}, string(file))), r)
+	name := r.ValuesName()
+	edited, err := Edit(editor, Bare(text.At(text.Place{File: name}, string(file))), r)
+	return edited, edge.ForValues(name, err)
+}
+
+// ValuesName returns what findings call a caller's Go values.
+func (r Request) ValuesName() string { return cmp.Or(r.Name, kubelet.BaseName) }
+
+// CheckUTF8 refuses a list of Go values that no file could hold unchanged.
+func (r Request) CheckUTF8(list string, items []string) error {
+	i := slices.IndexFunc(items, func(item string) bool { return !utf8.ValidString(item) })
+	if i < 0 {
+		return nil
+	}
+	return edge.Err(finding.Fault(text.Place{File: r.ValuesName()}, fmt.Sprintf("%s[%d] is not UTF-8", list, i), "leave out the bytes that are no text"))
 }
 
 func editForMinor(editor Editor, envelope Envelope, r Request) (*Edited, error) {

@@ -5,6 +5,7 @@ package syntax
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -104,23 +105,22 @@ func CutTaint(item string) corev1.Taint {
 
 // JoinLabels returns "a=1,b=2", sorted by key.
 func JoinLabels(labels map[string]string) string {
-	// The keys of a usual Node stay on the stack, so the result is the only allocation.
-	keys, size := make([]string, 0, 64), 0
-	for key, value := range labels {
-		keys, size = append(keys, key), size+len(key)+len(value)+len("=,")
-	}
-	slices.Sort(keys)
-	var list strings.Builder
-	list.Grow(size)
+	return JoinLabelsByKey(labels, slices.Sorted(maps.Keys(labels)))
+}
+
+// JoinLabelsByKey is [JoinLabels] for a caller that has the keys in order.
+func JoinLabelsByKey(labels map[string]string, keys []string) string {
+	// The list of a usual Node stays on the stack, so the result is the only allocation.
+	list := make([]byte, 0, 2048)
 	for i, key := range keys {
 		if i > 0 {
-			list.WriteByte(',')
+			list = append(list, ',')
 		}
-		list.WriteString(key)
-		list.WriteByte('=')
-		list.WriteString(labels[key])
+		list = append(list, key...)
+		list = append(list, '=')
+		list = append(list, labels[key]...)
 	}
-	return list.String()
+	return string(list)
 }
 
 // JoinTaints returns "a=1:NoSchedule,b=:NoExecute", in the order given. The equals

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"log"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/bottlerocket"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -34,4 +36,23 @@ func Example() {
 	//
 	// [settings.kubernetes.node-taints]
 	// "gpu" = ["true:NoExecute", "true:NoSchedule"]
+}
+
+// A pool's labels go over those of a user's settings, and its taints replace theirs, as in Karpenter.
+func ExampleRender() {
+	nodeLabels, nodeTaints := map[string]string{"team": "ml"}, map[string][]string{"old": {"true:NoSchedule"}}
+	labels := map[string]string{"karpenter.sh/nodepool": "gpu"}
+	taints := []corev1.Taint{{Key: "gpu", Value: "true", Effect: corev1.TaintEffectNoSchedule}}
+
+	want, options := nodemeta.Spec{Labels: labels, Taints: taints}, kubeletargs.Options{ReplaceTaints: true}
+	nodeLabels, nodeTaints, result, err := bottlerocket.Render(nodeLabels, nodeTaints, want, version.Minor{}, options)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	fmt.Println(nodeLabels, nodeTaints)
+	fmt.Println(result.Warnings[0].Cause)
+	// Output:
+	// map[karpenter.sh/nodepool:gpu team:ml] map[gpu:[true:NoSchedule]]
+	// taint old=true:NoSchedule is dropped, since all the taints here are replaced
 }

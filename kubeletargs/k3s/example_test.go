@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"log"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/k3s"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -57,4 +59,18 @@ func ExampleEditDropIn() {
 	//   - "pool=gpu"
 	// node-taint+:
 	//   - "spot=:NoExecute"
+}
+
+func ExampleRender() {
+	base := k3s.Lists{NodeLabel: []string{"team=ml"}, KubeletArg: []string{"max-pods=58"}}
+	want := nodemeta.Spec{
+		Labels: map[string]string{"pool": "gpu"},
+		Taints: []corev1.Taint{{Key: "gpu", Value: "true", Effect: corev1.TaintEffectNoSchedule}},
+	}
+	lists, _, err := k3s.Render(base, want, version.Minor{}, kubeletargs.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(lists.NodeLabel, lists.NodeTaint, lists.KubeletArg)
+	// Output: [team=ml pool=gpu] [gpu=true:NoSchedule] [max-pods=58]
 }

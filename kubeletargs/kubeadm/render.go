@@ -8,6 +8,7 @@ package kubeadm
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,6 +41,16 @@ const (
 // Arg is one extra argument of the kubelet. Its name has no leading dashes.
 type Arg struct {
 	Name, Value string
+}
+
+// ArgsFromMap returns the extra arguments of a map of v1beta3, sorted by name.
+// [NodeRegistration.ArgMap] is the way back.
+func ArgsFromMap(m map[string]string) []Arg {
+	var args []Arg
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		args = append(args, Arg{name, m[name]})
+	}
+	return args
 }
 
 // NodeRegistration is the part of kubeadm's nodeRegistration that bears on

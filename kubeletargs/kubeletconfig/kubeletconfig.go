@@ -63,7 +63,7 @@ func render(
 	in := kubelet.Invocation{Name: name, Args: args, Layers: []*kubelet.Layer{layer}, Templated: o.Templated}
 	rendered, err := kubelet.Render(in, want, v, kubelet.Options(o))
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, edge.ForValues(place.File, err)
 	}
 	config.RegisterWithTaints = rendered.ConfigTaints
 	file, err = marshal(config, place)

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"log"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/nodemark/nodemark/kubeletargs"
 	"github.com/nodemark/nodemark/kubeletargs/nodeadm"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -94,4 +97,23 @@ spec:
 	//       - "--node-labels=pool=gpu"
 	//
 	// --//--
+}
+
+// A pool's labels and taints go into the spec.kubelet of a generated NodeConfig, as in Karpenter.
+func ExampleRender() {
+	labels := map[string]string{"karpenter.sh/nodepool": "gpu"}
+	taints := []corev1.Taint{{Key: nodemeta.TaintKarpenterUnregistered, Effect: corev1.TaintEffectNoExecute}}
+	config := map[string]runtime.RawExtension{"maxPods": {Raw: []byte("58")}}
+
+	want := nodemeta.Spec{Labels: labels, Taints: taints}
+	config, flags, _, err := nodeadm.Render(config, nil, want, version.Minor{}, kubeletargs.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	fmt.Println(flags)
+	fmt.Printf("%s %s\n", config["maxPods"].Raw, config["registerWithTaints"].Raw)
+	// Output:
+	// [--node-labels=karpenter.sh/nodepool=gpu]
+	// 58 [{"key":"karpenter.sh/unregistered","effect":"NoExecute"}]
 }

@@ -34,3 +34,49 @@ func TestAssertBoots(t *testing.T) {
 		check.Equal(t, strings.Contains(r.failures, "SECRET"), false)
 	}
 }
+
+func TestAssertBootsSeesNoTaintUnderIfFalse(t *testing.T) {
+	r, want := &recorder{}, nodemeta.Spec{Taints: check.Taints(t, "t:NoSchedule")}
+	file := "#!/bin/sh\nif false; then T=--register-with-taints=t:NoSchedule; fi\nkubelet --node-labels= $T"
+	nodemetatest.AssertBoots(r, []byte(file), version.MustParse("1.34"), want)
+	check.Contains(t, r.failures, "taint t:NoSchedule is")
+}
+
+func TestAssertBootsAllowsWhatTheLauncherAdds(t *testing.T) {
+	const kubeadm = "apiVersion: kubeadm.k8s.io/v1beta3\nkind: InitConfiguration\nnodeRegistration:\n  kubeletExtraArgs: {node-labels: a=b}\n"
+	for file, says := range map[string]string{
+		"#!/bin/sh\nkubelet --node-labels=a=b --cloud-provider=external":                                                                                              "",
+		"#!/bin/sh\nkubelet --node-labels=a=b --register-schedulable=false":                                                                                           "unschedulable:NoSchedule is registered but not wanted",
+		"#!/bin/sh\nk0s controller --enable-worker --no-taints --labels=a=b":                                                                                          "",
+		"version: v1alpha1\nmachine:\n  type: controlplane\n  nodeLabels: {a: b}\ncluster: {allowSchedulingOnControlPlanes: true}":                                    "",
+		"kind: EC2NodeClass\napiVersion: karpenter.k8s.aws/v1\nspec:\n  amiFamily: Bottlerocket\n  userData: |\n    [settings.kubernetes.node-labels]\n    a = 'b'\n": "",
+		kubeadm + "  taints: []\n": "",
+		kubeadm:                    "control-plane:NoSchedule is registered but not wanted",
+	} {
+		r := &recorder{}
+		nodemetatest.AssertBoots(r, []byte(file), version.MustParse("1.33"), nodemeta.Spec{Labels: map[string]string{"a": "b"}})
+		check.Contains(t, r.failures, says)
+		if says == "" {
+			check.Equal(t, r.failures, "")
+		}
+	}
+}
+
+const nodeConfigTemplate = `apiVersion: node.eks.aws/v1alpha1
+kind: NodeConfig
+spec:
+  kubelet:
+    flags:
+      - --node-labels={{ range $key, $value := .Labels }}{{ $key }}={{ $value }},{{ end }}
+    config:
+      registerWithTaints: [{{ range .Taints }}{key: "{{ .Key }}", value: "{{ .Value }}", effect: {{ .Effect }}}, {{ end }}]
+`
+
+// FuzzNodeConfig is the guide's test on a launcher that adds the cloud provider's taint.
+func FuzzNodeConfig(f *testing.F) {
+	nodemetatest.Seed(f)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		spec := nodemetatest.RegistrableSpec(data)
+		nodemetatest.AssertBoots(t, execute(nodeConfigTemplate, spec), version.MustParse("1.34"), spec)
+	})
+}

@@ -20,3 +20,9 @@ func ExampleInvalidSpec() {
 	fmt.Println(reason+":", refused)
 	// Output: a label's value holds a comma, which would start a second label: true
 }
+
+func ExampleLimits_Fit() {
+	spec := nodemeta.Spec{Labels: map[string]string{"pool": "gpu", "example.com/long-key": "a"}}
+	fmt.Println(nodemetatest.Limits{MaxKey: 16}.Fit(spec).Labels)
+	// Output: map[pool:gpu]
+}

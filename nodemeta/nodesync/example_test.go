@@ -58,3 +58,31 @@ func Example_hostLabels() {
 	// ~ label dc.example.com/rack=r2, was "r1"
 	// - label dc.example.com/row=a
 }
+
+// A Machine's template is synced to a Node that Gardener's machine-controller-manager has
+// managed so far. [nodesync.Apply] takes the same arguments, and sends the plan as one patch.
+func Example_takeOver() {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
+		Name: "worker-1", ResourceVersion: "7",
+		Labels: map[string]string{"pool": "a", "old": "1", "team": "ml"},
+		Annotations: map[string]string{
+			"node.machine.sapcloud.io/last-applied-anno-labels-taints": `{"metadata": {"labels": {"pool": "a", "old": "1"}}}`,
+		},
+	}}
+	template := corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"pool": "b"}},
+		Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}}},
+	}
+
+	want := nodemeta.Spec{Labels: template.Labels, Annotations: template.Annotations, Taints: template.Spec.Taints}
+	plan, err := nodesync.NewPlan(node, want, nodesync.Options{Owner: "machines.example.com", TakeOverFrom: "Gardener"})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	fmt.Println(plan)
+	// Output:
+	// - label old=1
+	// ~ label pool=b, was "a"
+	// + taint gpu=:NoSchedule
+}

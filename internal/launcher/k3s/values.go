@@ -16,6 +16,9 @@ type Lists struct {
 
 // Render edits a config that has only the lists, and returns them as they then are.
 func (l Lists) Render(request launcher.Request) (Lists, *launcher.Edited, error) {
+	if err := request.CheckUTF8(argKey, l.KubeletArg); err != nil {
+		return Lists{}, nil, err
+	}
 	file, _ := json.Marshal(l) // Strings always marshal.
 	edited, err := launcher.EditValues(Launcher{}, file, request)
 	if err != nil {

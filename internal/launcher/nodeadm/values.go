@@ -14,7 +14,6 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
@@ -28,8 +27,8 @@ type Values struct {
 
 // Render edits a NodeConfig that has only the values, and returns them as they then are.
 func (v Values) Render(request launcher.Request) (Values, *launcher.Edited, error) {
-	file, err := v.nodeConfig(cmp.Or(request.Name, kubelet.BaseName))
-	if err != nil {
+	file, err := v.nodeConfig(request.ValuesName())
+	if err := cmp.Or(err, request.CheckUTF8("flags", v.Flags)); err != nil {
 		return Values{}, nil, err
 	}
 	edited, err := launcher.EditValues(Launcher{}, file, request)

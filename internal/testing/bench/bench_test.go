@@ -66,6 +66,27 @@ func BenchmarkValidate(b *testing.B) {
 	})
 }
 
+func BenchmarkFormatLabels(b *testing.B) {
+	p := field.NewPath("labels")
+	run(b, 20, func(n int) func() bool {
+		m := someLabels(0, n)
+		return func() bool {
+			items := make([]string, 0, len(m))
+			for key, value := range m {
+				items = append(items, key+"="+value)
+			}
+			slices.Sort(items)
+			return len(metavalidation.ValidateLabels(m, p)) == 0 && strings.Join(items, ",") != ""
+		}
+	}, func(n int) func() bool {
+		m := someLabels(0, n)
+		return func() bool {
+			list, err := nodemeta.FormatLabels(m)
+			return err == nil && list != ""
+		}
+	})
+}
+
 // threeSources each override half of the one before. Their values are short, so that a hundred
 // times the size still fits in one argument.
 func threeSources(n int) []nodemeta.Source {

@@ -33,6 +33,8 @@ var rules = []rule{
 	{name: "an editor links no other's parser", never: parsers, linked: true, except: []string{"internal/launcher/bottlerocket", "internal/launcher/eksscript"},
 		from: []string{"internal/launcher", "kubeletargs/k3s", "kubeletargs/kubeadm", "kubeletargs/nodeadm", "kubeletargs/eks"}},
 	{name: "the editor of TOML links no shell", from: []string{"kubeletargs/bottlerocket"}, never: parsers[:1], linked: true},
+	{name: "only kubeletconfig links the typed config", from: []string{"nodemeta", "version", "kubeletargs"},
+		except: []string{"kubeletargs/kubeletconfig"}, never: []string{"k8s.io/kubelet/config", "k8s.io/component-base"}, linked: true},
 	{name: "rendering needs no machine", from: []string{"kubeletargs"}, except: []string{"kubeletargs/"}, never: []string{"internal/boot"}, linked: true},
 }
 

@@ -126,6 +126,12 @@ func (s *scene) wanted(before, after node) entries {
 	if s.options.KeepRegistered {
 		want = union(before.final, s.set)
 	}
+	if s.options.ReplaceTaints {
+		maps.DeleteFunc(want, func(key, _ string) bool {
+			_, set := s.set[key]
+			return !set && strings.Contains(key, ":")
+		})
+	}
 	if before.ungated {
 		delete(want, gate+":NoSchedule")
 	}
@@ -154,19 +160,24 @@ func seed(launcher, n int) []byte {
 	return data
 }
 
+// mostRounds plays rounds until one fails. A round reports whether it had something to check.
+func mostRounds(t *testing.T, rounds int, round func(n int) bool) {
+	t.Helper()
+	checked := 0
+	for n := 0; n < rounds && !t.Failed(); n++ {
+		if round(n) {
+			checked++
+		}
+	}
+	if !t.Failed() && checked < rounds*2/3 {
+		t.Errorf("only %d of %d rounds gave a result", checked, rounds)
+	}
+}
+
 func TestEveryEditKeepsTheLaw(t *testing.T) {
-	const rounds = 250
 	for i, launcher := range launchers {
 		t.Run(launcher.name, func(t *testing.T) {
-			made := 0
-			for n := 0; n < rounds && !t.Failed(); n++ {
-				if holds(t, i, seed(i, n)) {
-					made++
-				}
-			}
-			if !t.Failed() && made < rounds*2/3 {
-				t.Errorf("only %d of %d edits were made", made, rounds)
-			}
+			mostRounds(t, 250, func(n int) bool { return holds(t, i, seed(i, n)) })
 		})
 	}
 }

@@ -44,6 +44,7 @@ func drawScene(t *testing.T, d *dice) *scene {
 	s.version = version.MustParse(s.minor)
 	o := &s.options
 	o.Defer, o.KeepRegistered, o.Templated, o.Windows = d.flip(), d.roll(3) == 2, d.flip(), d.rarely()
+	o.ReplaceTaints = d.rarely()
 	d.labels, d.placeholders = labelKeys, o.Templated
 	if d.rarely() {
 		o.AllowLabels, d.labels = []string{restricted}, append(slices.Clip(labelKeys), restricted)
