@@ -5,12 +5,14 @@
 //	sources ──Merge──▶ Merged ──Render, Edit──▶ the files that a machine boots from
 //	                      └─────Apply─────────▶ one conflict-safe patch of the live Node
 //
-// Start with these packages:
+// Where there is only one source, pass its Spec and leave out the Merge. Start with
+// these packages:
 //
 //   - [github.com/nodemark/nodemark/nodemeta] validates, reads and merges.
 //   - [github.com/nodemark/nodemark/kubeletargs] renders for a kubelet, and
-//     predicts what one would register. The packages below it edit the files of
-//     kubeadm, EKS, Bottlerocket and k3s, and quote for systemd and shells.
+//     predicts what one would register. The packages below it do so for a typed
+//     KubeletConfiguration, and for the files and Go values of kubeadm, EKS,
+//     Bottlerocket and k3s. Package quote writes arguments for systemd and shells.
 //   - [github.com/nodemark/nodemark/kubeletargs/boot] tells what Node a machine's
 //     user data would give.
 //   - [github.com/nodemark/nodemark/nodemeta/nodesync] keeps the live Node in step.

@@ -1,8 +1,6 @@
 package nodemeta_test
 
 import (
-	"bytes"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +10,6 @@ import (
 
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/nodemeta"
-	"github.com/nodemark/nodemark/nodemeta/nodemetatest"
 )
 
 func TestFormatLabels(t *testing.T) {
@@ -66,19 +63,22 @@ func TestFormatTaints(t *testing.T) {
 
 var formatted = regexp.MustCompile(`^[-A-Za-z0-9_./=:,]*$`)
 
-// FuzzFormat adds any entry to valid ones. Formatting refuses just what Validate does, and
+// FuzzFormat formats any entries. Formatting refuses just what Validate does, and
 // parsing gives back what was formatted, with no entry more.
 func FuzzFormat(f *testing.F) {
-	for i, s := range []string{"", "a", "a,b=c", "a=b", "a:NoSchedule", "a b", `"a"`, "a\n", "NoSchedule", "NoSchedule-", "NoExecute,b:NoSchedule", "{{ a }}"} {
-		data := bytes.Repeat([]byte{byte(i), 4, byte(7 * i), 9, 5}, i)
-		f.Add(data, s, "v", "NoSchedule")
-		f.Add(data, "k", s, "NoSchedule")
-		f.Add(data, "k", "v", s)
+	for _, s := range []string{"", "a", "a,b=c", "a=b", "a:NoSchedule", "a b", `"a"`, "a\n", "NoSchedule", "NoSchedule-", "NoExecute,b:NoSchedule", "{{ a }}"} {
+		f.Add("k=1,z=", s, "v", "NoSchedule")
+		f.Add("a=1,a.b=2", "k", s, "NoSchedule")
+		f.Add("", "k", "v", s)
 	}
-	f.Fuzz(func(t *testing.T, data []byte, key, value, effect string) {
-		spec := nodemetatest.Spec(data)
-		labels := map[string]string{key: value}
-		maps.Copy(labels, spec.Labels)
+	f.Fuzz(func(t *testing.T, others, key, value, effect string) {
+		labels, taints := map[string]string{key: value}, []corev1.Taint{{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}}
+		for item := range strings.SplitSeq(others, ",") {
+			if key, value, isPair := strings.Cut(item, "="); isPair {
+				labels[key] = value
+				taints = append(taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffectNoExecute})
+			}
+		}
 		list, err := nodemeta.FormatLabels(labels)
 		check.Equal(t, err == nil, len(nodemeta.Validate(nodemeta.Spec{Labels: labels}, nil)) == 0)
 		check.Equal(t, formatted.MatchString(list), true)
@@ -89,7 +89,6 @@ func FuzzFormat(f *testing.F) {
 			check.Equal(t, strings.Count(list, ",")+1, len(labels))
 		}
 
-		taints := slices.Concat(spec.Taints, spec.StartupTaints, []corev1.Taint{{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}})
 		list, err = nodemeta.FormatTaints(taints)
 		check.Equal(t, err == nil, len(nodemeta.Validate(nodemeta.Spec{StartupTaints: taints}, nil)) == 0)
 		check.Equal(t, formatted.MatchString(list), true)

@@ -182,7 +182,8 @@ func callOnK3s(t *testing.T, s *scene) (byValues, byFile written) {
 	asFile := func(l k3s.Lists) []byte {
 		lists := map[string][]string{"node-label": l.NodeLabel, "node-taint": l.NodeTaint, "kubelet-arg": l.KubeletArg}
 		maps.DeleteFunc(lists, func(_ string, items []string) bool { return len(items) == 0 })
-		lists["node-ip"] = []string{"192.0.2.1"}
+		// This list shows whose file it is.
+		lists["node-label"] = append([]string{}, l.NodeLabel...)
 		return asYAML(t, lists)
 	}
 	base := k3s.Lists{NodeLabel: s.labelItems(), NodeTaint: s.taintItems(), KubeletArg: s.flags(2)}
