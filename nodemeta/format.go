@@ -19,7 +19,7 @@ import (
 // "-_./=,". Whether a kubelet may set a label is a question for package kubeletargs.
 func FormatLabels(labels map[string]string) (string, error) {
 	// One pass over the map takes a tenth less time than two.
-	keys, plain := make([]string, 0, 32), true
+	keys, plain := slices.Grow(make([]string, 0, 32), len(labels)), true
 	for key, value := range labels {
 		keys = append(keys, key)
 		plain = plain && plainPair(Label, key, value)

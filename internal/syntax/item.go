@@ -111,7 +111,8 @@ func JoinLabels(labels map[string]string) string {
 // JoinLabelsByKey is [JoinLabels] for a caller that has the keys in order.
 func JoinLabelsByKey(labels map[string]string, keys []string) string {
 	// The list of a usual Node stays on the stack, so the result is the only allocation.
-	list := make([]byte, 0, 2048)
+	const usualItem = 48
+	list := slices.Grow(make([]byte, 0, 2048), usualItem*len(keys))
 	for i, key := range keys {
 		if i > 0 {
 			list = append(list, ',')
