@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,21 @@ import (
 // name's, § for a number that is new with each production, and ¶ for one of the switches.
 // The first production of a name is the one that ends a recursion.
 type grammar map[string][]string
+
+// generate expands a production, with the productions of g and of more, which may be nil.
+func (g grammar) generate(random *rand.Rand, start string, more grammar) string {
+	numbers := 0
+	var expand func(production string) string
+	expand = func(production string) string {
+		numbers++
+		return reference.ReplaceAllStringFunc(strings.ReplaceAll(production, "§", fmt.Sprint(numbers)), func(name string) string {
+			name = strings.Trim(name, "‹›")
+			choices := slices.Concat(g[name], more[name])
+			return expand(choices[random.IntN(len(choices))])
+		})
+	}
+	return expand(start)
+}
 
 // switches is the number of things that a script can ask of its machine. Each is a program's
 // status, a program's output, a file and a variable at once, and the test turns it on and off.

@@ -115,17 +115,8 @@ var jinjaGrammar = grammar{
 func generateTemplates(engine grammar) []string {
 	templates := make([]string, *bootTemplates)
 	for i := range templates {
-		random, numbers := rand.New(rand.NewPCG(*bootSeed, uint64(i))), 0
-		var expand func(production string) string
-		expand = func(production string) string {
-			numbers++
-			return reference.ReplaceAllStringFunc(strings.ReplaceAll(production, "§", fmt.Sprint(numbers)), func(name string) string {
-				name = strings.Trim(name, "‹›")
-				choices := slices.Concat(templateFiles[name], engine[name])
-				return expand(choices[random.IntN(len(choices))])
-			})
-		}
-		templates[i] = strings.ReplaceAll(expand("‹file›"), "¤", fmt.Sprint(i, "-"))
+		file := templateFiles.generate(rand.New(rand.NewPCG(*bootSeed, uint64(i))), "‹file›", engine)
+		templates[i] = strings.ReplaceAll(file, "¤", fmt.Sprint(i, "-"))
 	}
 	return templates
 }

@@ -31,6 +31,9 @@ func (g generator) pick(choices ...string) string { return choices[g.IntN(len(ch
 
 // kubelet favours the kubelets on either side of a change in behaviour.
 func (g generator) kubelet() string {
+	if chosen := lab.ChosenKubelets(); chosen != nil {
+		return g.pick(chosen...)
+	}
 	changes := []string{"1.22.4", "1.23.6", "1.24.3", "1.25.3", "1.29.4", "1.29.4", "1.31.4", "1.31.4", "1.32.3", "1.32.3", "1.33.4", newestKubelet, newestKubelet}
 	return g.pick(append(changes, lab.Kubelets()...)...)
 }

@@ -46,7 +46,7 @@ func TestBootAgreesWithKubeadm(t *testing.T) {
 		t.Run("refusals", func(t *testing.T) { compareRefusals(t, cluster) })
 		t.Run("minors", func(t *testing.T) { compareMinors(t, cluster) })
 		booted, generated := cluster.booted.Load(), false
-		for i, release := range kubeadmReleases[1:] {
+		for i, release := range kubeadmReleases("1.30.3", "1.31.4", newestKubelet) {
 			for j, config := range []string{"", "[{key: shared, effect: NoSchedule}]"} {
 				t.Run(fmt.Sprintf("%s,config=%t", release, config != ""), func(t *testing.T) {
 					generated = true
@@ -149,7 +149,7 @@ kubernetesVersion: v%[2]s
 	for _, release := range lab.Kubelets() {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
-			for _, api := range []string{"v1beta1", "v1beta2", "v1beta3", "v1beta4"} {
+			for _, api := range []string{"v1beta1", "v1beta2", "v1beta3", "v1beta4", "v1"} {
 				content := fmt.Appendf(nil, file, api, release, advertised)
 				report, err := boot.Predict("kubeadm.yaml", content, boot.Options{})
 				check.NoError(t, err)

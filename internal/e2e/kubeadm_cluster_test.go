@@ -16,8 +16,13 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// kubeadmReleases are on both sides of the config's taints and of v1beta4.
-var kubeadmReleases = []string{"1.22.4", "1.30.3", "1.31.4", "1.34.3"}
+// kubeadmReleases returns the chosen releases, or else the usual ones.
+func kubeadmReleases(usual ...string) []string {
+	if chosen := lab.ChosenKubelets(); chosen != nil {
+		return chosen
+	}
+	return usual
+}
 
 // kubeadmNode is what a test puts into an InitConfiguration or a JoinConfiguration.
 type kubeadmNode struct {

@@ -64,7 +64,8 @@ func TestKubeadmBeforeAndAfterEdit(t *testing.T) {
 			want[0].check(t, cluster, first)
 			want[1].check(t, cluster, second)
 		}
-		for _, release := range kubeadmReleases {
+		// These are on both sides of the config's taints and of v1beta4.
+		for _, release := range kubeadmReleases("1.22.4", "1.30.3", "1.31.4", newestKubelet) {
 			for _, withConfig := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s,config=%t", release, withConfig), func(t *testing.T) {
 					for name, tc := range cases {

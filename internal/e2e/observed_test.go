@@ -165,7 +165,7 @@ func (c *observedCase) outcome(kubelet string) (observedOutcome, bool) {
 // first, so that the file does not depend on the order of the runs.
 func (c *observedCase) record(kubelet string, recorded observedOutcome) {
 	var groups []observedGroup
-	for _, k := range lab.Kubelets() {
+	for _, k := range lab.AllKubelets() {
 		outcome, ok := c.outcome(k)
 		if k == kubelet {
 			outcome = recorded

@@ -81,6 +81,9 @@ func startKubelet(kubelet, nodeName string, server *rest.Config, in Invocation) 
 	if version.MustParseSemantic(kubelet).LessThan(version.MajorMinor(1, 24)) {
 		args = append(args, "--container-runtime=remote") // the default was Docker
 	}
+	if version.MustParseSemantic(kubelet).AtLeast(version.MajorMinor(1, 35)) {
+		args = append(args, "--fail-cgroupv1=false") // the sandbox shows no cgroup v2
+	}
 	if in.Config != nil {
 		files["config.yaml"] = in.Config
 		args = append(args, "--config="+filepath.Join(dir, "config.yaml"))

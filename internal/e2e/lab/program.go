@@ -1,29 +1,70 @@
 package lab
 
 import (
-	_ "embed" // for packages.txt
+	"cmp"
+	_ "embed" // for the lists of programs
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 const (
 	cacheEnv    = "NODEMARK_E2E_CACHE"
+	kubeletsEnv = "NODEMARK_E2E_KUBELETS"
 	nodePackage = "kubernetes-node"
 )
 
-//go:embed packages.txt
-var pins string
+var (
+	//go:embed packages.txt
+	pins string
+	//go:embed built.txt
+	built string
+)
 
-// Kubelets returns the versions of the pinned kubelets, such as "1.34.3",
-// oldest first.
+// Kubelets returns the releases whose kubelet and kubeadm a test is to run, such as "1.34.3",
+// oldest first. Those are the [ChosenKubelets], or else the ones that conda-forge has.
 func Kubelets() []string {
+	if chosen := ChosenKubelets(); chosen != nil {
+		return chosen
+	}
 	return pinnedVersions(nodePackage)
+}
+
+// ChosenKubelets returns those of [AllKubelets] that match the regular expression in
+// $NODEMARK_E2E_KUBELETS, or nil if that is not set.
+func ChosenKubelets() []string {
+	pattern := os.Getenv(kubeletsEnv)
+	if pattern == "" {
+		return nil
+	}
+	choice := regexp.MustCompile(pattern)
+	chosen := slices.DeleteFunc(AllKubelets(), func(release string) bool { return !choice.MatchString(release) })
+	if len(chosen) == 0 {
+		panic(fmt.Sprintf("%s matches none of %q", kubeletsEnv, AllKubelets()))
+	}
+	return chosen
+}
+
+// AllKubelets returns every release that can be installed or built, oldest first.
+func AllKubelets() []string {
+	all := pinnedVersions(nodePackage)
+	for line := range strings.Lines(built) {
+		if fields := strings.Fields(line); len(fields) > 0 && !strings.HasPrefix(line, "#") {
+			all = append(all, fields[0])
+		}
+	}
+	slices.SortFunc(all, func(a, b string) int {
+		return cmp.Compare(version.MustParse(a).Minor(), version.MustParse(b).Minor())
+	})
+	return all
 }
 
 // Program returns the path of the binary called name in a pinned package. The
@@ -38,13 +79,19 @@ func Program(t testing.TB, pkg, version, name string) string {
 	return path
 }
 
+// KindJudge returns the path of the program that internal/e2e/install-kind builds.
+func KindJudge() string { return filepath.Join(cacheDir(), "kind-judge") }
+
 func findProgram(pkg, version, name string) (string, error) {
-	versions := pinnedVersions(pkg)
+	versions, installer := pinnedVersions(pkg), "internal/e2e/install"
+	if pkg == nodePackage && !slices.Contains(versions, version) {
+		versions, installer = AllKubelets(), "internal/e2e/build "+version
+	}
 	if version == "" && len(versions) == 1 {
 		version = versions[0]
 	}
 	if !slices.Contains(versions, version) {
-		return "", fmt.Errorf("%s has no pinned version %q; internal/e2e/lab/packages.txt has %q", pkg, version, versions)
+		return "", fmt.Errorf("%s has no pinned version %q; internal/e2e/lab has %q", pkg, version, versions)
 	}
 	cache := cacheDir()
 	if ownedByAnother(cache) {
@@ -55,9 +102,9 @@ func findProgram(pkg, version, name string) (string, error) {
 	case err == nil:
 		return path, nil
 	case InSandbox():
-		return "", fmt.Errorf("%w; run internal/e2e/install, with %s readable by all users and outside %q", err, cacheEnv, scratchDirs)
+		return "", fmt.Errorf("%w; run %s, with %s readable by all users and outside %q", err, installer, cacheEnv, scratchDirs)
 	default:
-		return "", fmt.Errorf("%w; run internal/e2e/install", err)
+		return "", fmt.Errorf("%w; run %s", err, installer)
 	}
 }
 

@@ -78,6 +78,7 @@ func sandboxCommand(ctx context.Context, r role, args ...string) *exec.Cmd {
 	cmd.Env = []string{
 		roleEnv + "=" + string(r),
 		cacheEnv + "=" + cacheDir(),
+		kubeletsEnv + "=" + os.Getenv(kubeletsEnv),
 		"PATH=" + os.Getenv("PATH"),
 		"HOME=" + homeDir,
 		"TMPDIR=" + tempDir,
