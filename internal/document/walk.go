@@ -245,3 +245,24 @@ func equalPairs(a, b []Pair) bool {
 	slices.SortStableFunc(b, byKey)
 	return slices.EqualFunc(a, b, func(p, q Pair) bool { return equal(p.Key, q.Key) && equal(p.Value, q.Value) })
 }
+
+// RepeatedKey returns the first key of a tree that its mapping has had already, or nil. A
+// strict reader refuses the whole document for it.
+func RepeatedKey(n *yaml.Node) *yaml.Node {
+	var seen map[string]bool
+	if IsMapping(n) {
+		seen = make(map[string]bool, len(n.Content)/2)
+	}
+	for i, child := range n.Content {
+		if seen != nil && i%2 == 0 && child.Kind == yaml.ScalarNode {
+			if seen[child.Value] {
+				return child
+			}
+			seen[child.Value] = true
+		}
+		if repeated := RepeatedKey(child); repeated != nil {
+			return repeated
+		}
+	}
+	return nil
+}

@@ -71,16 +71,19 @@ type k3sParsed struct {
 	parseErr error
 }
 
+// parseWithV1 gives each list a variable of its own, as k3s does. Asked for a list by its name,
+// this parser would leave out an empty item.
 func parseWithV1(role string, args []string) (parsed k3sParsed) {
 	lists, switches := k3sFlags(role)
+	values := make([]cliv1.StringSlice, len(lists))
 	command := cliv1.Command{Name: role, Action: func(c *cliv1.Context) {
 		parsed = k3sParsed{lists: map[string][]string{}, noAgent: c.Bool("disable-agent")}
-		for _, name := range lists {
-			parsed.lists[name] = c.StringSlice(name)
+		for i, name := range lists {
+			parsed.lists[name] = values[i]
 		}
 	}}
-	for _, name := range lists {
-		command.Flags = append(command.Flags, cliv1.StringSliceFlag{Name: name})
+	for i, name := range lists {
+		command.Flags = append(command.Flags, cliv1.StringSliceFlag{Name: name, Value: &values[i]})
 	}
 	for _, name := range k3sStrings {
 		command.Flags = append(command.Flags, cliv1.StringFlag{Name: name})
@@ -96,15 +99,16 @@ func parseWithV1(role string, args []string) (parsed k3sParsed) {
 
 func parseWithV2(role string, args []string) (parsed k3sParsed) {
 	lists, switches := k3sFlags(role)
+	values := make([]cliv2.StringSlice, len(lists))
 	command := &cliv2.Command{Name: role, Action: func(c *cliv2.Context) error {
 		parsed = k3sParsed{lists: map[string][]string{}, noAgent: c.Bool("disable-agent")}
-		for _, name := range lists {
-			parsed.lists[name] = c.StringSlice(name)
+		for i, name := range lists {
+			parsed.lists[name] = values[i].Value()
 		}
 		return nil
 	}}
-	for _, name := range lists {
-		command.Flags = append(command.Flags, &cliv2.StringSliceFlag{Name: name})
+	for i, name := range lists {
+		command.Flags = append(command.Flags, &cliv2.StringSliceFlag{Name: name, Destination: &values[i]})
 	}
 	for _, name := range k3sStrings {
 		command.Flags = append(command.Flags, &cliv2.StringFlag{Name: name})

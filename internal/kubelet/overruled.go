@@ -27,6 +27,12 @@ func (o Options) Overruled(m *nodemeta.Merged) *Overruled {
 	return &Overruled{merged: m, replaceTaints: o.ReplaceTaints}
 }
 
+// AllTaints returns an Overruled for a launcher that replaces every taint, and no label.
+func AllTaints() *Overruled {
+	none, _ := nodemeta.Merge() // No sources have no faults.
+	return &Overruled{merged: none, replaceTaints: true}
+}
+
 // Has reports whether the entry is overruled. One that may have drawn in the entries or flags
 // after it is not, since those would be lost with it.
 func (o *Overruled) Has(e Entry) bool {

@@ -27,11 +27,17 @@ func (p *planner) warn(m *nodemeta.Merged) {
 			p.addWarnings(merged.Source, p.keyWarnings(p.entry(merged), externalCloud)...)
 		}
 	}
-	if !p.Minor.IsKnown() {
-		newest := slices.MaxFunc(version.Known(), version.Minor.Compare)
-		p.addWarnings("", finding.Warn(finding.NewerMinor, text.Place{},
-			fmt.Sprintf("Kubernetes %s is newer than this release of nodemark knows, so the rules of %s were used", p.Minor, newest), "upgrade nodemark"))
+	p.addWarnings("", CheckMinor(p.Minor)...)
+}
+
+// CheckMinor returns a warning if there are no rules for a minor yet.
+func CheckMinor(v version.Minor) []finding.Finding {
+	if v.IsKnown() {
+		return nil
 	}
+	newest := slices.MaxFunc(version.Known(), version.Minor.Compare)
+	cause := fmt.Sprintf("Kubernetes %s is newer than this release of nodemark knows, so the rules of %s were used", v, newest)
+	return []finding.Finding{finding.Warn(finding.NewerMinor, text.Place{}, cause, "upgrade nodemark")}
 }
 
 func (p *planner) addWarnings(source string, findings ...finding.Finding) {

@@ -1,6 +1,7 @@
 package boot_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,4 +45,15 @@ func TestOnlyAScriptIsReadAsOne(t *testing.T) {
 		check.NoError(t, err)
 		check.Equal(t, name+": "+Summary(report), name+": "+want)
 	}
+}
+
+func TestAMinorWithNoRulesIsSaid(t *testing.T) {
+	const config = "apiVersion: kubeadm.k8s.io/%s\nkind: InitConfiguration\nnodeRegistration: {taints: []}\n---\nkind: ClusterConfiguration\n%s"
+	const labels = "node-role.kubernetes.io/control-plane=,node.kubernetes.io/exclude-from-external-load-balancers="
+	CheckRows(t, []Row{
+		{Name: "given", File: StartKubelet, Minor: "1.99", Want: "kubelet@1 joins a=b [warning NewerMinor@1]", Says: []string{"1.99 is newer than"}},
+		{Name: "stated", File: fmt.Sprintf(config, "v1beta4", "kubernetesVersion: v1.99.0"), Minor: "guess", Want: "kubeadm@1 joins " + labels + " [warning NewerMinor@1]"},
+		{Name: "a later API", File: fmt.Sprintf(config, "v1", ""), Minor: "1.99", Want: "kubeadm@1 unknown maybe " + labels + " [note Unresolved@1, warning NewerMinor@1]"},
+		{Name: "a later API, and no version", File: fmt.Sprintf(config, "v1", ""), Minor: "guess", Want: "kubeadm@1 unknown maybe " + labels + " [note Unresolved@1, warning Invalid@1]"},
+	})
 }

@@ -134,7 +134,7 @@ func TestRefusals(t *testing.T) {
 		taints + "t = ['a:Never']\n":                      {"user data:2:", "Never"},
 		"[settings.kubernetes]\nnode-labels = ['a=b']":    {"user data:2:", "not a table"},
 		"[[settings.kubernetes.node-taints]]\n":           {"user data:1:", "not a table"},
-		"[settings.kubernetes.node_label]\n":              {"user data:1:", "did you mean node-labels?"},
+		"[settings.kubernetes.node_label]\n":              {"user data:1:", "write [settings.kubernetes.node-labels]"},
 		"[settings.kubernetes]\nstandalone-mode = true":   {"user data:2:", "not to register"},
 		"\n[kubernetes.node-labels]\n":                    {"user data:2:", "no table named settings"},
 		"\xff\xfe[\x00":                                   {"UTF-8"},

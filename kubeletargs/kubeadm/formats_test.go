@@ -127,7 +127,7 @@ func TestEditRoutes(t *testing.T) {
 			want:    "--node-labels=c=d",
 			warning: kubeadm.IgnoredPart},
 		"a list that a patch has cleared": {
-			file:   kindHeader + "kubeadmConfigPatches:\n- '{kind: InitConfiguration, nodeRegistration: {taints: [{key: a, effect: NoSchedule}]}}'\n- '{kind: InitConfiguration, nodeRegistration: {taints: []}}'\n",
+			file:   kindHeader + "kubeadmConfigPatches:\n- '{kind: InitConfiguration, nodeRegistration: {taints: [{key: a, effect: NoSchedule}]}}'\n- '{kind: InitConfiguration, nodeRegistration: {taints: []}}'\nnodes: [{}, {role: worker}]\n",
 			source: "taints: t:NoSchedule", want: "[t:NoSchedule]"},
 		"a template's initConfiguration":  {file: template("v1beta1", "{}") + "      initConfiguration: {nodeRegistration: {kubeletExtraArgs: {node-labels: a=b}}}", warning: kubeadm.IgnoredPart},
 		"a KubeadmConfig that inits":      {file: "kind: KubeadmConfig\nspec: {initConfiguration: {}, joinConfiguration: {}}", source: "taints: t:NoSchedule", want: "[" + role + ",t:NoSchedule]"},

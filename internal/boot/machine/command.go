@@ -18,7 +18,8 @@ type Command struct {
 	// Words has the program and its arguments, with no quoting, and with no wrapper
 	// such as sudo. It is never empty. A word may hold placeholders.
 	Words []text.Text
-	Env   *Environment
+	// Env is its environment, and Cleared the one that a wrapper has kept from it, or nil.
+	Env, Cleared *Environment
 	// Dir is the working directory.
 	Dir string
 	// Stdin is its standard input if the input shows that, and Upstream is the command

@@ -117,10 +117,13 @@ func (m *View) Getenv(e *Environment, name string) Setting {
 	return m.doubt(s, name, doubts)
 }
 
-// GetArgs returns the value of a variable that holds more arguments for a launcher. It is a
-// placeholder if something unseen may have set the variable.
-func (m *View) GetArgs(e *Environment, name string) text.Text {
-	setting, doubts := e.Lookup(name, m.Limits)
+// GetArgs returns the value of a command's variable that holds more arguments for a launcher. It
+// is a placeholder if something unseen may have set the variable.
+func (m *View) GetArgs(c *Command, name string) text.Text {
+	if cleared := m.Getenv(c.Cleared, name); cleared.State == Given {
+		m.Lose(cleared.Value, "a program such as sudo does not pass "+name+" on", "set the variable after that program's name, or write sudo -E")
+	}
+	setting, doubts := c.Env.Lookup(name, m.Limits)
 	return m.doubt(setting.On(m.outcome), name, doubts).Value
 }
 

@@ -77,17 +77,27 @@ func (n *Node) WithFiles(args []text.Text, locate func(name text.Text) string) k
 		}
 	}
 	if name, _ := flags.Last(kubelet.ConfigDirFlag); name.Len() > 0 {
-		dir, dropIns := path.Clean(locate(name)), map[string]text.Text{}
-		for _, f := range m.Dir(dir) {
-			n.DependOnPaths(f.Path)
-			if n.useConfigFile(f) {
-				dropIns[strings.TrimPrefix(f.Path, dir+"/")] = f.Content
-			}
-		}
-		in.Layers = append(in.Layers, kubelet.DropIns(dropIns, true)...)
+		in.Layers = append(in.Layers, kubelet.DropIns(n.DropIns(locate(name)), true)...)
 		in.SeenDropIns = m.IsRoot()
 	}
 	return in
+}
+
+// DropIns uses the files of a kubelet's --config-dir, and returns them for [kubelet.DropIns]. It
+// leaves out those whose paths in the directory start with any of except.
+func (n *Node) DropIns(dir string, except ...string) map[string]text.Text {
+	dir, dropIns := path.Clean(dir), map[string]text.Text{}
+	for _, f := range n.Machine.Dir(dir) {
+		name := strings.TrimPrefix(f.Path, dir+"/")
+		if slices.ContainsFunc(except, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			continue
+		}
+		n.DependOnPaths(f.Path)
+		if n.useConfigFile(f) {
+			dropIns[name] = f.Content
+		}
+	}
+	return dropIns
 }
 
 // Config uses a kubelet's config file, and returns its layer. That is empty if the

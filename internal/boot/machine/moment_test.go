@@ -26,7 +26,7 @@ func TestALauncherReadsItsFilesWhenItStarts(t *testing.T) {
 		{Name: "the installer of k3s", File: Lines(install+"sh -", k3sConfig), Want: "k3s@1 joins [error Lost@2]", Says: []string{"after the launcher"}},
 		{Name: "an installer that starts nothing", File: Lines(install+"INSTALL_K3S_SKIP_START=true sh -", k3sConfig), Want: "k3s@1 joins t=:NoSchedule"},
 		{Name: "k3s is started again", File: Lines(install+"sh -", k3sConfig, "systemctl restart k3s"),
-			Want: "k3s@1 unknown maybe t=:NoSchedule [note Unresolved@2]"},
+			Want: "k3s@1 unknown maybe t=:NoSchedule [note Unresolved@2, warning Lost@2]"},
 		{Name: "before kubeadm", File: Lines("systemctl enable --now kubelet", extraArgs, "kubeadm join"), Want: "kubeadm@3 joins b=2"},
 		{Name: "after kubeadm", File: Lines("kubeadm join", extraArgs), Want: "kubeadm@1 joins [error Lost@2]"},
 		{Name: "after the kubeadm of Cluster API", Want: "cluster-api@1 joins [error Lost@3]",

@@ -76,6 +76,9 @@ func (n *Node) Doubt(note finding.Finding) {
 	n.doubted = true
 }
 
+// IsDoubted reports whether nothing is certain of the Node.
+func (n *Node) IsDoubted() bool { return n.doubted }
+
 // Noted returns the places at which the Node has a note so far.
 func (n *Node) Noted() map[text.Place]bool {
 	noted := map[text.Place]bool{}

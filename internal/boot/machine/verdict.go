@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 	"github.com/nodemark/nodemark/version"
@@ -35,7 +36,7 @@ func (n *Node) Finish(predict Predictor) Judged {
 	}
 	minor, prediction := n.predictBest(predict)
 	changes := n.notesOnChanges()
-	findings := slices.Concat(m.shared, m.doubts, n.findings, changes, prediction.Findings)
+	findings := slices.Concat(m.shared, m.doubts, n.findings, changes, prediction.Findings, kubelet.CheckMinor(minor))
 	if !m.Limits.Count(limit.Findings, len(findings), n.At) {
 		return Judged{}
 	}

@@ -101,10 +101,15 @@ func keyOf(f *File) fileKey {
 	return fileKey{loose: f}
 }
 
+// AL2023 is the [Pool.Family] of Amazon Linux 2023.
+const AL2023 = "al2023"
+
 // A Pool is a group of machines whose provisioner writes their user data anew, and adds to it.
 type Pool struct {
 	// Place is that of the user data.
 	Place text.Place
+	// Family is that of its machines' image, in lower case.
+	Family string
 	// Taints has the keys of the taints that the pool is seen to list.
 	Taints map[string]bool
 }

@@ -15,8 +15,9 @@ import (
 // An invocation is a program with its arguments, once its wrappers have been taken off.
 type invocation struct {
 	words []field
-	env   *machine.Environment
-	dir   string
+	// cleared is the environment that a wrapper has not passed on.
+	env, cleared *machine.Environment
+	dir          string
 	// detached says that a wrapper does not wait for the program.
 	detached bool
 }
@@ -66,7 +67,7 @@ func (w wrapper) unwrap(outer invocation) (in invocation, ok bool) {
 	in, words := outer, outer.words[1:]
 	in.detached = in.detached || w.detaches
 	if w.clears {
-		in.env = nil
+		in.env, in.cleared = nil, outer.env
 	}
 	for ; len(words) > 0 && machine.IsFlag(words[0].Text); words = words[1:] {
 		option, _, hasValue := strings.Cut(words[0].String(), "=")
@@ -81,9 +82,9 @@ func (w wrapper) unwrap(outer invocation) (in invocation, ok bool) {
 		case !slices.Contains(w.switches, option) || hasValue:
 			return outer, false
 		case option == "-E" || option == "--preserve-env":
-			in.env = outer.env
+			in.env, in.cleared = outer.env, outer.cleared
 		case outer.name() == "env":
-			in.env = nil
+			in.env, in.cleared = nil, outer.env
 		}
 	}
 	words = words[min(w.operands, len(words)):]
@@ -204,7 +205,10 @@ var remoteShells = []string{"ssh", "su", "chroot", "nsenter", "runuser", "docker
 func (s *shell) commandsOf(calls branch.Value[invocation], input branch.Value[chunk]) branch.Value[machine.Command] {
 	background := s.background
 	return branch.Combine(calls, input, func(in invocation, input chunk) machine.Command {
-		c := machine.Command{Words: textsOf(in.words), Env: in.env, Dir: in.dir, Upstream: input.from, Service: s.service, Background: background || in.detached}
+		c := machine.Command{
+			Words: textsOf(in.words), Env: in.env, Cleared: in.cleared, Dir: in.dir,
+			Upstream: input.from, Service: s.service, Background: background || in.detached,
+		}
 		if len(in.words) > 0 && !input.unknown && s.Mentions.HintIn(input.Text) && !slices.Contains(editors, in.name()) {
 			c.Stdin = s.NewFile(input.Text)
 			c.Stdin.Piped, c.Stdin.ForShell = true, slices.Contains(remoteShells, in.name())

@@ -39,7 +39,7 @@ func Open(file launcher.File, templated bool, overruled *kubelet.Overruled) (*Se
 	if err != nil {
 		return nil, edge.Findings(err)
 	}
-	faults := slices.Clone(s.Faults)
+	faults := slices.Concat(s.Faults, s.stray)
 	for i, f := range faults {
 		if f.Severity != finding.Error {
 			faults[i] = finding.Refuse(f.Place, f.Cause, f.Remedy)

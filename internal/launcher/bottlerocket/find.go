@@ -3,6 +3,7 @@ package bottlerocket
 import (
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/mention"
@@ -46,7 +47,11 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 
 // findIn returns the Node of one file, or none.
 func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
-	settings, err := Read(placeholder.ConcealSpaced(f.Content), true, nil)
+	var overruled *kubelet.Overruled
+	if m.Pool() != nil {
+		overruled = kubelet.AllTaints()
+	}
+	settings, err := Read(placeholder.ConcealSpaced(f.Content), true, overruled)
 	var fault finding.Finding
 	if errors.As(err, &fault) {
 		return l.findRefused(m, f, fault)
@@ -66,10 +71,27 @@ func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
 	}
 	in := settings.Invocation()
 	if m.Pool() != nil {
+		n.Add(settings.underKarpenter()...)
 		return []machine.Judged{n.Finish(karpenter.Bottlerocket(n, in))}
 	}
+	n.Add(settings.stray...)
 	n.WarnOfCloudTaint(in)
 	return []machine.Judged{n.Finish(n.Kubelet(in))}
+}
+
+// underKarpenter returns what comes of Karpenter's reading the settings into types of its own.
+func (s *Settings) underKarpenter() (findings []finding.Finding) {
+	for _, f := range s.stray {
+		f.Code, f.Cause = finding.Lost, strings.TrimSuffix(f.Cause, noSettings)+", so Karpenter drops it"
+		findings = append(findings, f)
+	}
+	for _, entry := range s.root.get("settings", "kubernetes", taintsTable).without() {
+		if (entry.form != arrayValue || len(entry.members) > 0 && entry.isMisshapen(taintsTable)) && !entry.bare {
+			const cause = "Karpenter launches no machine unless each key of " + taintsTable + " has a list of strings"
+			findings = append(findings, finding.Fault(s.slice(entry.name).Place(), cause, "list taints in the NodePool, and none in userData"))
+		}
+	}
+	return findings
 }
 
 // findRefused accounts for user data that is not TOML, and returns its Node if that is certain

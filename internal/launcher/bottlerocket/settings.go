@@ -47,6 +47,8 @@ type Settings struct {
 	// Faults are the reasons for which Bottlerocket would refuse the file, and a note
 	// for each table that is a placeholder.
 	Faults []finding.Finding
+	// stray has more such reasons: the keys of settings.kubernetes that are meant as our tables. Karpenter drops those.
+	stray []finding.Finding
 	// Holes has the lines that hold nothing but placeholders, and bare the values in our two
 	// tables that are one without quotes.
 	Holes, bare []text.Text
@@ -108,25 +110,41 @@ func (s *Settings) readTables(faults *finding.List) {
 			s.refuse(faults, v, v.key+" is not a table", `write it as a [header] with a "key" = value on each line below`)
 		}
 	}
-	if kubernetes == nil {
-		return
-	}
-	for _, v := range kubernetes.members {
-		if !strings.HasPrefix(v.key, "node") {
-			continue
+	for _, v := range settings.without() {
+		if isStray(v) {
+			s.Used = append(s.Used, s.slice(v.name))
+			faults.Add(s.strayFault("", v))
 		}
-		switch name := syntax.Closest(v.key, []string{"nodelabels", "nodetaints"}); {
-		case name == "":
-			continue
-		case v.key != labelsTable && v.key != taintsTable:
-			s.refuse(faults, v, fmt.Sprintf("there is no setting kubernetes.%s", v.key), "did you mean node-"+name[len("node"):]+"?")
-		case v.isTable():
+	}
+	for _, v := range kubernetes.without() {
+		switch isOurs := v.key == labelsTable || v.key == taintsTable; {
+		case isOurs && v.isTable():
 			for _, entry := range v.members {
 				s.readEntry(faults, v.key, entry)
 			}
+		case isOurs:
+		case isStray(v):
+			s.stray = append(s.stray, s.strayFault("kubernetes.", v))
+		default:
+			continue
 		}
 		s.Used = append(s.Used, s.slice(v.name))
 	}
+}
+
+// meantForEntries matches the names under which other tools take labels and taints.
+var meantForEntries = regexp.MustCompile(`(?i)^((node[-_]?)?(label|taint|annotation)s?|register[-_]?with[-_]?taints|kubelet([-_]?(extra[-_]?)?args?)?|extra[-_]?args)$`)
+
+// isStray reports whether a key seems meant for labels or taints. Bottlerocket refuses every key that it
+// does not know, but its settings change with each release, so no other is judged.
+func isStray(v *value) bool {
+	isMisspelt := strings.HasPrefix(v.key, "node") && syntax.Closest(v.key, []string{"nodelabels", "nodetaints"}) != ""
+	return isMisspelt || meantForEntries.MatchString(v.key)
+}
+
+func (s *Settings) strayFault(parent string, v *value) finding.Finding {
+	const remedy = "write [settings.kubernetes." + labelsTable + "] or [settings.kubernetes." + taintsTable + "]"
+	return finding.Fault(s.slice(v.name).Place(), "there is no setting "+parent+v.key+noSettings, remedy)
 }
 
 // readEntry notes the label of one key, or its taints.

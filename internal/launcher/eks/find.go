@@ -2,6 +2,7 @@ package eks
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
@@ -55,6 +56,10 @@ func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 		if !isBootstrap(c) {
 			continue
 		}
+		if isAL2023(m) {
+			loseCall(m, c)
+			continue
+		}
 		n := m.NodeOf("eks-bootstrap", c)
 		in := Invocation(scriptWords(n, Bootstrap, bootstrapArgument(n, c)), true)
 		if f := n.Machine.File(bootstrapConfig); f != nil {
@@ -73,10 +78,30 @@ func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 	return nodes
 }
 
+// isAL2023 reports whether Karpenter's family shows the machine to run Amazon Linux 2023, or a
+// NodeConfig in its user data. Only nodeadm has been asked for Nodes before.
+func isAL2023(m *machine.View) bool {
+	return m.Pool() != nil && m.Pool().Family == machine.AL2023 || len(m.Messages()) > 0 && m.HasNodes()
+}
+
+func loseCall(m *machine.View, c *machine.Command) {
+	for _, lost := range append(slices.Clip(c.Words), m.GetArgs(c, extraArgsVariable)) {
+		m.Lose(lost, "the machine is set up by nodeadm, and on Amazon Linux 2023 bootstrap.sh only fails", "put the flags in spec.kubelet.flags of a NodeConfig")
+	}
+}
+
+// options are the script's other options. Each takes the next word as its value, whatever that is.
+var options = strings.Fields(`--apiserver-endpoint --aws-api-retry-attempts --b64-cluster-ca --cluster-id --container-runtime
+	--containerd-config-file --dns-cluster-ip --docker-config-json --enable-docker-bridge --enable-local-outpost --ip-family --local-disks
+	--mount-bpf-fs --pause-container-account --pause-container-version --service-ipv4-cidr --service-ipv6-cidr --use-max-pods`)
+
+// TakesValue reports whether a word is one of the options of bootstrap.sh, other than that for the kubelet's flags.
+func TakesValue(word string) bool { return slices.Contains(options, word) }
+
 // bootstrapArgument returns the text that the script takes for the kubelet's flags. Each of
 // its options has the next word as its value, and it passes over any word that it does not know.
 func bootstrapArgument(n *machine.Node, c *machine.Command) text.Text {
-	argument := n.Machine.GetArgs(c.Env, extraArgsVariable)
+	argument := n.Machine.GetArgs(c, extraArgsVariable)
 	named := false
 	for i := 1; i < len(c.Words); i++ {
 		switch word := c.Words[i].String(); {
@@ -84,6 +109,9 @@ func bootstrapArgument(n *machine.Node, c *machine.Command) text.Text {
 			n.Machine.Lose(argument, "bootstrap.sh takes only the last "+extraArgsOption+", and "+extraArgsVariable+" only without one", "join them")
 			i++
 			argument = c.Words[i]
+		case TakesValue(word) && i+2 < len(c.Words) && c.Words[i+1].String() == extraArgsOption:
+			n.Machine.Lose(c.Words[i+2], word+" has no value, so bootstrap.sh takes "+extraArgsOption+" for one", "give it a value, and put a variable that may be empty in quotes")
+			i += 2
 		case strings.HasPrefix(word, extraArgsOption+"="):
 			n.Machine.Lose(c.Words[i], "bootstrap.sh knows "+extraArgsOption+" only as a word of its own", `write a space in place of the "="`)
 		case strings.HasPrefix(word, "-"):

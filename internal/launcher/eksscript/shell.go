@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/shell"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/launcher/eks"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
@@ -136,6 +137,8 @@ func (s *shellScript) addCall(words []*sh.Word) error {
 			return s.refuse(words[i], "bootstrap.sh knows "+option+" only as a word of its own, before its value", oneWord)
 		case strings.Contains(word, syntax.LabelsFlag) || strings.Contains(word, syntax.TaintsFlag):
 			return s.refuse(words[i], "this flag is not in the value of "+option+", and bootstrap.sh passes over it", "put all of the kubelet's flags between one pair of quotes")
+		case eks.TakesValue(word) && (i+1 == len(words) || s.spelling(words[i+1]) == option):
+			return s.refuse(words[i], word+" has no value, so bootstrap.sh would take "+option+" for one", "give it a value, or drop it")
 		case strings.HasPrefix(word, "-"):
 			if !strings.Contains(word, "=") && i+1 < len(words) && !strings.HasPrefix(s.spelling(words[i+1]), "--") {
 				i++

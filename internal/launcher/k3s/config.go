@@ -5,6 +5,7 @@ package k3s
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,6 +20,15 @@ const (
 	labelKey = "node-label"
 	taintKey = "node-taint"
 	argKey   = "kubelet-arg"
+)
+
+// Two more keys and flags bear on the Node.
+const (
+	agentlessKey = "disable-agent"
+	dataDirKey   = "data-dir"
+
+	agentlessCause  = "a server with " + agentlessKey + " starts no kubelet, and has no Node"
+	agentlessRemedy = "take " + agentlessKey + " out, or the labels and taints"
 )
 
 // Config is what k3s makes of its files and its command line. Its zero value has
@@ -37,6 +47,9 @@ type Config struct {
 	lists    []*list
 	standing map[string][]*list
 	cloud    cloud
+	// agentless is the key or flag that turns the kubelet off, or is empty. So is dataDir if it is not set.
+	agentless text.Text
+	dataDir   string
 	// valued has the items of kubelet-arg to which an edit gives a value.
 	valued map[cellID]bool
 }
@@ -121,10 +134,23 @@ func listName(key string) string {
 	return folded[strings.TrimSuffix(fold.Replace(strings.ToLower(key)), "s")]
 }
 
+func (c *Config) noteSetting(name string, at text.Text, value string, isOn bool) {
+	switch {
+	case name == agentlessKey && isOn:
+		c.agentless = at
+	case name == agentlessKey:
+		c.agentless = text.Text{}
+	case name == dataDirKey || name == "d":
+		c.dataDir = value
+	}
+}
+
 func (c *Config) addField(f *document.File, pair document.Pair, ignored string) {
 	key, appends := strings.CutSuffix(pair.Key.Value, "+")
 	if ignored == "" {
 		c.cloud.note(f, key, pair)
+		isOn, _ := document.Bool(pair.Value.Value)
+		c.noteSetting(key, f.Text(pair.Key), document.Text(pair.Value), isOn)
 	}
 	l := &list{name: listName(key), hidden: ignored}
 	if l.name == "" {
@@ -155,7 +181,19 @@ func (c *Config) addField(f *document.File, pair document.Pair, ignored string) 
 	if l.file, l.field = f, pair; !appends {
 		c.replace(l)
 	}
+	if earlier := c.standing[l.name]; len(earlier) > 0 {
+		earlier[0].dropBlank()
+		l.dropBlank()
+	}
 	c.add(l)
+}
+
+// dropBlank takes the empty item from a key with no value. Such a key has that item only for as
+// long as it is not joined with another.
+func (l *list) dropBlank() {
+	if document.IsNull(l.field.Value) {
+		l.items = nil
+	}
 }
 
 // replace hides the lists of its name that stand before l.
@@ -185,26 +223,17 @@ func (c *Config) add(l *list) {
 	c.lists, c.standing[l.name] = append(c.lists, l), append(c.standing[l.name], l)
 }
 
-// AddArgs reads the words after "k3s server" or "k3s agent". Their lists add to those
-// of the files, which must all have been added.
-func (c *Config) AddArgs(words []text.Text) {
-	for i := 0; i < len(words); i++ {
-		word := words[i]
-		flag, item, hasValue := word.Cut("=")
-		key := strings.TrimLeft(flag.String(), "-")
-		l := &list{name: listName(key), place: word.Place()}
-		if key == flag.String() || l.name == "" {
-			continue
+// addUses takes in the flags of the command line. Their lists add to those of the files,
+// which must all have been added.
+func (c *Config) addUses(uses []use) {
+	for _, u := range uses {
+		isOn, _ := strconv.ParseBool(u.value.String())
+		c.noteSetting(u.name, u.flag, u.value.String(), isOn)
+		if listName(u.name) != "" {
+			l := &list{name: u.name, place: u.flag.Place(), items: []text.Text{u.value}}
+			c.use(u.flag, l)
+			c.add(l)
 		}
-		if !hasValue && i+1 < len(words) {
-			i++
-			item = words[i]
-		}
-		if l.items = []text.Text{item}; key != l.name {
-			l.faults = []finding.Finding{finding.Fault(l.place, "k3s has no flag --"+key+", and will not start with it", "write --"+l.name)}
-		}
-		c.use(flag, l)
-		c.add(l)
 	}
 }
 

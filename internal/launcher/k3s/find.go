@@ -9,9 +9,8 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/document"
-	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
-	"github.com/nodemark/nodemark/version"
 )
 
 // Launcher is k3s and RKE2, which share their flags and their config. Its Nodes have the name of
@@ -34,7 +33,7 @@ func (Launcher) Traits() machine.Traits {
 
 var (
 	programs   = []string{"k3s", "rke2"}
-	configPath = regexp.MustCompile(`^/(etc|var/lib|run|usr/lib|lib)/rancher/[^/]*/config\..*$`)
+	configPath = regexp.MustCompile(`^/(etc|var/lib|run|usr/lib|lib)/rancher/[^/]*/(config\..*|agent/etc/kubelet\.conf\.d/.*)$`)
 )
 
 // mayBearOnNode reports whether a command may start or install either program.
@@ -55,7 +54,7 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 		}
 		if doc := m.YAML(f, document.Standard); HasList(doc) {
 			n := m.NewNode(l.Name(), doc.Text(doc.Roots[0].Content[0]))
-			nodes = append(nodes, finishNode(n, []*machine.File{f}, nil))
+			nodes = append(nodes, finishNode(n, l.Name(), []*machine.File{f}, start{})...)
 		}
 	}
 	return nodes
@@ -64,27 +63,33 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 // findProgram returns the Nodes of one of the two programs.
 func findProgram(m *machine.View, program string) (nodes []machine.Judged) {
 	usualConfig, release := "/etc/rancher/"+program+"/config.yaml", installedRelease(m, program)
+	isStarted := false
 	for _, c := range m.Commands() {
-		args, ok := startArgs(m, program, c)
+		s, ok := startOf(m, program, c)
 		if !ok || m.Limits.Refused() {
 			continue
 		}
+		isStarted = true
 		n := m.NodeOf(program, c)
 		n.StateVersion(release)
 		n.Machine = n.Machine.OrRestarted(program)
-		if skips := m.Getenv(c.Env, "INSTALL_K3S_SKIP_START").IsSet() || m.Getenv(c.Env, "INSTALL_K3S_SKIP_ENABLE").IsSet(); skips {
+		startsLater := m.Getenv(c.Env, "INSTALL_K3S_SKIP_START").IsSet() || m.Getenv(c.Env, "INSTALL_K3S_SKIP_ENABLE").IsSet()
+		if startsLater {
 			n.Machine = m.AtEnd()
 		}
 		files := configFiles(n.Machine, usualConfig)
-		if name, named := namedConfig(m, program, c, args); named {
+		if name, named := namedConfig(m, program, c, s.words); named {
 			files = configFiles(n.Machine, c.Path(name))
 			if len(files) == 0 {
 				n.Open(c.Path(name), name)
 			}
 		}
-		nodes = append(nodes, finishNode(n, files, args))
+		if !startsLater {
+			warnOfLateTaints(n, m.At(c), files)
+		}
+		nodes = append(nodes, finishNode(n, program, files, s)...)
 	}
-	if len(nodes) > 0 {
+	if isStarted {
 		return nodes
 	}
 	// The unit is in the machine's image, or an installer has made it.
@@ -95,7 +100,20 @@ func findProgram(m *machine.View, program string) (nodes []machine.Judged) {
 	}
 	n := seen.NewNode(program, files[0].Content)
 	n.StateVersion(release)
-	return []machine.Judged{finishNode(n, files, nil)}
+	return finishNode(n, program, files, start{})
+}
+
+// warnOfLateTaints is for files that k3s reads when it is started again, and that it lacked at its
+// first start. A server is ready before its Node has registered, so the restart may still be in time.
+func warnOfLateTaints(n *machine.Node, atFirst *machine.View, files []*machine.File) {
+	for _, f := range files {
+		at := strings.Index(f.Content.String(), taintKey)
+		if first := atFirst.File(f.Path); at < 0 || first != nil && first.Content.String() == f.Content.String() {
+			continue
+		}
+		n.Add(finding.Warn(finding.Lost, f.Content.From(at).Place(), "k3s has started before this is written, and a Node that has registered by then never gets these taints",
+			"write the file before the installer runs"))
+	}
 }
 
 // installedRelease returns the last version or channel that the program's installer is given.
@@ -142,11 +160,6 @@ func configFiles(m *machine.View, config string) (files []*machine.File) {
 	return files
 }
 
-var (
-	installerName = regexp.MustCompile(`(?i)get\.k3s\.io|k3s[\w./-]*install[\w.-]*\.sh|install[\w.-]*k3s[\w.-]*\.sh`)
-	savedScript   = regexp.MustCompile(`k3s|install`)
-)
-
 // argsStart returns the index of the first flag of a command that starts the program, by itself or in
 // a container. It is -1 for any other command.
 func argsStart(program string, c *machine.Command) int {
@@ -162,92 +175,17 @@ func argsStart(program string, c *machine.Command) int {
 	return -1
 }
 
-func isInstaller(word text.Text) bool {
-	return strings.Contains(word.String(), "3") && installerName.MatchString(word.String())
-}
-
-// isPiped reports whether a command is a shell that runs what another has fetched.
-func isPiped(c *machine.Command) bool {
-	return c.Upstream != nil && slices.Contains([]string{"sh", "bash", "ash", "dash"}, c.Name())
-}
-
-func isSavedScript(c *machine.Command) bool {
-	return (path.Ext(c.Name()) == ".sh" || len(c.Words) == 1) && savedScript.MatchString(c.Name())
-}
-
-// startArgs returns the flags that a command gives the program, and reports whether it
-// starts the program: by itself, in a container, or through an installer.
-func startArgs(m *machine.View, program string, c *machine.Command) ([]text.Text, bool) {
-	if start := argsStart(program, c); start >= 0 {
-		return c.Words[start:], true
-	}
-	if program != "k3s" {
-		return nil, false // The installer of RKE2 passes on no flags.
-	}
-	if c.Name() == "k3sup" {
+// startOf returns what a command gives the program, and reports whether it starts the
+// program: by itself, in a container, or through an installer.
+func startOf(m *machine.View, program string, c *machine.Command) (start, bool) {
+	switch first := argsStart(program, c); {
+	case first >= 0:
+		return start{isK3sAgent: program == "k3s" && c.Words[first-1].String() == "agent", words: c.Words[first:]}, true
+	case program != "k3s":
+		return start{}, false // The installer of RKE2 passes on no flags.
+	case c.Name() == "k3sup":
 		extra, _ := c.Flag("--k3s-extra-args")
-		return machine.SplitWords(extra), c.Has("install", "join")
+		return start{words: machine.SplitWords(extra)}, c.Has("install", "join")
 	}
-	const variable = "INSTALL_K3S_EXEC"
-	exec, piped := m.Getenv(c.Env, variable), isPiped(c)
-	isNamed := isInstaller(c.Words[0]) || piped && slices.ContainsFunc(c.Upstream.Words, isInstaller)
-	// A script of another name shows by what it is given that it is the installer.
-	isShown := (piped || isSavedScript(c)) && (m.Mentions.In(exec.Value) || c.Has("--"+labelKey, "--"+taintKey))
-	if !isNamed && !isShown {
-		return nil, false
-	}
-	if piped && !exec.IsSet() {
-		meant := m.Getenv(c.Upstream.Env, variable).Value
-		m.Lose(meant, "the variable is set for the download, and not for the shell that runs the installer", `put it after the "|"`)
-	}
-	args := c.Words[1:]
-	for piped && len(args) > 0 && slices.Contains([]string{"-s", "-", "--"}, args[0].String()) {
-		args = args[1:]
-	}
-	return append(machine.SplitWords(m.GetArgs(c.Env, variable)), args...), true
-}
-
-// finishNode finishes the Node of some config files and a command line.
-func finishNode(n *machine.Node, files []*machine.File, args []text.Text) machine.Judged {
-	config := &Config{Templated: true}
-	for _, f := range files {
-		n.DependOnPaths(f.Path)
-		n.DependOnFile(f)
-		doc := n.Machine.YAML(f, document.Standard)
-		if f.Partial && !n.Machine.IsChanged(f.Path) {
-			n.Add(machine.Unresolved(f.Content.Place(), "the input only appends to this config, and lacks its start", "check the machine's root"))
-		}
-		for _, hole := range doc.Holes {
-			n.Add(machine.Hole(hole, "of the config"))
-		}
-		if len(doc.Roots)+len(doc.Holes) == 0 && f.FirstLine() != "" && f.FirstLine() != "---" {
-			n.Add(machine.Unresolved(f.Content.Place(), "this config cannot be read as YAML", "check the file that the machine really gets"))
-		}
-		if len(doc.Roots) > 0 {
-			n.Add(edge.Findings(config.AddDocument(doc))...)
-		}
-	}
-	for i, word := range args {
-		n.Depend(word)
-		isValue := i > 0 && strings.HasPrefix(args[i-1].String(), "-") && !strings.Contains(args[i-1].String(), "=")
-		if s := word.String(); !isValue && !strings.HasPrefix(s, "-") && n.Machine.HasPlaceholder(s) {
-			n.Add(machine.Unresolved(word.Place(), "this placeholder may stand for more labels or taints", "give its value"))
-		}
-	}
-	config.AddArgs(args)
-	n.Use(config.Used...)
-
-	// The flags that name the kubelet's own files are the same on every minor.
-	minor, _ := n.Minor()
-	own := n.WithFiles(config.Launch(minor).Invocation.Args, text.Text.String)
-	first := config.Launch(minor, own.Layers...).Invocation
-	n.WarnOfCloudTaint(first)
-	n.UseArgs(first.Args)
-	return n.Finish(func(v version.Minor) machine.Prediction {
-		launch := config.Launch(v, own.Layers...)
-		launch.Invocation.SeenDropIns = own.SeenDropIns
-		result := machine.Predicted(n.ReadKubelet(launch.Invocation).Outcome(n.Target(v)))
-		result.Findings = append(launch.Findings, result.Findings...)
-		return result
-	})
+	return installerStart(m, c)
 }

@@ -13,6 +13,7 @@ const (
 	k3sConfig  = "/etc/rancher/k3s/config.yaml"
 	getK3s     = "curl -sfL https://get.k3s.io | "
 	k3sToken   = "token: " + Secret
+	taintB     = "registerWithTaints: [{key: b, effect: NoSchedule}]"
 	bothTaints = "node-taint: a:NoSchedule\nkubelet-arg: register-with-taints-=b:NoSchedule\n"
 )
 
@@ -30,7 +31,10 @@ var k3sRows = []Row{
 	{Name: "a comma list of taints", File: "node-taint: a:NoSchedule,b:NoSchedule", Want: "k3s@1 fails [error MalformedItem@1]"},
 	{Name: "the same before 1.32", File: "node-taint: a:NoSchedule,b:NoSchedule", Minor: "1.31",
 		Want: "k3s@1 joins a=:NoSchedule,b=:NoSchedule [warning MalformedItem@1]"},
-	{Name: "an empty key", File: "node-taint:\n", Want: "k3s@1 joins [warning MalformedItem@1]"},
+	{Name: "an empty key", File: "node-taint:\n", Want: "k3s@1 fails [error MalformedItem@1]"},
+	{Name: "an empty key before 1.32", File: "node-taint:\n", Minor: "1.31", Want: "k3s@1 joins [warning MalformedItem@1]"},
+	{Name: "an empty item beside another", File: "node-taint: ['', t:NoSchedule]", Minor: "1.31", Want: "k3s@1 fails [error MalformedItem@1]"},
+	{Name: "an empty kubelet-arg", File: "kubelet-arg:\nnode-label: a=b", Want: "k3s@1 fails [error Invalid@1]", Says: []string{"--=true"}},
 	{Name: "the kubelet's flags",
 		File: Lines("node-label: a=1", "node-taint: t:NoSchedule", "kubelet-arg:", "- node-labels=a=2,b=2", "- register-with-taints=u:NoExecute"),
 		Want: "k3s@1 joins a=1,b=2 u=:NoExecute [error Lost@2, warning LateLabels@4]"},
@@ -75,6 +79,35 @@ var k3sRows = []Row{
 	{Name: "a container", File: k3sScript("docker run -d rancher/k3s:v1.30.1-k3s1 agent --node-label a=b"), Want: "k3s@2 joins a=b"},
 	{Name: "k3sup", File: k3sScript("k3sup join --k3s-extra-args '--node-taint t:NoExecute'"), Want: "k3s@2 joins t=:NoExecute"},
 	{Name: "a unit", File: Lines("[Service]", "ExecStart=/usr/local/bin/k3s \\", "  server '--node-label' 'a=b'"), Want: "k3s@2 joins a=b"},
+
+	{Name: "a stray word", File: k3sScript("k3s server --node-label a=1 b=2 --node-label c=3"), Want: "k3s@2 joins a=1 [error Lost@2]"},
+	{Name: "the same for the old parser", File: k3sScript("k3s server --node-label a=1 b=2 --node-label c=3"), Minor: "1.29", Want: "k3s@2 joins a=1,c=3"},
+	{Name: "the same for either", File: k3sScript("k3s server --node-label a=1 b=2 --node-label c=3"), Minor: "guess",
+		Want: "k3s@2 unknown maybe a=1,c=3 [note Unresolved@2]"},
+	{Name: "an empty variable for a value", File: k3sScript("T=", "k3s agent --token $T --node-taint t:NoSchedule"), Want: "k3s@3 joins [error Lost@3]",
+		Says: []string{"--token has no value"}},
+	{Name: "no value at the end", File: k3sScript("k3s agent --node-label a=b --token"), Want: "k3s@2 fails [error Invalid@2]"},
+	{Name: "a switch with a bad value", File: k3sScript("k3s agent --docker=" + Secret + " --node-label a=b"), Want: "k3s@2 fails [error Invalid@2]"},
+	{Name: "three dashes", File: k3sScript("k3s agent ---node-label a=b"), Want: "k3s@2 fails [error Invalid@2]"},
+	{Name: "a server's flag on an agent", File: k3sScript(getK3s + "K3S_URL=https://192.0.2.1 sh -s - --disable traefik --node-label a=b"),
+		Want: "k3s@2 fails [error Invalid@2]"},
+	{Name: "a server's key on an agent", File: k3sScript(HereDocument(k3sConfig, "tls-san: x", "node-label: a=b"), "k3s agent"),
+		Want: "k3s@6 unknown maybe a=b [note Unresolved@3]"},
+	{Name: "RKE2 passes over that", File: k3sScript(HereDocument("/etc/rancher/rke2/config.yaml", "tls-san: x", "node-label: a=b"), "rke2 agent"), Want: "rke2@6 joins a=b"},
+	{Name: "a flag of a later release", File: k3sScript("k3s agent --new x --newer --node-label a=b"), Want: "k3s@2 joins a=b"},
+	{Name: "one that may be a switch", File: k3sScript("k3s agent --new true --node-label a=b"), Want: "k3s@2 unknown maybe a=b [note Unresolved@2]"},
+	{Name: "help", File: k3sScript("k3s server --help"), Want: ""},
+	{Name: "no agent, and no entries", File: k3sScript(getK3s + "sh -s - server --disable-agent"), Want: ""},
+	{Name: "an agent after all", File: k3sScript(HereDocument(k3sConfig, "disable-agent: true"), "k3s server --disable-agent=false --node-label a=b"), Want: "k3s@5 joins a=b"},
+	{Name: "options of the shell", File: k3sScript(getK3s + "bash --login -xo pipefail -s server --node-label a=b"), Want: "k3s@2 joins a=b"},
+	{Name: "no -s", File: k3sScript(getK3s + "sh - --node-label a=b"), Want: "[error Lost@2]"},
+	{Name: "sudo that keeps the variable", File: k3sScript(getK3s + "INSTALL_K3S_EXEC='--node-label a=b' sudo -E sh -"), Want: "k3s@2 joins a=b"},
+	{Name: "a drop-in in another data directory", File: k3sScript(HereDocument("/d/agent/etc/kubelet.conf.d/05.conf", ConfigHeader, taintB), "k3s agent -d /d"),
+		Want: "k3s@7 joins b=:NoSchedule"},
+	{Name: "a drop-in before k3s's own", File: k3sScript(HereDocument("/d/agent/etc/kubelet.conf.d/00-a.conf", ConfigHeader, taintB), "k3s agent -d /d"),
+		Want: "k3s@7 unknown maybe b=:NoSchedule [note Unresolved@3]"},
+	{Name: "a drop-in before 1.32", File: k3sScript(HereDocument("/d/agent/etc/kubelet.conf.d/50.conf", ConfigHeader, taintB), "k3s agent -d /d"), Minor: "1.31",
+		Want: "k3s@7 joins; [note Unread@5]"},
 	{Name: "other commands", File: k3sScript("k3s kubectl get nodes", "sh other.sh --node-label a=b"), Want: "[note Unread@3]"},
 }
 

@@ -1,6 +1,7 @@
 package k3s
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -128,7 +129,10 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 		in.Args = append(in.Args, c.cloud.named)
 	}
 	var findings finding.List
-	var labels, taints, argLabels, firstTaints, argTaints []cell
+	if c.agentless.Len() > 0 {
+		findings.Add(finding.Fault(c.agentless.Place(), agentlessCause, agentlessRemedy))
+	}
+	var labels, taints, argLabels, firstTaints, argTaints, empty []cell
 	for _, each := range c.lists {
 		cells, others := each.cells()
 		l.all = append(l.all, cells...)
@@ -138,8 +142,11 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 		}
 		l.pass(others)
 		findings.Add(each.faults...)
+		findings.Add(l.checkEmptyArgs(each)...)
 		for _, item := range cells {
-			if c.malformed(item) && len(each.faults) == 0 {
+			if c.malformed(item) && len(each.faults) == 0 && item.kind == nodemeta.Taint && item.value.Len() == 0 {
+				empty = append(empty, item)
+			} else if c.malformed(item) && len(each.faults) == 0 {
 				findings.Add(malformedItem(item, v))
 			}
 			switch {
@@ -178,6 +185,11 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 	flags := slices.Concat(firstTaints, argTaints)
 	for _, item := range flags {
 		in.Args = append(in.Args, flag(item))
+	}
+	// Older releases join the items, and a kubelet takes an empty list but no empty item.
+	isJoined := len(argTaints) == 0 && len(taints)+len(empty) > 1
+	for _, item := range empty {
+		findings.Add(emptyTaint(item, inConfig || isJoined))
 	}
 	switch route := kubelet.Read(kubelet.Invocation{Layers: layers}).TaintRoute(); {
 	case len(argTaints) > 0, len(flags) > 0 && (inConfig || len(taints) == 0):
@@ -226,6 +238,26 @@ func (c *Config) shape(item cell) string {
 	return item.value.String()
 }
 
+// checkEmptyArgs returns a fault if a list of kubelet-arg has an empty item that k3s passes on.
+func (l *Launch) checkEmptyArgs(args *list) []finding.Finding {
+	for i, item := range args.items {
+		if args.name == argKey && item.Len() == 0 && len(args.faults) == 0 && l.swallowed[cellID{args, i}].list == nil {
+			const cause = "an item of " + argKey + ` is empty, and no kubelet starts with the "--=true" that k3s makes of it`
+			return []finding.Finding{finding.Fault(cmp.Or(item.Place(), args.place), cause, "drop it, or write []")}
+		}
+	}
+	return nil
+}
+
+// emptyTaint says what becomes of an empty item of node-taint.
+func emptyTaint(item cell, isFatal bool) finding.Finding {
+	f := finding.Warn(finding.MalformedItem, item.value.Place(), "an item of "+taintKey+" is empty, and newer releases of k3s will not start with it", "drop it, or write []")
+	if isFatal {
+		f.Severity, f.Cause = finding.Error, "an item of "+taintKey+" is empty, and k3s will not start with it"
+	}
+	return f
+}
+
 // malformedItem says what becomes of such an item. A kubelet takes both kinds, but
 // k3s itself reads each item as one entry.
 func malformedItem(item cell, v version.Minor) finding.Finding {
@@ -239,8 +271,6 @@ func malformedItem(item cell, v version.Minor) finding.Finding {
 		f.Cause += "k3s takes it for one invalid label when it updates the Node"
 	case !taintsInConfig.Has(v):
 		f.Cause += "newer releases of k3s will not start with it"
-	case item.value.Len() == 0:
-		f.Cause += "k3s may refuse it as an invalid taint"
 	default:
 		f.Severity, f.Cause = finding.Error, f.Cause+"k3s will not start with it"
 	}

@@ -10,8 +10,10 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
+	"github.com/nodemark/nodemark/version"
 )
 
 // Launcher is Karpenter.
@@ -25,9 +27,9 @@ func (Launcher) Traits() machine.Traits {
 	return machine.Traits{}
 }
 
-// Find describes a machine for the userData of each EC2NodeClass. It returns no Node, since
-// the launchers that are asked about those machines do.
-func (Launcher) Find(m *machine.View) []machine.Judged {
+// Find describes a machine for the userData of each EC2NodeClass, and the launchers that are asked
+// about those give the Nodes. It returns only the Nodes that fail because of Karpenter itself.
+func (l Launcher) Find(m *machine.View) (failed []machine.Judged) {
 	for f := range m.Holding("karpenter.k8s.aws/") {
 		if m.HasRun(f) || !f.Has("userData") {
 			continue
@@ -46,12 +48,24 @@ func (Launcher) Find(m *machine.View) []machine.Judged {
 		}
 		for _, object := range objects {
 			userData := doc.Text(document.Get(object, "spec", "userData"))
-			if document.Text(document.Get(object, "kind")) == "EC2NodeClass" && m.Mentions.HintIn(userData) {
-				describe(m, userData, amiFamily(document.Get(object, "spec")), pooled)
+			if document.Text(document.Get(object, "kind")) != "EC2NodeClass" || !m.Mentions.HintIn(userData) {
+				continue
+			}
+			family := amiFamily(document.Get(object, "spec"))
+			switch fault := checkWrapping(m, family, userData); {
+			case fault == nil:
+				describe(m, userData, family, pooled)
+			case fault.Code == finding.Lost:
+				m.Lose(userData, fault.Cause, fault.Remedy)
+			default:
+				n := m.NewNode(l.Name(), userData)
+				n.Use(userData)
+				n.Add(*fault)
+				failed = append(failed, n.Finish(func(version.Minor) machine.Prediction { return machine.Prediction{} }))
 			}
 		}
 	}
-	return nil
+	return failed
 }
 
 // describe makes the machine of one userData. Pooled has the keys of the taints that the
@@ -66,7 +80,7 @@ func describe(m *machine.View, userData text.Text, family string, pooled map[str
 		// The userData is all that the machine gets.
 		m.Describe(userData, nil)
 	default:
-		pool := &machine.Pool{Place: at, Taints: pooled}
+		pool := &machine.Pool{Place: at, Family: family, Taints: pooled}
 		m.Describe(userData, pool, machine.Unresolved(at, adds, "check the user data of a launch template that it has made"))
 	}
 }

@@ -1,6 +1,8 @@
 package kubeadm
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/nodemark/nodemark/internal/edge"
@@ -120,7 +122,41 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 	written, faults := launcher.WriteDocument(editor)
 	findings.Add(faults...)
 	findings.Add(r.file.Findings.All()...)
+	if !findings.Failed() && slices.ContainsFunc(kind, r.mayStayRefused) {
+		findings.Add(r.refusalsIn(written)...)
+	}
 	return written, findings.All()
+}
+
+// mayStayRefused reports whether kind or kubeadm would have refused a node before its change. An edit
+// mends only the patch that it writes to.
+func (r *reading) mayStayRefused(c change) bool {
+	return c.before.Refusals.Failed() || c.before.node.kind.alone
+}
+
+// refusalsIn returns what keeps the nodes of an edited kind config from joining, apart from their kubelets.
+func (r *reading) refusalsIn(written launcher.File) []finding.Finding {
+	doc, err := written.Document(dialect)
+	if err != nil {
+		return edge.Findings(err)
+	}
+	for i, n := range Find(doc).Nodes {
+		after, v := n.Registration(r.request.Minor), r.request.Minor
+		if n.Format != Kind || i >= len(r.changes) {
+			continue
+		}
+		// The places are those of the input.
+		before := r.changes[i].before
+		if after.Refusals.Failed() {
+			return before.Refusals.All()
+		}
+		taints := after.argumentTaints()
+		maps.Copy(taints, setOf(entriesOf(after.listed(v))))
+		if faults := before.checkUntainting(slices.Collect(maps.Keys(taints)), v); len(faults) > 0 {
+			return faults
+		}
+	}
+	return nil
 }
 
 // First returns what an edit of kubeadm's has made of the file's first Node.

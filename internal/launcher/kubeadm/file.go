@@ -15,6 +15,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
@@ -264,8 +265,18 @@ func (n *Node) Allows(v version.Minor) bool {
 	if n.Format != Kubeadm || n.parts == nil {
 		return true
 	}
-	minors, known := apis[n.parts[0].apiVersion]
-	return minors.Has(v) || !known && !n.parts[0].isAlpha()
+	p := n.parts[0]
+	if minors, known := apis[p.apiVersion]; known {
+		return minors.Has(v)
+	}
+	return !p.isAlpha() && (!p.hasLaterAPI() || !v.IsKnown())
+}
+
+// hasLaterAPI reports whether the part has an API of kubeadm's that no known minor reads, though
+// a later one may. In 1.37, v1 is experimental, and init and join refuse it.
+func (p *part) hasLaterAPI() bool {
+	_, known := apis[p.apiVersion]
+	return strings.HasPrefix(p.apiVersion, apiGroup) && !known && !p.isAlpha() && !placeholder.In(p.apiVersion)
 }
 
 // isAlpha reports whether the part has an API that is older than any known minor.

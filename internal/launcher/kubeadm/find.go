@@ -218,6 +218,9 @@ func finishNode(n *machine.Node, source *Node, c *machine.Command) machine.Judge
 	n.Depend(source.At)
 	n.StateVersion(source.Release.From(source.Release.Len() - len(strings.TrimPrefix(source.Release.String(), "stable-"))))
 	n.Allow(source.Allows)
+	if v, guessed := n.Minor(); source.Format == Kubeadm && source.parts != nil && source.parts[0].hasLaterAPI() && (guessed || !v.IsKnown()) {
+		n.Doubt(machine.Unresolved(source.At.Place(), "nodemark has no rules for this version of kubeadm's API", "upgrade nodemark, or write v1beta4"))
+	}
 	return n.Finish(func(v version.Minor) machine.Prediction {
 		r := source.Registration(v)
 		if c != nil {

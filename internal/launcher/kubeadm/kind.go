@@ -55,6 +55,7 @@ func kindAPI(v version.Minor) string {
 // each, but the first control plane runs kubeadm init and all others kubeadm join,
 // so each uses only a part.
 func (f *File) findKind(root *yaml.Node) {
+	f.checkKindConfig(root)
 	shared := f.readPatches(root)
 	entries := document.Items(document.Get(root, "nodes"))
 	if !f.canShare(slices.Concat(shared[initKind], shared[joinKind], shared[kubeletKind], shared[""]), len(entries)) {
@@ -64,13 +65,14 @@ func (f *File) findKind(root *yaml.Node) {
 		entries = []*yaml.Node{root}
 	}
 	first, initialised := len(f.Nodes), false
+	hasControlPlane := slices.ContainsFunc(entries, isKindControlPlane)
 	configs := shared[kubeletKind]
 	for _, entry := range entries {
 		var own map[string][]*part
 		if entry != root {
 			own = f.readPatches(entry)
 		}
-		n := &Node{At: start(f.doc, entry), Format: Kind, ControlPlane: cmp.Or(field(entry, "role"), "control-plane") == "control-plane"}
+		n := &Node{At: start(f.doc, entry), Format: Kind, ControlPlane: isKindControlPlane(entry)}
 		_, n.Release, _ = f.doc.Text(document.Get(entry, "image")).Cut("kindest/node:")
 		used, other := joinKind, initKind
 		if n.Init = n.ControlPlane && !initialised; n.Init {
@@ -80,7 +82,7 @@ func (f *File) findKind(root *yaml.Node) {
 			n.unused = unusedParts("kubeadm reads only the KubeletConfiguration of the first control plane", "move them to "+taintsPath, own[kubeletKind]...)
 		}
 		others := own[other]
-		if len(entries) == 1 {
+		if len(entries) == 1 || !hasControlPlane {
 			others = slices.Concat(shared[other], others)
 		}
 		n.unused = slices.Concat(n.unused,
@@ -95,6 +97,10 @@ func (f *File) findKind(root *yaml.Node) {
 			n.configs = configs
 		}
 	}
+}
+
+func isKindControlPlane(entry *yaml.Node) bool {
+	return cmp.Or(field(entry, "role"), "control-plane") == "control-plane"
 }
 
 // readPatches returns, by their kind, the merge patches of a cluster or of a node.
@@ -151,6 +157,9 @@ func (n *Node) patched(v version.Minor) *Registration {
 	if len(labels) > 0 {
 		r.Args = []Arg{{Name: text.At(labels[0].Place(), syntax.LabelsFlag), Value: text.Join(labels, ",")}}
 	}
+	// A later patch can replace what kubeadm would refuse: a list where the API has a map, and a list of taints.
+	var wrongForm *part
+	var taintRefusals []finding.Finding
 	for _, p := range n.parts {
 		if !p.applies(v) {
 			r.unused = append(r.unused, unused{p, "kind writes " + kindAPI(v) + " for Kubernetes " + v.String() + ", and skips a patch for another version", "take out its apiVersion"})
@@ -158,12 +167,16 @@ func (n *Node) patched(v version.Minor) *Registration {
 		}
 		patch := readPart(p)
 		r.Findings.Add(patch.Findings.All()...)
-		r.Refusals.Add(patch.Refusals.All()...)
-		switch args := p.get(registrationField, argsField); {
+		args := p.get(registrationField, argsField)
+		if wrongForm != nil && (args != nil || p.deletesRegistration()) {
+			r.dropArgs("a list of extra arguments and a map replace each other, as at " + p.place().String())
+			wrongForm = nil
+		}
+		switch {
 		case p.deletesRegistration():
 			at := p.doc.Place(p.get(registrationField))
 			r.keepLastArgs()
-			r.cleared = true
+			r.cleared, taintRefusals = true, nil
 			r.dropAll("the empty " + registrationField + " at " + at.String() + " deletes all that kind and the earlier patches have put there")
 		case p.deletesArgs(v):
 			r.keepLastArgs()
@@ -171,8 +184,8 @@ func (n *Node) patched(v version.Minor) *Registration {
 			r.dropArgs("the empty " + argsField + " at " + p.doc.Place(args).String() + " deletes all extra arguments")
 		case document.IsMapping(args) && n.takesList(p, v):
 			patch.dropArgs("kind passes over a map of extra arguments in a patch for " + p.apiVersion)
-		default:
-			r.checkForm(p, n.takesList(p, v))
+		case document.IsSequence(args) && !n.takesList(p, v):
+			wrongForm = p
 		}
 		for name, lists := range patch.replaced {
 			r.hide(name, lists...)
@@ -183,7 +196,12 @@ func (n *Node) patched(v version.Minor) *Registration {
 		}
 		if taints := p.get(registrationField, taintsField); taints != nil {
 			r.replaceTaints(patch.Taints, p.doc.Place(taints))
+			taintRefusals = patch.Refusals.All()
 		}
+	}
+	r.Refusals.Add(taintRefusals...)
+	if wrongForm != nil {
+		r.checkForm(wrongForm, false)
 	}
 	r.keepLastArgs()
 	// In a merge patch, null deletes.

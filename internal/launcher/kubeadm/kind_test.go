@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -63,6 +64,11 @@ func TestEditKindConfigs(t *testing.T) {
 			edited, err := launcher.EditFile(Launcher{}, "kind.yaml", []byte(config), launcher.Request{Wanted: m, Minor: target.Minor})
 			check.NoError(t, err)
 			return string(edited.Data)
+		}
+		if _, err := launcher.EditFile(Launcher{}, "kind.yaml", []byte(config), launcher.Request{Wanted: m, Minor: target.Minor}); err != nil {
+			check.Error(t, err, "from the only node of a cluster")
+			check.Contains(t, fmt.Sprint(read(config).Nodes[0].Registration(target.Minor).Outcome(target, nil).Findings), "from the only node of a cluster")
+			continue
 		}
 		edited := edit(config)
 		check.Equal(t, edit(edited), edited)

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -81,6 +82,7 @@ func (r *Registration) outcome(t kubelet.Target, unit Unit, sorted bool) Outcome
 	if r.ControlPlane && !r.unmarked {
 		o.mark(r, t.Minor)
 	}
+	o.takeOffMarks(r, t.Minor)
 	has := map[string]bool{}
 	for _, e := range entriesOf(r.listed(t.Minor)) {
 		has[e.Key.String()] = r.ControlPlane
@@ -128,14 +130,12 @@ func words(args []Arg) []text.Text {
 	return words
 }
 
-// mark does what the phase mark-control-plane does through the API, and then what
-// kind does to a cluster of one node.
+// mark does what the phase mark-control-plane does through the API.
 func (o *Outcome) mark(r *Registration, v version.Minor) {
-	alone := r.node.kind != nil && r.node.kind.alone
 	for key, given := range map[string]bool{
 		masterRole:                       labelsMaster.Has(v),
 		controlPlaneRole:                 v.Supports(version.DeprecatedMasterRole),
-		corev1.LabelNodeExcludeBalancers: labelsLoadBalancer.Has(v) && !alone,
+		corev1.LabelNodeExcludeBalancers: labelsLoadBalancer.Has(v),
 	} {
 		if given {
 			o.Spec.Labels[key] = ""
@@ -157,8 +157,29 @@ func (o *Outcome) mark(r *Registration, v version.Minor) {
 			o.Findings = append(o.Findings, finding.Fault(e.Place, fmt.Sprintf("kubeadm fails to add %s, since the kubelet has registered it with another value", e), "give it one value"))
 		}
 	}
-	if alone {
-		defaults := setOf(entriesOf(defaultTaints(v, r.Place)))
-		o.Spec.Taints = slices.DeleteFunc(o.Spec.Taints, func(t corev1.Taint) bool { return defaults.has(Taint{Taint: t}.entry()) })
+	has := func(key string) bool {
+		return slices.ContainsFunc(o.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key })
 	}
+	if taintsControlPlane.Has(v) && !taintsMaster.Has(v) && has(masterRole) && !has(controlPlaneRole) {
+		cause := fmt.Sprintf("this control plane has only the old taint %s, and lacks %s, which add-ons tolerate in Kubernetes %s", masterRole, controlPlaneRole, v)
+		o.Findings = append(o.Findings, finding.Warn(finding.DeprecatedKey, cmp.Or(taintsArg(r.Taints).Value.Place(), r.Place), cause, "list that one in its place"))
+	}
+}
+
+// takeOffMarks does what kind does to the only node of a cluster, so that it takes pods.
+func (o *Outcome) takeOffMarks(r *Registration, v version.Minor) {
+	if r.node == nil || r.node.kind == nil || !r.node.kind.alone {
+		return
+	}
+	if !slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return f.Severity == finding.Note }) {
+		var keys []nodemeta.Key
+		for _, t := range o.Spec.Taints {
+			keys = append(keys, nodemeta.TaintKey(t))
+		}
+		o.Findings = append(o.Findings, r.checkUntainting(keys, v)...)
+	}
+	for _, e := range r.takenOffByKind(v) {
+		o.Spec.Taints = slices.DeleteFunc(o.Spec.Taints, func(t corev1.Taint) bool { return t.Key == e.Key.Name })
+	}
+	delete(o.Spec.Labels, corev1.LabelNodeExcludeBalancers)
 }

@@ -74,10 +74,7 @@ func (r *Registration) readArgs(p *part, args *yaml.Node) {
 			r.fail(p, at, "an extra argument needs one name and one value", "check its indentation, and put a value with brackets in quotes")
 			return
 		}
-		if !document.IsString(value) {
-			r.refuse(p, value, "the value of an extra argument is not a string", "put it in quotes")
-		}
-		arg := Arg{Name: p.doc.Text(name), item: item, null: document.IsNull(value)}
+		arg := Arg{Name: p.doc.Text(name), item: item, null: document.IsNull(value), notString: !document.IsString(value)}
 		if arg.Value = text.At(arg.Name.Place(), ""); !arg.null {
 			arg.Value = p.doc.Text(value)
 		}

@@ -68,7 +68,8 @@ type Arg struct {
 	Name, Value text.Text
 
 	item *yaml.Node // its item in a list
-	null bool
+	// null and notString say what YAML makes of its value.
+	null, notString bool
 }
 
 // Taint is one taint of the list. Any of its fields may hold a placeholder.
@@ -113,6 +114,11 @@ func (n *Node) Registration(v version.Minor) *Registration {
 		read = n.patched
 	}
 	r := read(v)
+	for _, arg := range r.Args {
+		if arg.notString {
+			r.Refusals.Add(finding.Fault(arg.Value.Place(), "the value of an extra argument is not a string", "put it in quotes"))
+		}
+	}
 	r.unused = append(r.unused, n.unused...)
 	for _, config := range n.configs {
 		r.Config = append(r.Config, kubelet.Part{File: config.doc, Node: config.scope})

@@ -58,6 +58,9 @@ func (r *Reader) config(t text.Text) *Config {
 		return nil
 	}
 	root, faults := f.Roots[0], len(r.Findings.All())
+	if document.StartsAsJSON(t.String()) && !f.JSON && !(r.Templated && placeholder.In(t.String())) {
+		r.refuse(f.Place(root), "nodeadm takes a NodeConfig that starts with a brace for JSON, and this one is not", "look for a trailing comma, a comment or a missing quote")
+	}
 	for _, field := range [][2]string{{"apiVersion", APIVersion}, {"kind", Kind}} {
 		if n := typeField(root, field[0]); document.Text(n) != field[1] && !r.isOpen(n) {
 			r.refuse(f.Place(cmp.Or(n, root)), fmt.Sprintf("nodeadm refuses any other %s than %s", field[0], field[1]), "write that")

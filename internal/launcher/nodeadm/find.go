@@ -1,7 +1,7 @@
 package nodeadm
 
 import (
-	"path"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,8 +11,10 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/launcher/karpenter"
 	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
 )
@@ -33,11 +35,7 @@ func (Launcher) Traits() machine.Traits {
 	}
 }
 
-func isInit(c *machine.Command) bool { return c.Name() == "nodeadm" && c.Has("init") }
-
 var ownFiles = regexp.MustCompile(`^/(etc|var/lib|run|usr/lib|lib)/(eks/.*\.(json|ya?ml)|kubernetes/kubelet/config\..*)$`)
-
-const dropInDir = "/etc/eks/nodeadm.d"
 
 // Find returns the Node of a machine's NodeConfigs: those of its user data and of
 // /etc/eks/nodeadm.d, or those that a "nodeadm init" names.
@@ -52,7 +50,14 @@ func (l Launcher) Find(m *machine.View) []machine.Judged {
 			userData = append(userData, f)
 		}
 	}
-	files, doubts := sourceFiles(m, userData)
+	init, startsKubelet := findInit(m)
+	files, doubts := sourceFiles(m, init, userData)
+	late := files[min(len(userData), len(files)):]
+	isRaced := startsKubelet && len(namedSources(init)) == 0 && slices.ContainsFunc(late, func(f *machine.File) bool { return m.Mentions.In(f.Content) })
+	if isRaced {
+		files = userData
+		loseDropIns(m, late)
+	}
 	if len(files) == 0 {
 		return nil
 	}
@@ -78,10 +83,16 @@ func (l Launcher) Find(m *machine.View) []machine.Judged {
 	at := files[0].Content.TrimSpace()
 	if len(configs) > 0 {
 		at = configs[0].File.Text(configs[0].File.Roots[0].Content[0])
+	} else if document.StartsAsJSON(at.String()) && !strings.Contains(at.String(), "{{") {
+		at = at.Slice(0, 1) // The braces that close JSON are no marks of a template.
 	}
 	n := m.NewNode(l.Name(), at)
 	n.Allow(func(v version.Minor) bool { return v.Supports(version.ConfigTaints) })
 	n.Add(doubts...)
+	if isRaced {
+		const cause = "the Node gets nothing of " + dropInDir + " if it registers before the image's own unit restarts the kubelet"
+		n.Doubt(machine.Unresolved(init.Words[0].Place(), cause, nameTheSources))
+	}
 	if r.Findings.Failed() {
 		return []machine.Judged{finishRefused(n, files, r.Findings.All())}
 	}
@@ -89,55 +100,6 @@ func (l Launcher) Find(m *machine.View) []machine.Judged {
 		n.Add(machine.Hole(open, "of the NodeConfig"))
 	}
 	return []machine.Judged{finishNode(n, configs, fromUserData)}
-}
-
-// sourceFiles returns the files that nodeadm merges, in order.
-func sourceFiles(m *machine.View, userData []*machine.File) (files []*machine.File, doubts []finding.Finding) {
-	var sources []text.Text
-	for _, c := range m.Commands() {
-		if !isInit(c) {
-			continue
-		}
-		sources, m = nil, m.At(c)
-		for _, word := range c.Words {
-			if i := strings.Index(word.String(), "://"); i >= len("file") {
-				sources = append(sources, word.From(i-len("file")))
-			}
-		}
-	}
-	if sources == nil {
-		files = nodeConfigsIn(m, dropInDir)
-		if m.IsRoot() && len(files) > 0 {
-			doubts = append(doubts, machine.Unresolved(files[0].Content.Place(), "nodeadm merges this with the user data, which a root does not hold",
-				"check the root of a machine that has booted"))
-		}
-		return append(userData, files...), doubts
-	}
-	for _, source := range sources {
-		name, isFile := strings.CutPrefix(source.String(), "file://")
-		switch inDir := nodeConfigsIn(m, name); {
-		case !isFile:
-			files, userData = append(files, userData...), nil
-		case m.File(name) != nil:
-			files = append(files, m.File(name))
-		case inDir != nil || path.Clean(name) == dropInDir:
-			files = append(files, inDir...)
-		default:
-			doubts = append(doubts, machine.Lacks(name, source))
-		}
-	}
-	return files, doubts
-}
-
-func nodeConfigsIn(m *machine.View, dir string) (files []*machine.File) {
-	for _, f := range m.Dir(dir) {
-		if path.Dir(f.Path) == path.Clean(dir) && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(f.Path))) {
-			files = append(files, f)
-		} else {
-			m.Lose(f.Content, "nodeadm reads only the .yaml, .yml and .json files that are right in its directory", "rename the file")
-		}
-	}
-	return files
 }
 
 // parseNodeConfig parses a file that has been parsed already only once. It leaves out the
@@ -227,8 +189,35 @@ func finishNode(n *machine.Node, configs []*Config, fromUserData int) machine.Ju
 		launch.Args = launch.Args[1:]
 		n.Add(machine.Unresolved(n.At.Place(), "the nodeadm of hybrid nodes adds labels of its own, which are not listed", ""))
 	}
+	addKubeletDropIns(n, &launch, slices.ContainsFunc(configs, func(c *Config) bool { return len(document.Pairs(c.Kubelet)) > 0 }))
 	if pool != nil {
 		return n.Finish(karpenter.Kubelet(n, launch.Invocation))
 	}
 	return n.Finish(n.Kubelet(launch.Invocation))
+}
+
+// addKubeletDropIns gives the kubelet the other files of its --config-dir. nodeadm passes that flag
+// only if it has a spec.kubelet.config to write there.
+func addKubeletDropIns(n *machine.Node, launch *Launch, hasConfig bool) {
+	// nodeadm's own file has had both names.
+	const oldName, newName = "00-nodeadm.conf", "40-nodeadm.conf"
+	v, _ := n.Minor()
+	dir, isGiven := kubelet.ScanFlags(launch.Words, true).Last(kubelet.ConfigDirFlag)
+	switch {
+	case !v.Supports(version.MergedDropIns):
+	case launch.ConfigUnread:
+		launch.Layers = append(launch.Layers, kubelet.DropIns(n.DropIns(dir.String()), true)...)
+	case hasConfig || isGiven:
+		dropIns := n.DropIns(kubeletDropInDir, oldName, newName)
+		for _, name := range slices.Sorted(maps.Keys(dropIns)) {
+			if name < newName && strings.Contains(dropIns[name].String(), syntax.TaintsField) {
+				n.Doubt(machine.Unresolved(dropIns[name].Place(), "nodeadm's own drop-in may come after this one", "start its name with a number above 40"))
+			}
+		}
+		launch.Layers = append(launch.Layers, kubelet.DropIns(dropIns, true)...)
+	default:
+		for _, f := range n.Machine.Dir(kubeletDropInDir) {
+			n.Machine.Lose(f.Content, "nodeadm gives the kubelet this directory only if a NodeConfig has spec.kubelet.config", "put the fields there")
+		}
+	}
 }

@@ -18,8 +18,17 @@ func TestNodeadm(t *testing.T) {
 	script := func(body ...string) string {
 		return MIMEPart("text/x-shellscript", append([]string{"#!/bin/sh"}, body...)...)
 	}
+	kubeletDropIn := func(name string) string {
+		return HereDocument("/etc/kubernetes/kubelet/config.json.d/"+name, ConfigHeader, "registerWithTaints: [{key: t, effect: NoSchedule}]")
+	}
 	CheckRows(t, []Row{
 		{Name: "alone", File: labelled, Want: "nodeadm@1" + joins, Minor: "guess"},
+		{Name: "a drop-in of the kubelet that nothing reads", File: Message(MIMEPart(NodeConfigType, labelled), script(kubeletDropIn("50.conf"))),
+			Want: "nodeadm@7" + joins + " [error Lost@20]"},
+		{Name: "one that may come first", File: Message(MIMEPart(NodeConfigType, NodeConfigWith("config: {maxPods: 7}")), script(kubeletDropIn("10.conf"))),
+			Want: "nodeadm@7 unknown maybe t=:NoSchedule," + CloudTaint + " [note Unresolved@18]"},
+		{Name: "an init that starts nothing", File: Message(MIMEPart(NodeConfigType, NodeConfigWith()), script(HereDocument("/etc/eks/nodeadm.d/a.yaml", labelled),
+			"nodeadm init --skip run")), Want: "nodeadm@7" + joins},
 		{Name: "UTF-16", File: InUTF16(labelled), Want: "nodeadm@1" + joins},
 		{Name: "MIME", File: mime, Want: "nodeadm@7" + joins},
 		{Name: "MIME with CRLF and a byte order mark", File: machine.ByteOrderMark + strings.ReplaceAll(mime, "\n", "\r\n"), Want: "nodeadm@7" + joins},

@@ -35,7 +35,7 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 	entries := c.applied(n)
 	return func(v version.Minor) machine.Prediction {
 		result := registered(v)
-		if c.isControlPlane() && !c.ownDocument {
+		if c.isControlPlane() && !c.kinds[nodeKind] {
 			result.Added = append(result.Added, nodemeta.Key{Kind: nodemeta.Label, Name: controlPlaneRole})
 		}
 		added := withFreeKeys(entries, &result)
@@ -98,7 +98,7 @@ func withFreeKeys(entries []kubelet.Entry, result *machine.Prediction) (free []k
 // their faults and doubts.
 func (c *config) applied(n *machine.Node) []kubelet.Entry {
 	entries := c.entries
-	if c.isControlPlane() && !c.ownDocument {
+	if c.isControlPlane() && !c.kinds[nodeKind] {
 		entries = append(entries, kubelet.Entry{Key: nodemeta.Key{Kind: nodemeta.Label, Name: controlPlaneRole}})
 		if c.whole && !c.schedules {
 			entries = append(entries, kubelet.Entry{Key: nodemeta.Key{Kind: nodemeta.Taint, Name: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}})

@@ -1,6 +1,7 @@
 package talos
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -8,7 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
@@ -18,7 +21,19 @@ import (
 
 // A config is what the documents of one file say of a Talos machine.
 type config struct {
-	doc *document.File
+	doc    *document.File
+	limits *limit.Meter
+	// isTemplate says that the file has placeholders.
+	isTemplate bool
+	// findings has what Talos refuses or loses, and unfollowed a note on each operation that may change anything.
+	findings, unfollowed []finding.Finding
+	// pointers are those of a JSON patch that lead to labels or taints.
+	pointers []text.Text
+	// accounted has the keys that are refused, or that an operation takes out again.
+	accounted []text.Text
+	// kinds has those of the newer documents, and older the fields that any of them has replaced.
+	kinds map[string]bool
+	older []olderField
 	// used has the keys and values that the Node is made from.
 	used []text.Text
 	// entries are the labels, annotations and taints that Talos applies itself.
@@ -33,12 +48,16 @@ type config struct {
 	role, kubeletImage text.Text
 	// release is the minor of Talos itself, or 0 if the file does not show it.
 	release int
-	// ownDocument says that there is a KubeNodeConfig, which lists all that a control
-	// plane gets. Without one, Talos adds the role's label, and by default its taint.
-	ownDocument bool
 	// whole says that the file is no patch, and schedules that a control plane takes pods.
 	whole, schedules bool
 }
+
+// The documents of newer releases. A KubeNodeConfig lists all that a control plane gets. Without
+// one, Talos adds the role's label, and by default its taint.
+const (
+	nodeKind    = "KubeNodeConfig"
+	kubeletKind = "KubeletConfig"
+)
 
 // registersFrom is the release from which Talos has a KubeNodeConfig document, and
 // gives the kubelet the machine's taints to register.
@@ -48,10 +67,17 @@ var installerRelease = regexp.MustCompile(`installer\b.*:v1\.(\d{1,3})\.`)
 
 // readDocument reads a config, a strategic merge patch or a JSON patch.
 func (c *config) readDocument(root *yaml.Node) {
+	if document.IsSequence(root) {
+		c.read("", text.Text{}, c.applyPatch(document.Items(root)))
+		return
+	}
+	if key := document.RepeatedKey(root); key != nil {
+		c.refuse(key, fmt.Sprintf("the key %.80q is there twice", key.Value), "keep one; a taint's key can have only one effect there")
+	}
 	switch kind := document.Text(document.Get(root, "kind")); kind {
-	case "KubeNodeConfig", "KubeletConfig":
+	case nodeKind, kubeletKind:
 		if document.Text(document.Get(root, "apiVersion")) == "v1alpha1" {
-			c.ownDocument = c.ownDocument || kind == "KubeNodeConfig"
+			c.kinds[kind] = true
 			c.release = max(c.release, registersFrom)
 			c.used = append(c.used, c.doc.Text(root.Content[0]))
 			c.read(kind, text.Text{}, root)
@@ -59,12 +85,6 @@ func (c *config) readDocument(root *yaml.Node) {
 	case "":
 		c.whole = c.whole || document.Get(root, "version") != nil && document.Get(root, "cluster", "controlPlane") != nil
 		c.read("", text.Text{}, root)
-	}
-	for _, op := range document.Items(root) {
-		if name := document.Text(document.Get(op, "op")); name == "add" || name == "replace" {
-			pointer := c.doc.Text(document.Get(op, "path"))
-			c.read(pointer.String(), pointer, document.Get(op, "value"))
-		}
 	}
 }
 
@@ -102,12 +122,14 @@ func (c *config) read(pointer string, key text.Text, value *yaml.Node) {
 		if placeholder.In(value.Value) {
 			c.open = append(c.open, key)
 		} else if !document.IsMapping(value) && !document.IsNull(value) {
+			c.refuse(value, name+" is not a map", "write each as key: value")
 			return
 		}
 		c.used = append(c.used, key)
 		c.descend(pointer, value)
 	case pointer == "/machine/kubelet/extraConfig", pointer == "KubeletConfig/config":
 		if document.IsMapping(value) {
+			c.checkKubeletConfig(value)
 			c.used = append(c.used, key)
 			c.kubeletConfig = append(c.kubeletConfig, kubelet.Part{File: c.doc, Node: value})
 		}
@@ -132,15 +154,27 @@ func (c *config) read(pointer string, key text.Text, value *yaml.Node) {
 
 func (c *config) descend(pointer string, mapping *yaml.Node) {
 	for _, pair := range document.Pairs(mapping) {
-		c.read(pointer+"/"+toPointer.Replace(pair.Key.Value), c.doc.Text(pair.Key), pair.Value)
+		c.checkKey(pointer, pair.Key)
+		below := pointer + "/" + toPointer.Replace(pair.Key.Value)
+		if kind := replacedBy[below]; kind != "" && !document.IsNull(pair.Value) && !isDeletion(pair.Value) {
+			c.older = append(c.older, olderField{pair.Key, kind})
+		}
+		c.read(below, c.doc.Text(pair.Key), pair.Value)
 	}
 }
+
+// isDeletion reports whether a value is the one by which a strategic merge patch deletes its key.
+func isDeletion(value *yaml.Node) bool { return document.Get(value, "$patch") != nil }
 
 // readEntry takes in one label, annotation or taint. A taint's value is value:Effect, or
 // its effect alone.
 func (c *config) readEntry(kind nodemeta.Kind, name string, key text.Text, value *yaml.Node) {
-	if !document.IsScalar(value) || name == "$patch" {
-		return // A patch deletes it.
+	if isDeletion(value) || name == "$patch" {
+		return
+	}
+	if !document.IsScalar(value) {
+		c.refuse(value, fmt.Sprintf("the value of %.80q is not one string", name), `write a taint's as "value:Effect"`)
+		return
 	}
 	c.used = append(c.used, key, c.doc.Text(value))
 	e := kubelet.Entry{Key: nodemeta.Key{Kind: kind, Name: name}, Value: document.Text(value), Place: key.Place()}

@@ -10,6 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/syntax"
 )
@@ -40,10 +41,11 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 		if !f.HasTerm || !mayBeTalos || !shape.MatchString(s) {
 			continue
 		}
-		c := &config{doc: m.YAML(f, document.Standard)}
+		c := &config{doc: m.YAML(f, document.Standard), limits: m.Limits, isTemplate: m.HasPlaceholder(s), kinds: map[string]bool{}}
 		for _, root := range c.doc.Roots {
 			c.readDocument(root)
 		}
+		c.used = slices.Concat(c.pointers, c.used)
 		if len(c.used) > 0 {
 			nodes = append(nodes, c.finish(m.NewNode(l.Name(), c.used[0])))
 		}
@@ -53,7 +55,15 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 
 func (c *config) finish(n *machine.Node) machine.Judged {
 	n.Use(c.used...)
+	n.Use(c.accounted...)
 	n.Depend(c.role)
+	c.checkConflicts()
+	n.Add(c.findings...)
+	if !slices.ContainsFunc(c.findings, func(f finding.Finding) bool { return f.Code == finding.Invalid }) {
+		for _, note := range c.unfollowed {
+			n.Doubt(note)
+		}
+	}
 	n.StateVersion(c.kubeletImage.From(strings.LastIndexByte(c.kubeletImage.String(), ':') + 1))
 	for _, key := range slices.Concat(c.open, c.doc.Holes) {
 		n.Add(machine.Hole(key, "labels or taints"))
