@@ -89,7 +89,7 @@ func (o outcome) joins() bool {
 }
 
 func TestPredictAgreesWithRealKubelets(t *testing.T) {
-	const kubelets = 14
+	kubelets := len(version.Known())
 	for _, o := range observations(t) {
 		t.Run(o.Name, func(t *testing.T) {
 			runs := 0

@@ -54,7 +54,7 @@ func (g generator) invocation(v version.Minor) kubeletargs.Invocation {
 		}
 	}
 	if g.oneIn(40) { // A kubelet with a config file takes these booleans to need a value.
-		in.Args = slices.Insert(in.Args, g.IntN(len(in.Args)+1), g.pick("--log-cadvisor-usage", "--storage-driver-secure", "--storage-driver-secure=true"))
+		in.Args = slices.Insert(in.Args, g.IntN(len(in.Args)+1), g.pick("--log-cadvisor-usage", "--storage-driver-secure", "--storage-driver-secure=true", "--logtostderr"))
 	}
 	return in
 }

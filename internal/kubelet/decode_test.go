@@ -102,10 +102,10 @@ func TestRenderOverFilesThatStopAKubelet(t *testing.T) {
 
 func TestRenderLeavesNoBareGlobalBooleanLast(t *testing.T) {
 	base := layered("")
-	base.Args = []string{"--alsologtostderr", "--node-labels=a=b", "--logtostderr", "--register-with-taints=a:NoSchedule"}
+	base.Args = []string{"--log-cadvisor-usage", "--node-labels=a=b", "--enable-load-reader", "--register-with-taints=a:NoSchedule"}
 	r, err := kubeletargs.Render(base, check.Merged(t), version.MustParse("1.25"), kubeletargs.Options{})
 	check.NoError(t, err)
-	check.Equal(t, r.Args, []string{"--alsologtostderr", "--node-labels=a=b", "--logtostderr=true"})
+	check.Equal(t, r.Args, []string{"--log-cadvisor-usage", "--node-labels=a=b", "--enable-load-reader=true"})
 }
 
 func TestBrokenLaterDocument(t *testing.T) {

@@ -205,7 +205,7 @@ func (fs Flags) last(name string) (flag, bool) {
 // isGreedy reports whether the flag is a bare boolean that takes the next word as its
 // value in [kubelet.parseAgain].
 func (f flag) isGreedy() bool {
-	return !strings.Contains(f.word.String(), "=") && slices.Contains(globalBooleans, f.name)
+	return !strings.Contains(f.word.String(), "=") && globalBooleans[f.name] != ""
 }
 
 // isOff reports whether a boolean flag is false.

@@ -59,7 +59,10 @@ const booleanFlags = `
 	rotate-server-certificates runonce seccomp-default serialize-image-pulls skip-headers skip-log-headers
 	storage-driver-secure version windows-service`
 
-// globalBooleans are the boolean flags that a kubelet takes over from klog and cAdvisor.
-var globalBooleans = strings.Fields(`
-	add-dir-header alsologtostderr logtostderr one-output skip-headers skip-log-headers
-	docker-only docker-tls enable-load-reader log-cadvisor-usage storage-driver-secure`)
+// globalBooleans are the boolean flags that a kubelet takes over from klog and cAdvisor, each
+// with the first minor that no longer has it.
+var globalBooleans = map[string]string{
+	"docker-only": "1.24", "docker-tls": "1.24",
+	"add-dir-header": "1.26", "alsologtostderr": "1.26", "logtostderr": "1.26", "one-output": "1.26", "skip-headers": "1.26", "skip-log-headers": "1.26",
+	"enable-load-reader": "1.37", "log-cadvisor-usage": "1.37", "storage-driver-secure": "1.37",
+}

@@ -72,6 +72,11 @@ func (k *kubelet) start(rendered bool) {
 		}
 	}
 	k.checkDropInSupport()
+	for _, f := range k.flags {
+		if gone := globalBooleans[f.name]; gone != "" && k.Minor.Compare(version.MustParse(gone)) >= 0 {
+			k.faults.Add(k.wordFault(f.start, "a kubelet has no such flag from "+gone+" on, and will not start with it", "drop it"))
+		}
+	}
 	k.parseAgain(rendered)
 	registers, at := k.configRegisters()
 	if f, given := k.flags.last(registerNodeFlag); given {

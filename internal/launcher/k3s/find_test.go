@@ -100,7 +100,7 @@ var k3sRows = []Row{
 	{Name: "no agent, and no entries", File: k3sScript(getK3s + "sh -s - server --disable-agent"), Want: ""},
 	{Name: "an agent after all", File: k3sScript(HereDocument(k3sConfig, "disable-agent: true"), "k3s server --disable-agent=false --node-label a=b"), Want: "k3s@5 joins a=b"},
 	{Name: "options of the shell", File: k3sScript(getK3s + "bash --login -xo pipefail -s server --node-label a=b"), Want: "k3s@2 joins a=b"},
-	{Name: "no -s", File: k3sScript(getK3s + "sh - --node-label a=b"), Want: "[error Lost@2]"},
+	{Name: "no -s", File: k3sScript(getK3s + "sh - server --node-label a=b"), Want: "[note Unread@2]"},
 	{Name: "sudo that keeps the variable", File: k3sScript(getK3s + "INSTALL_K3S_EXEC='--node-label a=b' sudo -E sh -"), Want: "k3s@2 joins a=b"},
 	{Name: "a drop-in in another data directory", File: k3sScript(HereDocument("/d/agent/etc/kubelet.conf.d/05.conf", ConfigHeader, taintB), "k3s agent -d /d"),
 		Want: "k3s@7 joins b=:NoSchedule"},

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/machine"
-	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -67,24 +66,20 @@ func installerStart(m *machine.View, c *machine.Command) (start, bool) {
 var bashOptions = []string{"--login", "--noprofile", "--norc", "--posix", "--verbose"}
 
 // scriptArgs returns the arguments that a shell passes to the script on its standard input. It
-// reports false if the shell refuses one as an option, or takes one for the name of a script.
+// reports false if the shell refuses one as an option of its own.
 func scriptArgs(words []text.Text) (args []text.Text, runs bool) {
-	readsInput := false
 	for len(words) > 0 && machine.IsFlag(words[0]) {
 		option := words[0].String()
 		words = words[1:]
 		switch {
 		case option == "-" || option == "--":
-			return words, readsInput || len(words) == 0 || placeholder.In(words[0].String())
+			return words, true
 		case slices.Contains(bashOptions, option):
 		case strings.HasPrefix(option, "--"):
 			return nil, false
-		default:
-			readsInput = readsInput || strings.Contains(option, "s")
-			if strings.HasSuffix(option, "o") && len(words) > 0 {
-				words = words[1:]
-			}
+		case strings.HasSuffix(option, "o") && len(words) > 0:
+			words = words[1:]
 		}
 	}
-	return words, readsInput || len(words) == 0 || placeholder.In(words[0].String())
+	return words, true
 }

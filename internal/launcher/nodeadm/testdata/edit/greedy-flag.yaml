@@ -3,4 +3,4 @@ kind: NodeConfig
 spec:
   kubelet:
     flags:
-      - --logtostderr
+      - --enable-load-reader
