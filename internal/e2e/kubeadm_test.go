@@ -27,7 +27,7 @@ discovery:
 `
 	// kubeadm refuses to advertise loopback. It only parses this address, which is
 	// reserved for documentation.
-	advertised   = "{advertiseAddress: 192.0.2.1}"
+	advertised   = "{advertiseAddress: " + lab.KubeadmAddress + "}"
 	controlPlane = "controlPlane: {localAPIEndpoint: " + advertised + "}\n"
 )
 

@@ -50,7 +50,7 @@ func (a *authority) issue(user string, groups ...string) (keyPair, error) {
 	}
 	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: user, Organization: groups},
-		IPAddresses: []net.IP{net.ParseIP(loopback)},
+		IPAddresses: []net.IP{net.ParseIP(loopback), net.ParseIP(KubeadmAddress)},
 		NotBefore:   a.cert.NotBefore,
 		NotAfter:    a.cert.NotAfter,
 		KeyUsage:    x509.KeyUsageDigitalSignature,

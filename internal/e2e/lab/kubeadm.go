@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ const kubeadmConfigFile = "/kubeadm.yaml"
 // phases. It has no init system, so kubeadm starts nothing by itself.
 type Machine struct {
 	root, kubeadm string
+	// proxy leads from [KubeadmAddress] to the cluster's API server.
+	proxy string
 }
 
 // KubeletFiles are what kubeadm writes for the kubelet.
@@ -36,11 +39,13 @@ type KubeletFiles struct {
 // configuration file for it, and an administrator's credentials for the cluster.
 func (c *Cluster) NewMachine(t testing.TB, release string, config []byte) *Machine {
 	t.Helper()
-	kubeconfig, err := marshalKubeconfig(c.config("admin", "system:masters"))
+	admin := c.config("admin", "system:masters")
+	kubeconfig, err := marshalKubeconfig(admin)
 	if err != nil {
 		t.Fatal(err)
 	}
 	m := &Machine{root: t.TempDir(), kubeadm: Program(t, nodePackage, release, "kubeadm")}
+	m.proxy = startTunnel(t, strings.TrimPrefix(admin.Host, "https://"))
 	if err := writeFiles(m.root, map[string][]byte{
 		kubeadmConfigFile:    config,
 		KubeadmDiscoveryFile: kubeconfig,
@@ -83,7 +88,7 @@ func (m *Machine) KubeletStart(command string) (KubeletFiles, error) {
 
 // run runs kubeadm until it exits, or has done enough.
 func (m *Machine) run(words []string, enough func(*process) bool) error {
-	p, err := startProcess(m.kubeadm, append(words, "--rootfs="+m.root, "--config="+kubeadmConfigFile), nil)
+	p, err := startProcess(m.kubeadm, append(words, "--rootfs="+m.root, "--config="+kubeadmConfigFile), map[string]string{"HTTPS_PROXY": m.proxy})
 	if err != nil {
 		return err
 	}
