@@ -9,7 +9,7 @@ var ReadsV1beta4 = launcher.Since("1.31")
 // apis has the minors that read each version of kubeadm's API.
 var apis = map[string]launcher.Minors{
 	apiGroup + "v1beta1": launcher.Until("1.21"),
-	apiGroup + "v1beta2": launcher.Until("1.25"),
+	apiGroup + "v1beta2": launcher.Until("1.26"),
 	apiGroup + "v1beta3": launcher.Between("1.22", "1.36"),
 	apiGroup + "v1beta4": ReadsV1beta4,
 }
