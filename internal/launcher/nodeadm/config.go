@@ -58,7 +58,8 @@ func (r *Reader) config(t text.Text) *Config {
 		return nil
 	}
 	root, faults := f.Roots[0], len(r.Findings.All())
-	if document.StartsAsJSON(t.String()) && !f.JSON && !(r.Templated && placeholder.In(t.String())) {
+	isTemplate := func() bool { return r.Templated && placeholder.In(t.String()) }
+	if document.StartsAsJSON(t.String()) && !f.JSON && !isTemplate() {
 		r.refuse(f.Place(root), "nodeadm takes a NodeConfig that starts with a brace for JSON, and this one is not", "look for a trailing comma, a comment or a missing quote")
 	}
 	for _, field := range [][2]string{{"apiVersion", APIVersion}, {"kind", Kind}} {

@@ -113,7 +113,7 @@ func (p *patched) locate(pointer *yaml.Node) (location, bool) {
 			return location{}, false
 		}
 		at.name = fromPointer.Replace(step)
-		p.limits.Charge(limit.Step, 1+len(at.parent.Content)/16, p.doc.Text(pointer))
+		p.limits.Charge(limit.Copied, 64+len(at.parent.Content), text.Text{})
 	}
 	return at, true
 }
