@@ -95,10 +95,11 @@ func (s start) parse(words []text.Text) (line commandLine) {
 		name, isFlag := flagName(word)
 		switch {
 		case isFlag:
-			var fault *finding.Finding
-			if words, fault = s.readFlag(&line, name, words); fault != nil {
+			rest, fault := s.readFlag(&line, name, words)
+			if fault != nil {
 				return commandLine{unread: s.words, findings: []finding.Finding{*fault}}
 			}
+			words = rest
 		case placeholder.In(word.String()):
 			line.findings = append(line.findings, machine.Unresolved(word.Place(), "this placeholder may stand for more labels or taints", "give its value"))
 			words = words[1:]

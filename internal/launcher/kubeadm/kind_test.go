@@ -95,3 +95,16 @@ func TestEditKindConfigs(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOnlyNodeKeepsTheTaintThatKindTakesOff(t *testing.T) {
+	const config = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n"
+	for source, options := range map[string]kubelet.Options{
+		"taints: t:NoSchedule": {ReplaceTaints: true},
+		"taints: t:NoSchedule\nremove: {taints: " + controlPlaneRole + "}": {},
+	} {
+		request := launcher.Request{Options: options, Wanted: check.Merged(t, source), Minor: version.MustParse("1.34")}
+		edited, err := launcher.EditFile(Launcher{}, "kind.yaml", []byte(config), request)
+		check.NoError(t, err)
+		check.Contains(t, string(edited.Data), "key: t", "key: "+controlPlaneRole)
+	}
+}

@@ -64,7 +64,8 @@ func (p *patched) apply(op string, path, from, value *yaml.Node) bool {
 		if !ok || op == "move" && !p.mustExist(source, from) {
 			return false
 		}
-		if value = document.Get(source.parent, source.name); value == nil || p.isOpen[value] {
+		value = document.Get(source.parent, source.name)
+		if value == nil || p.isOpen[value] {
 			return false
 		}
 		if op == "move" {

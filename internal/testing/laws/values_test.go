@@ -127,7 +127,8 @@ func callOnKubeadm(t *testing.T, s *scene) (byValues, byFile written) {
 	}
 	args, taints, o := s.flagMap(), s.taints(t), kubeadm.Options{Options: s.options}
 	r, err := kubeadm.Render(kubeadm.NodeRegistration{KubeletExtraArgs: kubeadm.ArgsFromMap(args), Taints: taints}, s.merged, s.version, o)
-	if byValues.err = err; err == nil {
+	byValues.err = err
+	if err == nil {
 		byValues = written{file: asFile(r.ArgMap(), r.Taints), deferred: r.Deferred, warnings: r.Warnings}
 	}
 	file, r, err := kubeadm.Edit(asFile(args, taints), s.merged, s.version, o)

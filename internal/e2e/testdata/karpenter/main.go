@@ -35,7 +35,8 @@ func main() {
 	var lines []string
 	for _, c := range cases {
 		c.Refusal = ""
-		if c.Output, err = userData(c); err != nil {
+		c.Output, err = userData(c)
+		if err != nil {
 			c.Refusal = err.Error()
 		}
 		line, _ := json.Marshal(c) // Strings always marshal.

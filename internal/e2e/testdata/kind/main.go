@@ -40,9 +40,9 @@ func main() {
 		if err := in.Decode(&r); err != nil {
 			log.Fatal(err)
 		}
-		var a answer
-		var err error
-		if a.Nodes, err = configure(r); err != nil {
+		nodes, err := configure(r)
+		a := answer{Nodes: nodes}
+		if err != nil {
 			a.Refusal = err.Error()
 		}
 		if err := out.Encode(a); err != nil {
