@@ -144,9 +144,11 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 		findings.Add(each.faults...)
 		findings.Add(l.checkEmptyArgs(each)...)
 		for _, item := range cells {
-			if c.malformed(item) && len(each.faults) == 0 && item.kind == nodemeta.Taint && item.value.Len() == 0 {
+			switch {
+			case !c.malformed(item) || len(each.faults) > 0:
+			case item.kind == nodemeta.Taint && item.value.Len() == 0:
 				empty = append(empty, item)
-			} else if c.malformed(item) && len(each.faults) == 0 {
+			default:
 				findings.Add(malformedItem(item, v))
 			}
 			switch {
@@ -240,8 +242,11 @@ func (c *Config) shape(item cell) string {
 
 // checkEmptyArgs returns a fault if a list of kubelet-arg has an empty item that k3s passes on.
 func (l *Launch) checkEmptyArgs(args *list) []finding.Finding {
+	if args.name != argKey || len(args.faults) > 0 {
+		return nil
+	}
 	for i, item := range args.items {
-		if args.name == argKey && item.Len() == 0 && len(args.faults) == 0 && l.swallowed[cellID{args, i}].list == nil {
+		if item.Len() == 0 && l.swallowed[cellID{args, i}].list == nil {
 			const cause = "an item of " + argKey + ` is empty, and no kubelet starts with the "--=true" that k3s makes of it`
 			return []finding.Finding{finding.Fault(cmp.Or(item.Place(), args.place), cause, "drop it, or write []")}
 		}

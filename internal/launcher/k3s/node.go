@@ -94,10 +94,13 @@ func readConfig(n *machine.Node, files []*machine.File) *Config {
 // checkKeys returns a note for each key that k3s agent lacks. A server passes over a key that it
 // does not know, and so does RKE2, but no release of k3s agent is known to.
 func (c *Config) checkKeys(s start) (notes []finding.Finding) {
+	if !s.isK3sAgent {
+		return nil
+	}
 	for _, f := range c.files {
 		for _, pair := range document.Pairs(f.Roots[0]) {
 			key := strings.TrimSuffix(pair.Key.Value, "+")
-			if s.isK3sAgent && s.refuses(key) && len(notes) < finding.MaxFaults {
+			if s.refuses(key) && len(notes) < finding.MaxFaults {
 				notes = append(notes, machine.Unresolved(f.Place(pair.Key), "k3s agent has no flag --"+key+", and may not start with this key", "take it out"))
 			}
 		}

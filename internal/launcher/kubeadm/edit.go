@@ -122,7 +122,7 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 	written, faults := launcher.WriteDocument(editor)
 	findings.Add(faults...)
 	findings.Add(r.file.Findings.All()...)
-	if !findings.Failed() && slices.ContainsFunc(kind, r.mayStayRefused) {
+	if !findings.Failed() && slices.ContainsFunc(kind, change.mayStayRefused) {
 		findings.Add(r.refusalsIn(written)...)
 	}
 	return written, findings.All()
@@ -130,7 +130,7 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 
 // mayStayRefused reports whether kind or kubeadm would have refused a node before its change. An edit
 // mends only the patch that it writes to.
-func (r *reading) mayStayRefused(c change) bool {
+func (c change) mayStayRefused() bool {
 	return c.before.Refusals.Failed() || c.before.node.kind.alone
 }
 
@@ -141,10 +141,10 @@ func (r *reading) refusalsIn(written launcher.File) []finding.Finding {
 		return edge.Findings(err)
 	}
 	for i, n := range Find(doc).Nodes {
-		after, v := n.Registration(r.request.Minor), r.request.Minor
 		if n.Format != Kind || i >= len(r.changes) {
 			continue
 		}
+		after, v := n.Registration(r.request.Minor), r.request.Minor
 		// The places are those of the input.
 		before := r.changes[i].before
 		if after.Refusals.Failed() {
