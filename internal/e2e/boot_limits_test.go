@@ -50,6 +50,8 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		script    = "#!/bin/sh\nkubelet --node-labels=a=b\n"
 		unit      = "[Service]\nExecStart=kubelet --node-labels=a=b "
 		work      = "units"
+		groups    = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: c}\nnodeGroups:\n"
+		talconfig = "clusterName: c\ntalosVersion: v1.11.0\nendpoint: e\n"
 		multipart = "Content-Type: multipart/mixed; boundary=b%d\n\n--b%[1]d\n"
 	)
 	inBase64 := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
@@ -62,6 +64,19 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 	}
 	// An empty says stands for a file that gets its report.
 	for _, tc := range []struct{ name, text, says string }{
+		{"thousands of pools", repeat(groups, "- {name: g#}\n", ""), "limit of"},
+		{"nearly the most pools allowed", groups + numbered("- {name: g#, labels: {a: b}, preBootstrapCommands: [a]}\n", 990), ""},
+		{"a pool with thousands of labels", groups + "- labels:\n" + numbered("    a#: b\n", 10_000), ""},
+		{"a pool with thousands of faults", groups + "- labels:\n" + numbered("    a#: b c\n", 60_000), "limit of"},
+		{"a pool with thousands of lists", groups + "- name: g\n" + strings.Repeat("  labels: a\n", 60_000), "limit of"},
+		{"a pool with thousands of tags", groups + "- labels: {" + numbered("a#: b,", 10_000) + "}\n  tags:\n" + numbered("    k8s.io/cluster-autoscaler/node-template/label/b#: b\n", 20_000), ""},
+		{"pools that share thousands of labels", groups + "- labels: &a {" + numbered("a#: b,", 200) + "}\n" + strings.Repeat("- labels: *a\n", 900), "limit of"},
+		{"nodes that share a long patch", talconfig + "patches: ['machine: {nodeLabels: {" + numbered("a#: b,", 20_000) + "}}']\nnodes:\n" + numbered("- hostname: h#\n", 900), work},
+		{"nodes that share thousands of patches", talconfig + "patches: [" + strings.Repeat("a,", 40_000) + "]\nnodes:\n" + numbered("- hostname: h#\n", 900), "limit of"},
+		{"nodes that share thousands of fields", talconfig + numbered("a#: b\n", 50_000) + "nodes:\n" + numbered("- hostname: h#\n", 900), work},
+		{"pools that look for their machines", numbered("---\n{apiVersion: bootstrap.cluster.x-k8s.io/v1beta1, kind: RKE2Config, metadata: {name: n#}, spec: {agentConfig: {}}}\n", 9000), "limit of"},
+		{"thousands of literal entries", repeat("taints:\n", "- a#:NoSchedul\n", ""), ""},
+		{"thousands of literal flags", repeat("a: ", "--x-node-labels=a#=! kubectl label node ", ""), ""},
 		{"too large", script + strings.Repeat("# comment\n", 1<<20), "4 MiB"},
 		{"gzip bomb", bomb, "16 MiB"},
 		{"gzip bomb in base64", inBase64(bomb), "16 MiB"},

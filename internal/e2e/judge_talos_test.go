@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -100,10 +101,15 @@ type talosConfig struct {
 	} `json:"machine"`
 }
 
-func (j talosJudge) rule(t *testing.T, role, patch string, v version.Minor) ruling {
+func (j talosJudge) rule(t *testing.T, role string, v version.Minor, patches ...string) ruling {
 	t.Helper()
-	writeWithParents(t, filepath.Join(j.dir, "patch"), patch)
-	for _, command := range [][]string{{"machineconfig", "patch", role, "-p", "@patch", "-o", "patched"}, {"validate", "-m", "metal", "-c", "patched"}} {
+	patching := []string{"machineconfig", "patch", role, "-o", "patched"}
+	for i, patch := range patches {
+		name := fmt.Sprint("patch", i)
+		writeWithParents(t, filepath.Join(j.dir, name), patch)
+		patching = append(patching, "-p", "@"+name)
+	}
+	for _, command := range [][]string{patching, {"validate", "-m", "metal", "-c", "patched"}} {
 		if out, err := j.run(t, command...); err != nil {
 			return ruling{refusal: out}
 		}
@@ -128,6 +134,40 @@ func TestTalosctlAgrees(t *testing.T) {
 	eachJudgedFile(func(random *rand.Rand) {
 		role := generator{random}.pick("worker", "controlplane")
 		patch := strings.ReplaceAll(talosGrammar.generate(random, "‹file›", nil), "¤", role)
-		tr.comparePrediction(t, "patch.yaml", patch, v, []ruling{judge.rule(t, role, patch, v)})
+		tr.comparePrediction(t, "patch.yaml", patch, v, []ruling{judge.rule(t, role, v, patch)})
+	})
+}
+
+// layeredGrammar makes only patches that Talos can read, so that what is judged is how they add up.
+var layeredGrammar = grammar{
+	"patch":  {"machine:\n  type: ¤\n‹labels›‹kubelet›", "machine:\n  type: ¤\n‹labels›‹taints›‹kubelet›", "- ‹operation›\n"},
+	"labels": {"", "  nodeLabels: {k§: v}\n", "  nodeLabels: {same: v§}\n", "  nodeLabels: {same: {$patch: delete}}\n", "  nodeLabels: {k§: 1.10, same: ''}\n"},
+	"taints": {"  nodeTaints: {t§: NoSchedule}\n", "  nodeTaints: {same: 'v§:NoExecute'}\n"},
+	"kubelet": {
+		"", "", "  kubelet: {extraArgs: {node-labels: k§=v}}\n", "  kubelet: {extraArgs: {register-with-taints: 't§:NoSchedule'}}\n",
+		"  kubelet: {extraConfig: {registerWithTaints: [{key: t§, effect: NoSchedule}]}}\n", "  kubelet: {extraConfig: {maxPods: 9}}\n",
+	},
+	"operation": {
+		"{op: add, path: /machine/nodeLabels, value: {k§: v}}", "{op: add, path: /machine/nodeLabels/example.com~1k§, value: v}",
+		"{op: add, path: /machine/kubelet/extraArgs, value: {v: '2'}}", "{op: add, path: /machine/kubelet/extraConfig, value: {registerWithTaints: [{key: t§, effect: NoExecute}]}}",
+	},
+}
+
+// TestTalconfigAgreesWithTalosctl holds the way in which the patches of a talconfig add up to that of talosctl,
+// whose code talhelper calls.
+func TestTalconfigAgreesWithTalosctl(t *testing.T) {
+	t.Parallel()
+	tr, judge, v := newTrial(t, false), newTalosJudge(t), version.MustParse("1.35")
+	eachJudgedFile(func(random *rand.Rand) {
+		role := generator{random}.pick("worker", "controlplane")
+		generated := layeredGrammar.generate(random, "‹patch›|‹patch›|‹patch›", nil)
+		patches := strings.Split("machine: {install: {image: 'installer:v1.12.6'}, nodeLabels: {same: first}}|"+strings.ReplaceAll(generated, "¤", role), "|")
+		list, err := json.Marshal(patches)
+		check.NoError(t, err)
+		file := fmt.Sprintf("clusterName: c\ntalosVersion: v1.12.6\nendpoint: e\nallowSchedulingOnControlPlanes: true\nnodes: [{hostname: h, nodeLabels: {}, controlPlane: %t}]\npatches: %s\n", role != "worker", list)
+		// A patch that deletes what is not there is refused at once, and that is no rule about a Node.
+		if r := judge.rule(t, role, v, patches...); !strings.Contains(r.refusal, "lookup failed") {
+			tr.comparePrediction(t, "talconfig.yaml", file, v, []ruling{r})
+		}
 	})
 }

@@ -82,3 +82,9 @@ const (
 	Unread       Code = "Unread"
 	TaintsInLoop Code = "TaintsInLoop"
 )
+
+// The codes of pools.
+const (
+	AutoscalerHint Code = "AutoscalerHint"
+	AwaitedTaint   Code = "AwaitedTaint"
+)

@@ -112,6 +112,15 @@ const (
 	Encoding = Code(finding.Encoding)
 )
 
+// The codes of pools.
+const (
+	// AutoscalerHint is a tag or an annotation that tells the Cluster Autoscaler of other labels
+	// or taints than the pool's Nodes have. Package autoscaler writes the right ones.
+	AutoscalerHint = Code(finding.AutoscalerHint)
+	// AwaitedTaint is a Node that registers without the taint that its provisioner waits for.
+	AwaitedTaint = Code(finding.AwaitedTaint)
+)
+
 // The codes of single launchers.
 const (
 	// MalformedItem is an item of node-label or node-taint that k3s or RKE2 does not

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/nodemark/nodemark/internal/boot/format"
+	"github.com/nodemark/nodemark/internal/boot/literal"
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/service"
 	"github.com/nodemark/nodemark/internal/boot/shell"
@@ -12,17 +13,42 @@ import (
 	"github.com/nodemark/nodemark/internal/launcher/eksscript"
 	"github.com/nodemark/nodemark/internal/launcher/k0s"
 	"github.com/nodemark/nodemark/internal/launcher/k3s"
-	"github.com/nodemark/nodemark/internal/launcher/karpenter"
+	classes "github.com/nodemark/nodemark/internal/launcher/karpenter"
 	"github.com/nodemark/nodemark/internal/launcher/kubeadm"
 	"github.com/nodemark/nodemark/internal/launcher/nodeadm"
 	"github.com/nodemark/nodemark/internal/launcher/plain"
 	"github.com/nodemark/nodemark/internal/launcher/talos"
+	"github.com/nodemark/nodemark/internal/pool"
+	"github.com/nodemark/nodemark/internal/pool/clusterapi"
+	"github.com/nodemark/nodemark/internal/pool/eksctl"
+	"github.com/nodemark/nodemark/internal/pool/gardener"
+	"github.com/nodemark/nodemark/internal/pool/k0sctl"
+	"github.com/nodemark/nodemark/internal/pool/karpenter"
+	"github.com/nodemark/nodemark/internal/pool/kops"
+	"github.com/nodemark/nodemark/internal/pool/openshift"
+	"github.com/nodemark/nodemark/internal/pool/rancher"
+	"github.com/nodemark/nodemark/internal/pool/talhelper"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
+// pools is the one list of their kinds.
+var pools = pool.Kinds{
+	karpenter.Kind,
+	eksctl.Kind,
+	kops.Kind,
+	gardener.Kind,
+	clusterapi.Kind,
+	rancher.Kind,
+	openshift.Kind,
+	talhelper.Kind,
+	k0sctl.Kind,
+}
+
 // launchers is the one list of them, in the order in which they are asked.
 var launchers = []launcher.Launcher{
-	karpenter.Launcher{},
+	// Pools come first, because they give parts of their files to machines of their own.
+	pools,
+	classes.Launcher{},
 	nodeadm.Launcher{},
 	eksscript.Launcher{},
 	kubeadm.Launcher{},
@@ -36,11 +62,12 @@ var launchers = []launcher.Launcher{
 
 // catalog returns what the layers below are told of the formats and the launchers.
 var catalog = sync.OnceValue(func() *machine.Catalog {
-	traits := []machine.Traits{format.Traits(), service.Traits()}
+	traits := []machine.Traits{format.Traits(), service.Traits(), literal.Traits()}
 	for _, l := range launchers {
 		traits = append(traits, l.Traits())
 	}
-	return machine.NewCatalog(machine.Hooks{UnpackUserData: format.UnpackUserData, Provision: format.Provision, Boot: bootMachine}, traits...)
+	hooks := machine.Hooks{UnpackUserData: format.UnpackUserData, Provision: format.Provision, Boot: bootMachine, Review: literal.Review}
+	return machine.NewCatalog(hooks, traits...)
 })
 
 func bootFromFile(m *machine.Machine, content text.Text) machine.Report {

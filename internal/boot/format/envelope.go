@@ -108,7 +108,7 @@ func unpackMIME(m *machine.Machine, f *machine.File) bool {
 		return true
 	case how != "":
 		m.Add(machine.Misencoded(f.Content, "cloud-init ignores a MIME message that "+how, machine.SaveAsUTF8))
-	case !mimeVersion.MatchString(start) && !forLauncher && m.Pool() == nil:
+	case !mimeVersion.MatchString(start) && !forLauncher && m.Rewrite() == nil:
 		const cause = "cloud-init ignores a MIME message that lacks the header MIME-Version, unless something adds it on its way"
 		m.Add(finding.Warn(finding.Encoding, content.Place(), cause, `start it with "MIME-Version: 1.0"`))
 	}

@@ -3,11 +3,13 @@ package machine
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/document"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -16,6 +18,8 @@ import (
 type Traits struct {
 	// Terms are the words that make a file worth reading.
 	Terms []mention.Term
+	// Referred are words of which a file has one if a pool may refer to an object in it.
+	Referred []string
 	// Reads reports, from its words alone, whether a command may bear on a Node. A machine keeps
 	// no other command, and takes one that it keeps to change none of the files that it names.
 	Reads func(*Command) bool
@@ -65,6 +69,8 @@ type Hooks struct {
 	Provision func(m *Machine, doc *document.File, spec *yaml.Node)
 	// Boot brings a machine that has its files to its Nodes, and asks find before any launcher.
 	Boot func(m *Machine, find func(*View) []Judged) Report
+	// Review returns findings on the parts of a file that no Node of its report is made from.
+	Review func(r *Reading, file text.Text, report *Report) []finding.Finding
 }
 
 // A Catalog is all that is known before any input is read. It is safe for concurrent use.
@@ -87,6 +93,13 @@ func NewCatalog(hooks Hooks, traits ...Traits) *Catalog {
 // BearsOnNode reports whether the file at a path is among any [Traits.Files].
 func (c *Catalog) BearsOnNode(path string) bool {
 	return slices.ContainsFunc(c.Traits, func(t Traits) bool { return t.Files != nil && t.Files.MatchString(path) })
+}
+
+// MayDefine reports whether the content of a file has any of the [Traits.Referred].
+func (c *Catalog) MayDefine(content string) bool {
+	decoded, _ := text.Decode(text.Plain(content))
+	has := func(word string) bool { return strings.Contains(decoded.String(), word) }
+	return slices.ContainsFunc(c.Traits, func(t Traits) bool { return slices.ContainsFunc(t.Referred, has) })
 }
 
 // IsWritten reports whether the file at a path is among any [Traits.Writes].

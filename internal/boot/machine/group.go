@@ -17,21 +17,17 @@ type group struct {
 
 // groups tells which Nodes of the reports are the same one.
 func (r *Reading) groups(reports []Report) []*group {
-	type setup struct {
-		place    text.Place
-		launcher string
-	}
 	var groups []*group
-	bySetup := map[setup][]*group{}
+	bySetup := map[origin][]*group{}
 	for outcome, report := range reports {
 		// A function or a loop may set up several Nodes in one place, or one Node several times.
-		seen := map[setup][]Judged{}
+		seen := map[origin][]Judged{}
 		for _, n := range report.Nodes {
-			key := setup{n.Place, n.Launcher}
+			key := n.origin()
 			r.Limits.Charge(limit.Step, 4+len(n.marks)+len(n.Findings)+len(seen[key])/8, text.Text{})
 			if i := slices.IndexFunc(seen[key], func(other Judged) bool { return isSameNode(n, other) }); i >= 0 {
 				twin := &bySetup[key][i].nodes[len(bySetup[key][i].nodes)-1]
-				twin.Findings = slices.Concat(twin.Findings, n.Findings)
+				twin.Findings, twin.replaces = slices.Concat(twin.Findings, n.Findings), slices.Concat(twin.replaces, n.replaces)
 				continue
 			}
 			if len(seen[key]) == len(bySetup[key]) {
@@ -73,11 +69,15 @@ func (r *Reading) mergeAlternatives(groups []*group, outcomes int) []*group {
 // join returns the one Node of a group. Unless complete is set, there are other outcomes of which nothing is known.
 func (g *group) join(outcomes int, complete bool) Judged {
 	joined := g.nodes[0]
+	joined.replaces = slices.Clip(joined.replaces)
 	always := complete && len(g.nodes) == outcomes
 	lists := make([][]finding.Finding, len(g.nodes))
 	for i, n := range g.nodes {
 		lists[i] = n.Findings
 		joined.byScript = joined.byScript || n.byScript
+		if i > 0 {
+			joined.replaces = append(joined.replaces, n.replaces...)
+		}
 		for _, key := range n.added {
 			if !slices.Contains(joined.added, key) {
 				joined.added = append(slices.Clip(joined.added), key)

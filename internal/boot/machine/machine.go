@@ -74,10 +74,10 @@ func (m *Machine) Child(of text.Text) *Machine {
 }
 
 // GiveToChild records that a child has read t, so that it is no user data of its own.
-func (m *Machine) GiveToChild(t text.Text) { m.givenToChild.Add(t) }
+func (m *View) GiveToChild(t text.Text) { m.givenToChild.Add(t) }
 
 // IsGivenToChild reports whether a child has read t.
-func (m *Machine) IsGivenToChild(t text.Text) bool { return m.givenToChild.Overlaps(t) }
+func (m *View) IsGivenToChild(t text.Text) bool { return m.givenToChild.Overlaps(t) }
 
 // Children returns the machines that m describes.
 func (m *Machine) Children() []*Machine { return m.children }

@@ -110,7 +110,7 @@ func (n *Node) UseField(doc *document.File, mapping *yaml.Node, key string) {
 func (n *Node) usePair(doc *document.File, p document.Pair) {
 	key := doc.Text(p.Key)
 	n.Use(key)
-	for _, hole := range holesIn(doc, key, n.useTree(doc, p.Value, key)) {
+	for _, hole := range HolesIn(doc, key, n.useTree(doc, p.Value, key)) {
 		n.Add(Hole(hole, "of "+p.Key.Value))
 	}
 }
@@ -129,8 +129,9 @@ func (n *Node) useTree(doc *document.File, tree *yaml.Node, last text.Text) text
 	return last
 }
 
-// holesIn returns the lines of placeholders alone that stand in a field or right after it.
-func holesIn(doc *document.File, key, last text.Text) []text.Text {
+// HolesIn returns the lines of placeholders alone that stand in a field, from its key to its
+// last scalar, or right after it.
+func HolesIn(doc *document.File, key, last text.Text) []text.Text {
 	var holes []text.Text
 	from, to := key.Place().Line, last.Place().Line+1
 	first, _ := slices.BinarySearchFunc(doc.Holes, from, func(hole text.Text, line int) int { return hole.Place().Line - line })

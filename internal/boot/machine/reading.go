@@ -25,6 +25,8 @@ type Options struct {
 	Vars map[string]string
 	// AllowLabels are restricted keys that the kubelet accepts.
 	AllowLabels []string
+	// Tree has the files that the one which is read may refer to. It may be nil.
+	Tree Tree
 }
 
 // A Reading is the state that the machines of one input share.
@@ -43,6 +45,8 @@ type Reading struct {
 	final bool
 	// decodedBlobs keeps the origins of decoded text the same from one rendering to the next.
 	decodedBlobs map[text.Place][]decodedBlob
+	// neighbours has the other files of the tree that have been read.
+	neighbours map[string]text.Text
 	// utf16 has the byte order marks of the texts that were saved as UTF-16.
 	utf16 text.Set
 
@@ -54,7 +58,7 @@ type Reading struct {
 }
 
 func newReading(c *Catalog, o Options) *Reading {
-	r := &Reading{Catalog: c, Limits: &limit.Meter{}, options: o, decodedBlobs: map[text.Place][]decodedBlob{}}
+	r := &Reading{Catalog: c, Limits: &limit.Meter{}, options: o, decodedBlobs: map[text.Place][]decodedBlob{}, neighbours: map[string]text.Text{}}
 	r.Mentions = mention.NewLedger(c.Vocabulary, r.Limits)
 	r.templates = template.NewRenderings(r.Limits)
 	return r
@@ -73,7 +77,13 @@ func ReadFile(c *Catalog, o Options, name string, data []byte, boot func(*Machin
 	r.name = name
 	input := r.admit(text.File(name, content))
 	r.options.AllowLabels = c.allowLabels(o.AllowLabels, func(d Distribution) bool { return strings.Contains(input.String(), d.InputSign) })
-	return r.read(func(m *Machine) Report { return boot(m, r.fill(input)) })
+	report, err := r.read(func(m *Machine) Report { return boot(m, r.fill(input)) })
+	if err != nil {
+		return nil, err
+	}
+	report.Findings = append(report.Findings, c.hooks.Review(r, input, report)...)
+	r.noteUnread(report)
+	return report, nil
 }
 
 // ReadRoot is [ReadFile] for a machine's root directory. The machine that boot gets reads
@@ -91,11 +101,18 @@ func ReadRoot(c *Catalog, o Options, files fs.FS, boot func(*Machine) Report) (*
 	if root.err != nil {
 		return nil, root.err
 	}
-	return report, err
+	if err != nil {
+		return nil, err
+	}
+	r.noteUnread(report)
+	return report, nil
 }
 
 // Name returns that of the one file that is read. A root has none.
 func (r *Reading) Name() string { return r.name }
+
+// AllowsLabel reports whether the kubelet is said to accept a restricted label.
+func (r *Reading) AllowsLabel(key string) bool { return slices.Contains(r.options.AllowLabels, key) }
 
 // varsMention reports whether a placeholder may bring in what the file lacks.
 func (r *Reading) varsMention() bool {
@@ -128,8 +145,17 @@ func (r *Reading) read(boot func(*Machine) Report) (*Report, error) {
 	for i := range report.Nodes {
 		report.Nodes[i].noteMarks()
 	}
-	report.Findings = append(report.Findings, r.Mentions.Unread(len(report.Nodes) > 0)...)
+	report.DropReplaced()
 	return &report, nil
+}
+
+// noteUnread gives the report a note for each mention that nothing has accounted for.
+func (r *Reading) noteUnread(report *Report) {
+	for _, note := range r.Mentions.Unread(len(report.Nodes) > 0) {
+		if _, isNeighbour := r.neighbours[note.Place.File]; !isNeighbour {
+			report.Findings = append(report.Findings, note)
+		}
+	}
 }
 
 func (r *Reading) fill(t text.Text) text.Text {

@@ -46,6 +46,9 @@ type Judged struct {
 	// machine is where its machine is described.
 	machine  text.Place
 	byScript bool
+	// pools counts those that have adopted it, and replaces has the Nodes that it is made from, which are not reported.
+	pools    int
+	replaces []origin
 }
 
 // AddNodes gives the machine the Nodes that a launcher has found.

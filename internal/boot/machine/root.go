@@ -74,6 +74,18 @@ func (r *root) read(resolved string, most int64) (content string, ok bool) {
 	return string(data), err == nil
 }
 
+// ReadInside returns a regular file of a directory, through any links that stay inside it. It
+// reports false for a file that is absent, cannot be read, or is larger than the limit.
+func ReadInside(dir fs.FS, name string) (content string, ok bool) {
+	r := &root{FS: dir}
+	resolved, ok := r.resolve(name)
+	if !ok {
+		return "", false
+	}
+	content, ok = r.read(resolved, limit.MaxSize+1)
+	return content, ok && len(content) <= limit.MaxSize
+}
+
 // isScript reports whether a program is a shell script, without reading a binary whole.
 func (r *root) isScript(name string) bool {
 	resolved, ok := r.resolve(name)

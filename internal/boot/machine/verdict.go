@@ -34,7 +34,7 @@ func (n *Node) Finish(predict Predictor) Judged {
 	if m.Limits.Refused() {
 		return Judged{}
 	}
-	minor, prediction := n.predictBest(predict)
+	minor, prediction := n.predictBest(n.adopted(predict))
 	changes := n.notesOnChanges()
 	findings := slices.Concat(m.shared, m.doubts, n.findings, changes, prediction.Findings, kubelet.CheckMinor(minor))
 	if !m.Limits.Count(limit.Findings, len(findings), n.At) {
@@ -68,6 +68,7 @@ func (n *Node) Finish(predict Predictor) Judged {
 		}
 		judged.Findings = append(judged.Findings, f)
 	}
+	judged.moveTo(m.pool)
 	judged.from = &sources{texts: slices.Concat(n.contents, n.texts)}
 	judged.marks = n.marksOf(prediction, faulty, judged.from)
 	return judged

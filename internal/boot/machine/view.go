@@ -72,6 +72,7 @@ type state struct {
 	services    map[string]*Service
 	masked      map[string]bool
 	pool        *Pool
+	rewrite     *Rewrite
 
 	// shared are the findings that hold for each of its Nodes.
 	shared []finding.Finding
@@ -101,19 +102,6 @@ func keyOf(f *File) fileKey {
 	return fileKey{loose: f}
 }
 
-// AL2023 is the [Pool.Family] of Amazon Linux 2023.
-const AL2023 = "al2023"
-
-// A Pool is a group of machines whose provisioner writes their user data anew, and adds to it.
-type Pool struct {
-	// Place is that of the user data.
-	Place text.Place
-	// Family is that of its machines' image, in lower case.
-	Family string
-	// Taints has the keys of the taints that the pool is seen to list.
-	Taints map[string]bool
-}
-
 // IsRoot reports whether all of the machine's files are known, so that any other is absent.
 func (m *View) IsRoot() bool { return m.root != nil }
 
@@ -122,9 +110,6 @@ func (m *View) HasNodes() bool { return len(m.nodes) > 0 }
 
 // HasCommands reports whether, on any path, the machine runs a command that a launcher reads.
 func (m *View) HasCommands() bool { return len(m.calls) > 0 }
-
-// Pool returns the pool that the machine is in, or nil.
-func (m *View) Pool() *Pool { return m.pool }
 
 // HasRun reports whether a file has been run as a script or a unit.
 func (m *View) HasRun(f *File) bool { return m.ran[keyOf(f)] }
@@ -161,18 +146,8 @@ func (m *View) child(of text.Text) *Machine {
 	m.Limits.Charge(limit.Record, 4, of)
 	c := newMachine(m.Reading, of.Place())
 	c.depth, c.doubts, c.doubted = m.depth+1, slices.Clip(m.doubts), m.doubted
+	c.pool = m.pool
 	return c
-}
-
-// Describe makes another machine of user data that a file of this one holds. The pool may
-// be nil. Each Node of the other machine gets the doubts.
-func (m *View) Describe(userData text.Text, pool *Pool, doubts ...finding.Finding) {
-	c := m.child(userData)
-	c.pool = pool
-	c.AddDoubts(doubts...)
-	m.children = append(m.children, c)
-	m.givenToChild.Add(userData)
-	m.Catalog.hooks.UnpackUserData(c, userData)
 }
 
 // Provision boots another machine, with the files and commands that a bootstrap config lists.

@@ -152,9 +152,15 @@ func (l *Ledger) HasOpen(t text.Text) bool {
 	return false
 }
 
+// HasAnyOpen reports whether any mention of the input has yet to be accounted for.
+func (l *Ledger) HasAnyOpen() bool { return slices.ContainsFunc(l.mentions, l.isOpen) }
+
 // MarkUsed accounts for the mentions of t with no finding. That is right if a Node is
 // made from them, or if something overrides or clears them on purpose.
 func (l *Ledger) MarkUsed(t text.Text) { l.used[len(l.used)-1].Add(t) }
+
+// Disregard is [Ledger.MarkUsed] on every outcome, for text whose words are no mentions.
+func (l *Ledger) Disregard(t text.Text) { l.used[0].Add(t) }
 
 // AnyUsed reports whether any byte of t has been marked as used.
 func (l *Ledger) AnyUsed(t text.Text) bool {
@@ -190,6 +196,15 @@ func (m *Mention) String() string {
 	return fmt.Sprintf("%q", m.At.String())
 }
 
+// Note returns the note that says that the mention is not read.
+func (m *Mention) Note() finding.Finding {
+	return finding.Finding{
+		Code: finding.Unread, Severity: finding.Note, Place: m.At.Place(),
+		Cause:  m.String() + " is not read, because " + cmp.Or(m.UnreadReason, "no launcher that nodemark knows is seen to use it"),
+		Remedy: "check the file that the machine really gets, or check this by hand",
+	}
+}
+
 // Unread returns a note for each mention that nothing has accounted for. A possible
 // one gets a note only if the input would else give no answer at all.
 func (l *Ledger) Unread(hasNodes bool) []finding.Finding {
@@ -198,11 +213,7 @@ func (l *Ledger) Unread(hasNodes bool) []finding.Finding {
 		if !l.isOpen(m) || m.possible && hasNodes {
 			continue
 		}
-		notes = append(notes, finding.Finding{
-			Code: finding.Unread, Severity: finding.Note, Place: m.At.Place(),
-			Cause:  m.String() + " is not read, because " + cmp.Or(m.UnreadReason, "no launcher that nodemark knows is seen to use it"),
-			Remedy: "check the file that the machine really gets, or check this by hand",
-		})
+		notes = append(notes, m.Note())
 	}
 	return notes
 }

@@ -175,10 +175,10 @@ func (t *Term) match(s string, i int) (end int, ok bool) {
 	case t.Key:
 		ok = strings.HasPrefix(strings.TrimLeft(rest, `"'\ `), ":") && (i == 0 || !isNameByte(s[i-1]) || strings.HasSuffix(s[:i], `\n`))
 	default:
-		// In the singular, the word may as well end a longer name, such as a label's key.
-		var plural bool
-		rest, plural = strings.CutPrefix(rest, "s")
-		ok = (rest == "" || !isNameByte(rest[0])) && (plural || i < 2 || s[i-1] != '-' || !isAlphanumeric(s[i-2]))
+		// A word that ends a longer name, such as a label's key, is no mention.
+		rest = strings.TrimPrefix(rest, "s")
+		endsName := i >= 2 && s[i-1] == '-' && isAlphanumeric(s[i-2])
+		ok = (rest == "" || !isNameByte(rest[0])) && (!endsName || t.Weight == Possible)
 	}
 	return len(s) - len(rest), ok
 }

@@ -104,7 +104,7 @@ func TestShellFiles(t *testing.T) {
 			Want: "kubelet@6" + joins},
 		{Name: "the echo of dash", File: Lines(`#!/bin/sh`, `echo "`+strings.ReplaceAll(Lines(ConfigHeader, taint), "\n", `\n`)+`" >/c`,
 			`kubelet --config=/c`), Want: "kubelet@3" + joins},
-		{Name: "input for an editor", File: Lines(`sed s/k8s.io/x/ <<END | ssh host`, `kubelet --node-labels=k8s.io/a=1`, `END`), Want: "[note Unread@2]"},
+		{Name: "input for an editor", File: Lines(`sed s/k8s.io/x/ <<END | ssh host`, `kubelet --node-labels=k8s.io/a=1`, `END`), Want: "[note Unread@2, warning Invalid@2]"},
 		{Name: "an error in a file that nothing uses", File: HereDocument("/c", ConfigHeader, "registerWithTaints: [{key: a, effect: X}]"),
 			Want: "kubelet-config@2 unknown [note Unresolved@2, warning Invalid@4]"},
 		{Name: "envsubst", File: Lines(HereDocument("/t", ConfigHeader, "registerWithTaints: [{key: $K, effect: NoSchedule}]"), `K=a envsubst </t >/c`,

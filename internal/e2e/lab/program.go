@@ -82,6 +82,9 @@ func Program(t testing.TB, pkg, version, name string) string {
 // KindJudge returns the path of the program that internal/e2e/install-kind builds.
 func KindJudge() string { return filepath.Join(cacheDir(), "kind-judge") }
 
+// KarpenterCRDs returns the directory that internal/e2e/install-karpenter fills.
+func KarpenterCRDs() string { return filepath.Join(cacheDir(), "karpenter") }
+
 func findProgram(pkg, version, name string) (string, error) {
 	versions, installer := pinnedVersions(pkg), "internal/e2e/install"
 	if pkg == nodePackage && !slices.Contains(versions, version) {

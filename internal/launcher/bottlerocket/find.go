@@ -48,7 +48,7 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 // findIn returns the Node of one file, or none.
 func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
 	var overruled *kubelet.Overruled
-	if m.Pool() != nil {
+	if m.Rewrite() != nil {
 		overruled = kubelet.AllTaints()
 	}
 	settings, err := Read(placeholder.ConcealSpaced(f.Content), true, overruled)
@@ -70,7 +70,7 @@ func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
 		n.Add(machine.Misencoded(at, "Bottlerocket cannot read user data that is saved as UTF-16", "save it as UTF-8"))
 	}
 	in := settings.Invocation()
-	if m.Pool() != nil {
+	if m.Rewrite() != nil {
 		n.Add(settings.underKarpenter()...)
 		return []machine.Judged{n.Finish(karpenter.Bottlerocket(n, in))}
 	}

@@ -81,7 +81,7 @@ func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 // isAL2023 reports whether Karpenter's family shows the machine to run Amazon Linux 2023, or a
 // NodeConfig in its user data. Only nodeadm has been asked for Nodes before.
 func isAL2023(m *machine.View) bool {
-	return m.Pool() != nil && m.Pool().Family == machine.AL2023 || len(m.Messages()) > 0 && m.HasNodes()
+	return m.Rewrite() != nil && m.Rewrite().Family == machine.AL2023 || len(m.Messages()) > 0 && m.HasNodes()
 }
 
 func loseCall(m *machine.View, c *machine.Command) {

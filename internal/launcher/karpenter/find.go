@@ -3,16 +3,8 @@
 package karpenter
 
 import (
-	"slices"
-	"strings"
-
-	"go.yaml.in/yaml/v3"
-
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
-	"github.com/nodemark/nodemark/internal/finding"
-	"github.com/nodemark/nodemark/internal/placeholder"
-	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/version"
 )
 
@@ -27,70 +19,47 @@ func (Launcher) Traits() machine.Traits {
 	return machine.Traits{}
 }
 
-// Find describes a machine for the userData of each EC2NodeClass, and the launchers that are asked
-// about those give the Nodes. It returns only the Nodes that fail because of Karpenter itself.
+// Find boots a machine for the userData of each EC2NodeClass that no NodePool has used, and the
+// launchers that are asked about those give the Nodes. It returns only those that fail because
+// of Karpenter itself.
 func (l Launcher) Find(m *machine.View) (failed []machine.Judged) {
-	for f := range m.Holding("karpenter.k8s.aws/") {
+	for f := range m.Holding(ClassGroup + "/") {
 		if m.HasRun(f) || !f.Has("userData") {
 			continue
 		}
 		doc := m.YAML(f, document.Kubernetes)
-		objects, pooled := slices.Clone(doc.Roots), map[string]bool{}
-		for _, root := range doc.Roots {
-			objects = append(objects, document.Items(document.Get(root, "items"))...)
-		}
-		for _, object := range objects {
-			for _, key := range []string{"taints", "startupTaints"} {
-				for _, taint := range document.Items(document.Get(object, "spec", "template", "spec", key)) {
-					pooled[document.Text(document.Get(taint, "key"))] = true
-				}
-			}
-		}
-		for _, object := range objects {
-			userData := doc.Text(document.Get(object, "spec", "userData"))
-			if document.Text(document.Get(object, "kind")) != "EC2NodeClass" || !m.Mentions.HintIn(userData) {
+		pooled := pooledTaints(doc)
+		for object := range doc.Objects() {
+			class := ReadClass(doc, object)
+			if document.Text(document.Get(object, "kind")) != ClassKind || !m.Mentions.HintIn(class.UserData) || m.IsGivenToChild(class.UserData) {
 				continue
 			}
-			family := amiFamily(document.Get(object, "spec"))
-			switch fault := checkWrapping(m, family, userData); {
-			case fault == nil:
-				describe(m, userData, family, pooled)
-			case fault.Code == finding.Lost:
-				m.Lose(userData, fault.Cause, fault.Remedy)
-			default:
-				n := m.NewNode(l.Name(), userData)
-				n.Use(userData)
+			setup, fault := class.Setup(m, pooled)
+			if fault != nil {
+				n := m.NewNode(l.Name(), class.UserData)
+				n.Use(class.UserData)
 				n.Add(*fault)
 				failed = append(failed, n.Finish(func(version.Minor) machine.Prediction { return machine.Prediction{} }))
+				continue
 			}
+			if setup.Rewrite != nil {
+				setup.Doubts = append(setup.Doubts, machine.Unresolved(class.UserData.Place(), addsEntries, "check it together with its NodePool"))
+			}
+			m.AddReport(m.BootPool(machine.Pool{At: class.UserData.Place(), Adopt: class.AwaitTaint}, setup))
 		}
 	}
 	return failed
 }
 
-// describe makes the machine of one userData. Pooled has the keys of the taints that the
-// NodePools of the same file list.
-func describe(m *machine.View, userData text.Text, family string, pooled map[string]bool) {
-	const adds = "Karpenter adds the labels and taints of a NodePool to this userData"
-	at := userData.Place()
-	switch {
-	case family == "" || placeholder.In(family):
-		m.Describe(userData, nil, machine.Unresolved(at, "unless the family is Custom, "+adds, "give amiFamily or an alias"))
-	case family == "custom":
-		// The userData is all that the machine gets.
-		m.Describe(userData, nil)
-	default:
-		pool := &machine.Pool{Place: at, Family: family, Taints: pooled}
-		m.Describe(userData, pool, machine.Unresolved(at, adds, "check the user data of a launch template that it has made"))
-	}
-}
-
-func amiFamily(spec *yaml.Node) string {
-	family := document.Text(document.Get(spec, "amiFamily"))
-	for _, term := range document.Items(document.Get(spec, "amiSelectorTerms")) {
-		if family == "" {
-			family, _, _ = strings.Cut(document.Text(document.Get(term, "alias")), "@")
+// pooledTaints returns the keys of the taints that the NodePools of a file list.
+func pooledTaints(doc *document.File) map[string]bool {
+	pooled := map[string]bool{}
+	for object := range doc.Objects() {
+		for _, key := range []string{"taints", "startupTaints"} {
+			for _, taint := range document.Items(document.Get(object, "spec", "template", "spec", key)) {
+				pooled[document.Text(document.Get(taint, "key"))] = true
+			}
 		}
 	}
-	return strings.ToLower(family)
+	return pooled
 }

@@ -28,9 +28,9 @@ func predicted(o *kubelet.Outcome) machine.Prediction {
 
 // KubeletConfig returns what is certain of the kubelet's config in the NodeConfig that
 // Karpenter appends to the user data of a pool.
-func KubeletConfig(pool *machine.Pool) *document.File {
+func KubeletConfig(rewrite *machine.Rewrite) *document.File {
 	config := syntax.TaintsField + ": [{key: " + unregisteredTaint + ", effect: NoExecute}]"
-	doc, _ := document.Read(text.At(pool.Place, config), document.Kubernetes) // It is a constant, and valid.
+	doc, _ := document.Read(text.At(rewrite.Place, config), document.Kubernetes) // It is a constant, and valid.
 	return doc
 }
 
@@ -38,7 +38,7 @@ func KubeletConfig(pool *machine.Pool) *document.File {
 // Karpenter's list of taints and the user's cannot both reach the Node.
 func Kubelet(n *machine.Node, in kubelet.Invocation) machine.Predictor {
 	const remedy = "list taints in the NodePool, and none in userData"
-	pool := n.Machine.Pool()
+	rewrite := n.Machine.Rewrite()
 	n.UseInvocation(in)
 	reading := n.ReadKubelet(in)
 	flag, hides := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
@@ -48,13 +48,13 @@ func Kubelet(n *machine.Node, in kubelet.Invocation) machine.Predictor {
 	}
 	return func(v version.Minor) machine.Prediction {
 		o := reading.Outcome(n.Target(v))
-		replaced := !hides && len(o.Taints) == 1 && o.Taints[0].Place == pool.Place
-		o.Lost = slices.DeleteFunc(o.Lost, func(l kubelet.Loss) bool { return replaced && pool.Taints[l.Key.Name] })
+		replaced := !hides && len(o.Taints) == 1 && o.Taints[0].Place == rewrite.Place
+		o.Lost = slices.DeleteFunc(o.Lost, func(l kubelet.Loss) bool { return replaced && rewrite.Taints[l.Key.Name] })
 		for i, l := range o.Lost {
 			if hides && l.Key.Name == unregisteredTaint {
 				o.Lost[i].Place = flag.Place()
 				o.Lost[i].Reason = "this flag hides the list of the NodeConfig that Karpenter appends; " + remedy
-			} else if replaced && l.ReplacedAt == pool.Place {
+			} else if replaced && l.ReplacedAt == rewrite.Place {
 				o.Lost[i].Reason = "Karpenter appends a NodeConfig whose " + syntax.TaintsField + " replaces this one; " + remedy
 			}
 		}
@@ -64,7 +64,7 @@ func Kubelet(n *machine.Node, in kubelet.Invocation) machine.Predictor {
 
 // Bottlerocket is [machine.Node.Kubelet] for the invocation of Bottlerocket's settings.
 func Bottlerocket(n *machine.Node, in kubelet.Invocation) machine.Predictor {
-	in = replaceTaints(n.Machine.Pool(), in)
+	in = replaceTaints(n.Machine.Rewrite(), in)
 	n.WarnOfCloudTaint(in)
 	n.UseInvocation(in)
 	reading := n.ReadKubelet(in)
@@ -73,16 +73,16 @@ func Bottlerocket(n *machine.Node, in kubelet.Invocation) machine.Predictor {
 
 // replaceTaints does what Karpenter does to Bottlerocket's settings: it keeps their
 // labels, and writes its own table of taints in place of theirs.
-func replaceTaints(pool *machine.Pool, in kubelet.Invocation) kubelet.Invocation {
+func replaceTaints(rewrite *machine.Rewrite, in kubelet.Invocation) kubelet.Invocation {
 	theirs, _ := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
 	for item := range syntax.Items(theirs, true) {
 		in.Hidden = append(in.Hidden, kubelet.Hidden{
 			Word:    syntax.Flag(syntax.TaintsFlag, item),
 			Reason:  "Karpenter replaces node-taints with the taints of the NodePool; list it there",
-			Cleared: pool.Taints[syntax.CutTaint(item.String()).Key],
+			Cleared: rewrite.Taints[syntax.CutTaint(item.String()).Key],
 		})
 	}
 	in.Args = slices.DeleteFunc(in.Args, func(word text.Text) bool { return strings.HasPrefix(word.String(), "--"+syntax.TaintsFlag+"=") })
-	in.Args = append(in.Args, syntax.Flag(syntax.TaintsFlag, text.At(pool.Place, unregisteredTaint+":NoExecute")))
+	in.Args = append(in.Args, syntax.Flag(syntax.TaintsFlag, text.At(rewrite.Place, unregisteredTaint+":NoExecute")))
 	return in
 }

@@ -61,7 +61,7 @@ func (l Launcher) Find(m *machine.View) []machine.Judged {
 	if len(files) == 0 {
 		return nil
 	}
-	r := Reader{Templated: true, Resealed: m.Pool() != nil, Decoded: m.Decoded}
+	r := Reader{Templated: true, Resealed: m.Rewrite() != nil, Decoded: m.Decoded}
 	r.Parse = func(t text.Text) (*document.File, error) { return parseNodeConfig(m, files, t) }
 	var configs []*Config
 	fromUserData := 0
@@ -171,9 +171,9 @@ func finishNode(n *machine.Node, configs []*Config, fromUserData int) machine.Ju
 		n.UseConfigFields(c.File, c.Kubelet)
 		hybrid = hybrid || document.Get(c.File.Roots[0], "spec", "hybrid") != nil
 	}
-	pool := n.Machine.Pool()
-	if pool != nil {
-		doc := karpenter.KubeletConfig(pool)
+	rewrite := n.Machine.Rewrite()
+	if rewrite != nil {
+		doc := karpenter.KubeletConfig(rewrite)
 		configs = slices.Insert(configs, fromUserData, &Config{File: doc, Kubelet: doc.Roots[0]})
 	}
 	launch := Merge(configs, true)
@@ -190,7 +190,7 @@ func finishNode(n *machine.Node, configs []*Config, fromUserData int) machine.Ju
 		n.Add(machine.Unresolved(n.At.Place(), "the nodeadm of hybrid nodes adds labels of its own, which are not listed", ""))
 	}
 	addKubeletDropIns(n, &launch, slices.ContainsFunc(configs, func(c *Config) bool { return len(document.Pairs(c.Kubelet)) > 0 }))
-	if pool != nil {
+	if rewrite != nil {
 		return n.Finish(karpenter.Kubelet(n, launch.Invocation))
 	}
 	return n.Finish(n.Kubelet(launch.Invocation))

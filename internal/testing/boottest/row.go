@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nodemark/nodemark/internal/boot/machine"
+
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/testing/check"
@@ -51,6 +53,29 @@ func CheckRows(t *testing.T, rows []Row) {
 			report, err := boot.Predict("f.sh", []byte(r.File), r.Options())
 			check.NoError(t, err)
 			r.Check(t, report)
+		})
+	}
+}
+
+// CheckPoolRows is [CheckRows] for files of YAML, which must also be worth a search's while, obey the
+// laws, and come to the same however an editor has saved them.
+func CheckPoolRows(t *testing.T, rows []Row) {
+	t.Helper()
+	for _, r := range rows {
+		t.Run(r.Name, func(t *testing.T) {
+			crlf := strings.ReplaceAll(r.File, "\n", "\r\n")
+			for _, file := range []string{r.File, crlf, machine.ByteOrderMark + r.File, InUTF16(crlf), strings.TrimSuffix(r.File, "\n")} {
+				report, err := boot.Predict("pool.yaml", []byte(file), r.Options())
+				check.NoError(t, err)
+				r.Check(t, report)
+				CheckLaws(t, report)
+				if r.Want != "" && !boot.MayMention([]byte(file)) {
+					t.Error("a search would pass over the file")
+				}
+				if t.Failed() {
+					t.Fatalf("in %q", file)
+				}
+			}
 		})
 	}
 }

@@ -1,0 +1,110 @@
+package tree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/machine"
+	"github.com/nodemark/nodemark/internal/boot/mention"
+)
+
+// A file is one that a search has, and then its result.
+type file struct {
+	path string
+	// isNamed is unset for a file that the search has only come across.
+	isNamed bool
+	// mayMention says that it is worth reading, and mayDefine that it may have an object that a pool names.
+	mayMention, mayDefine bool
+	// kept is the content of a named file, which may be a pipe that can be read only once.
+	kept   []byte
+	report *machine.Report
+	err    error
+}
+
+// list finds each file of the search once.
+func (t *tree) list() {
+	byPath := map[string]*file{}
+	add := func(f file) {
+		if known := byPath[f.path]; known != nil {
+			known.isNamed = known.isNamed || f.isNamed
+			return
+		}
+		byPath[f.path], t.files = &f, append(t.files, &f)
+	}
+	for _, top := range t.Paths {
+		top = path.Clean(top)
+		if info, err := fs.Stat(t.FS, top); err != nil || !info.IsDir() {
+			add(file{path: top, isNamed: true, err: t.explain(err)})
+			continue
+		}
+		_ = fs.WalkDir(t.FS, top, func(name string, entry fs.DirEntry, err error) error { // The function keeps each error.
+			switch {
+			case err != nil:
+				add(file{path: name, isNamed: name == top, err: t.explain(err)})
+			case name == top:
+			case entry.IsDir() && (entry.Name() == ".git" || t.skips(name, true)):
+				return fs.SkipDir
+			case entry.Type().IsRegular() && !slices.Contains(notBootFiles, strings.ToLower(path.Ext(name))) && !t.skips(name, false):
+				add(file{path: name})
+			}
+			return nil
+		})
+	}
+}
+
+func (t *tree) skips(name string, isDir bool) bool { return t.Skip != nil && t.Skip(name, isDir) }
+
+// notBootFiles are the endings of Markdown and of program source, which speak of the
+// flags without setting them.
+var notBootFiles = strings.Fields(`.md .markdown .mdx
+	.c .cc .cjs .cpp .cs .css .go .h .hpp .html .java .js .jsx .kt .mjs .php .py .rb .rs .scala .scss .swift .ts .tsx .vue`)
+
+// explain names the file of an error as a report would, and adds the way out.
+func (t *tree) explain(err error) error {
+	var pathErr *fs.PathError
+	if !errors.As(err, &pathErr) {
+		return err
+	}
+	return fmt.Errorf("%w; check the path and its permissions", &fs.PathError{Op: "open", Path: t.nameOf(pathErr.Path), Err: pathErr.Err})
+}
+
+// scan tells whether a file is worth reading. It parses nothing.
+func (t *tree) scan(f *file, buffer *bytes.Buffer) {
+	if f.err != nil {
+		return
+	}
+	data, err := t.load(f, buffer)
+	if err != nil {
+		f.err = err
+		return
+	}
+	if f.isNamed {
+		f.kept = append([]byte{}, data...)
+	}
+	content := string(data)
+	// It is for the reader to refuse a file that is too large.
+	f.mayMention = f.isNamed || len(data) > limit.MaxSize || t.catalog.Vocabulary.Holds(content, mention.Possible)
+	f.mayDefine = t.catalog.MayDefine(content)
+}
+
+// load returns the content of a file, up to one byte past the limit. It is valid until the buffer is used again.
+func (t *tree) load(f *file, buffer *bytes.Buffer) ([]byte, error) {
+	if f.kept != nil {
+		return f.kept, nil
+	}
+	opened, err := t.FS.Open(f.path)
+	if err != nil {
+		return nil, t.explain(err)
+	}
+	defer opened.Close() //nolint:errcheck // It is only read.
+	buffer.Reset()
+	_, err = buffer.ReadFrom(io.LimitReader(opened, limit.MaxSize+1))
+	return buffer.Bytes(), err
+}
