@@ -30,8 +30,8 @@ const (
 
 const usage = `Usage: check [flags] FILE|DIR|-...
 
-Tells what labels and taints each Node gets from user data, units, and the files of
-kubeadm, EKS, Bottlerocket, k3s and Talos. A directory is searched for such files.
+Tells what labels and taints each Node gets from user data, units, the files of
+launchers such as kubeadm, and pools such as Karpenter's. A directory is searched for such files.
 The exit code is 0 with no error, 1 with one, and 2 if the check could not run.
 
 `

@@ -1,7 +1,8 @@
 // Package boot tells, from the files that a machine boots from, which Node it becomes.
 //
 // [Predict] takes one file of any kind: user data, a script, a unit, or the config of
-// a launcher such as kubeadm. [PredictFS] takes a machine's root directory. Each unpacks
+// a launcher such as kubeadm. [PredictFS] takes a machine's root directory, and
+// [PredictTree] a directory of such files and of the pools that provisioners read. Each unpacks
 // its input until only files and commands are left, and then lets every launcher that
 // finds its pieces there give a Node. Nothing is run, and nothing is fetched.
 //
