@@ -126,7 +126,8 @@ func writeJSON(w io.Writer, report *boot.Report) error {
 	out := struct {
 		Nodes    []jsonNode    `json:"nodes"`
 		Findings []jsonFinding `json:"findings"`
-	}{make([]jsonNode, len(report.Nodes)), convert(report.Findings)}
+		Read     []string      `json:"read"`
+	}{make([]jsonNode, len(report.Nodes)), convert(report.Findings), append([]string{}, report.Read...)}
 	for i, n := range report.Nodes {
 		out.Nodes[i] = jsonNode{n.File, n.Line, n.Launcher, n.Kubernetes.String(), n.Verdict, entriesOf(n.Spec), entriesOf(n.Maybe), convert(n.Findings)}
 	}

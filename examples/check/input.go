@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing/fstest"
+
+	"github.com/nodemark/nodemark/kubeletargs/boot/terraform"
 
 	"github.com/nodemark/nodemark/kubeletargs/boot"
 )
@@ -24,6 +27,7 @@ func (c *command) check() (*boot.Report, error) {
 			return
 		}
 		all.Nodes, all.Findings = append(all.Nodes, report.Nodes...), append(all.Findings, report.Findings...)
+		all.Read = append(all.Read, report.Read...)
 	}
 	if slices.Contains(c.paths, "-") {
 		add(c.checkStdin())
@@ -48,7 +52,7 @@ func (c *command) trees() []*boot.Tree {
 		top := topOf(name)
 		tree := byTop[top]
 		if tree == nil {
-			tree = &boot.Tree{FS: directory{os.DirFS(top), top}, Name: filepath.ToSlash(top)}
+			tree = &boot.Tree{FS: directory{os.DirFS(top), top}, Name: filepath.ToSlash(top), Language: terraform.Language()}
 			tree.Skip = func(file string, _ bool) bool { return c.isExcluded(path.Join(tree.Name, file)) }
 			byTop[top], trees = tree, append(trees, tree)
 		}
@@ -97,7 +101,7 @@ func (c *command) checkStdin() (*boot.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return boot.Predict("-", data, c.options)
+	return boot.PredictTree(boot.Tree{FS: fstest.MapFS{"-": {Data: data}}, Paths: []string{"-"}, Language: terraform.Language()}, c.options)
 }
 
 // checkRoot names the files by their paths from here, as for any other input.
@@ -115,6 +119,9 @@ func (c *command) checkRoot(dir string) (*boot.Report, error) {
 	move(new(string), report.Findings)
 	for i := range report.Nodes {
 		move(&report.Nodes[i].File, report.Nodes[i].Findings)
+	}
+	for i := range report.Read {
+		move(&report.Read[i], nil)
 	}
 	return report, nil
 }

@@ -25,12 +25,18 @@ type Kind struct {
 	// Groups are the API groups of its objects. A kind whose files are no objects has Keys
 	// instead, which each of them has at its top.
 	Groups, Keys []string
+	// Blocks are the types of Terraform's resources that are its pools, and the sources of
+	// such modules. Each comes as an object of [BlockGroup], whose kind is that type or source.
+	Blocks []string
 	// Referred are the API groups of the objects that its pools name.
 	Referred []string
 	Decoding Decoding
 	// Read declares the pools of one object.
 	Read func(Object)
 }
+
+// BlockGroup is the API group of the objects that stand for blocks of Terraform. A block's attributes are the spec.
+const BlockGroup = "block.terraform"
 
 // Decoding is what a provisioner makes of a field that its API does not have, and of a null.
 type Decoding int
@@ -52,9 +58,10 @@ func (Kinds) Name() string { return "pool" }
 
 // Traits returns the terms of each kind.
 func (kinds Kinds) Traits() machine.Traits {
-	var traits machine.Traits
+	traits := machine.Traits{Terms: mention.Terms(mention.Hint, BlockGroup)}
 	for _, k := range kinds {
 		traits.Terms = append(traits.Terms, k.Terms...)
+		traits.Blocks = append(traits.Blocks, k.Blocks...)
 		traits.Referred = append(traits.Referred, k.Referred...)
 	}
 	return traits
@@ -63,7 +70,7 @@ func (kinds Kinds) Traits() machine.Traits {
 // Find gives the machine the report of each pool that its files declare. Their Nodes are those of
 // other machines, so it returns none.
 func (kinds Kinds) Find(m *machine.View) []machine.Judged {
-	var signs []string
+	signs := []string{BlockGroup + "/v1"}
 	for _, k := range kinds {
 		signs = append(signs, k.signs()...)
 	}
@@ -87,6 +94,12 @@ func (kinds Kinds) Find(m *machine.View) []machine.Judged {
 	return nil
 }
 
+// IsBlockOf reports whether the type of a resource, or the source of a module or of a part of it, is among some [Kind.Blocks].
+func IsBlockOf(blocks []string, blockType string) bool {
+	whole, _, _ := strings.Cut(blockType, "//")
+	return slices.Contains(blocks, whole)
+}
+
 // signs returns words of which each file of the kind has one.
 func (k *Kind) signs() []string {
 	signs := slices.Clone(k.Keys[:min(1, len(k.Keys))])
@@ -105,7 +118,8 @@ func (k *Kind) declare(file *manifest) []*Pool {
 		}
 	}
 	for _, object := range file.objects {
-		if group, _, _ := strings.Cut(object.Get("apiVersion").String(), "/"); slices.Contains(k.Groups, group) {
+		group, _, _ := strings.Cut(object.Get("apiVersion").String(), "/")
+		if slices.Contains(k.Groups, group) || group == BlockGroup && IsBlockOf(k.Blocks, object.Get("kind").String()) {
 			read(object)
 		}
 	}

@@ -99,6 +99,13 @@ func (p *Pool) Use(values ...Value) {
 	}
 }
 
+// UseKeys is [Pool.Use] for the keys of fields alone, whose values have parts for other pools too.
+func (p *Pool) UseKeys(fields ...Value) {
+	for _, field := range fields {
+		p.UseText(field.Key())
+	}
+}
+
 // UseText is [Pool.Use] for one text.
 func (p *Pool) UseText(t text.Text) { p.used = append(p.used, t) }
 
@@ -119,6 +126,15 @@ func (p *Pool) Include(name string) { p.includes = append(p.includes, name) }
 func (p *Pool) Add(findings ...finding.Finding) {
 	if len(findings) > 0 && p.m.Limits.Charge(limit.Record, len(findings), p.at.Start()) {
 		p.findings = append(p.findings, findings...)
+	}
+}
+
+// NoteOpen gives a note for each of the values that is a placeholder, or is a mapping with one for a key.
+func (p *Pool) NoteOpen(values ...Value) {
+	for _, v := range values {
+		if v.IsOpen() || slices.ContainsFunc(v.Fields(), func(field Value) bool { return field.KeyValue().IsOpen() }) {
+			p.Add(machine.Hole(v.Start(), "of the pool"))
+		}
 	}
 }
 

@@ -126,6 +126,9 @@ type TaintForm struct {
 	AnyCase bool
 }
 
+// CloudTaint is the form of a taint in the APIs of EKS and GKE.
+var CloudTaint = TaintForm{Effects: []string{"NO_SCHEDULE", "PREFER_NO_SCHEDULE", "NO_EXECUTE"}}
+
 var effects = []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 
 // Taints reads a list of taints, each with a key, a value and an effect.
@@ -133,14 +136,27 @@ func (p *Pool) Taints(v Value, form TaintForm) []Entry {
 	if !p.hasShape(v, v.IsList(), "a list", `start each taint with "- key:"`) {
 		return nil
 	}
+	return p.readTaints(v.Items(), v.Name(), form)
+}
+
+// NamedTaints is [Pool.Taints] for a list, or for a map whose keys mean nothing.
+func (p *Pool) NamedTaints(v Value, form TaintForm) []Entry {
+	if !v.IsMapping() {
+		return p.Taints(v, form)
+	}
+	p.Use(v)
+	return p.readTaints(v.Fields(), v.Name(), form)
+}
+
+func (p *Pool) readTaints(items []Value, list string, form TaintForm) []Entry {
 	var entries []Entry
-	for _, item := range v.Items() {
+	for _, item := range items {
 		switch {
 		case item.IsOpen():
 			p.Add(machine.Hole(item.Text(), "taints"))
 		case item.Get(patchDirective).IsSet():
 		case !item.IsMapping():
-			p.Add(finding.Fault(item.Place(), "this item of "+v.Name()+" is not a mapping", "write it with key, value and effect"))
+			p.Add(finding.Fault(item.Place(), "this item of "+list+" is not a mapping", "write it with key, value and effect"))
 		default:
 			if e, ok := p.readTaint(item, form); ok {
 				entries = append(entries, e)

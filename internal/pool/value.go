@@ -179,3 +179,22 @@ func (v Value) Holes() []text.Text {
 	v.limits.Charge(limit.Step, len(holes), end)
 	return holes
 }
+
+// First returns the one item of a list, as which Terraform has a nested block. Any other value it returns as it is.
+func (v Value) First() Value {
+	if items := v.Items(); len(items) > 0 {
+		return items[0]
+	}
+	return v
+}
+
+// IfPlaceholder returns the value if all of it is one placeholder, and else one that is absent.
+func (v Value) IfPlaceholder() Value {
+	s := strings.TrimSpace(v.String())
+	for p := range placeholder.All(s) {
+		if p.End-p.Start == len(s) {
+			return v
+		}
+	}
+	return Value{}
+}

@@ -151,6 +151,20 @@ func (t Text) Origin(i int) Origin {
 	return Origin{r.from.source, r.from.offset + t.base + i - r.start}
 }
 
+// Origins yields that of the first byte of each piece that t was joined from.
+func (t Text) Origins() iter.Seq[Origin] {
+	return func(yield func(Origin) bool) {
+		if len(t.runs()) == 0 || !yield(t.Origin(0)) {
+			return
+		}
+		for _, r := range t.runs()[t.runAt(0)+1:] {
+			if r.start >= t.base+len(t.s) || !yield(r.from) {
+				return
+			}
+		}
+	}
+}
+
 func (t Text) runAt(i int) int {
 	runs := t.runs()
 	if len(runs) == 1 {
@@ -182,4 +196,12 @@ func (o Origin) Place() Place {
 	})
 	before, _ := slices.BinarySearch(s.breaks, int32(o.offset))
 	return Place{s.place.File, s.place.Line + before}
+}
+
+// File returns the name of the byte's file.
+func (o Origin) File() string {
+	if o.source == nil {
+		return ""
+	}
+	return o.source.place.File
 }

@@ -21,8 +21,8 @@ type Options struct {
 	AllowLabels []string
 }
 
-func (o Options) internal(around machine.Tree) machine.Options {
-	return machine.Options{Kubernetes: o.Kubernetes, Vars: o.Vars, AllowLabels: o.AllowLabels, Tree: around}
+func (o Options) internal() machine.Options {
+	return machine.Options{Kubernetes: o.Kubernetes, Vars: o.Vars, AllowLabels: o.AllowLabels}
 }
 
 // MaxSize is the size in bytes of the largest file that is read.
@@ -35,7 +35,7 @@ const MaxSize = limit.MaxSize
 // What is wrong with the file is in the report. The error is for a file past one of
 // the limits, which it names.
 func Predict(name string, data []byte, o Options) (*Report, error) {
-	report, err := machine.ReadFile(catalog(), o.internal(nil), name, data, bootFromFile)
+	report, err := machine.ReadFile(catalog(), o.internal(), name, data, bootFromFile)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func Predict(name string, data []byte, o Options) (*Report, error) {
 // symbolic links resolve inside it, and a link to /dev/null masks a unit. Otherwise it
 // is root that follows them. The error is for a limit, or a file that cannot be read.
 func PredictFS(root fs.FS, o Options) (*Report, error) {
-	report, err := machine.ReadRoot(catalog(), o.internal(nil), root, bootFromRoot)
+	report, err := machine.ReadRoot(catalog(), o.internal(), root, bootFromRoot)
 	if err != nil {
 		return nil, err
 	}

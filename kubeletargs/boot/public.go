@@ -14,11 +14,15 @@ func publicReport(r *machine.Report) *Report {
 	report := &Report{Findings: publicFindings(r.Findings)}
 	for _, n := range r.Nodes {
 		always, maybe := n.Specs()
+		at := cmp.Or(n.Shown, n.Place)
 		report.Nodes = append(report.Nodes, Node{
-			File: n.Place.File, Line: n.Place.Line, Launcher: n.Launcher, Kubernetes: n.Minor,
+			File: at.File, Line: at.Line, Launcher: n.Launcher, Kubernetes: n.Minor,
 			Verdict: Verdict(n.Verdict), Spec: always, Maybe: maybe, Added: n.Added(), Findings: publicFindings(n.Findings),
 		})
+		report.Read = append(report.Read, n.Files()...)
 	}
+	slices.Sort(report.Read)
+	report.Read = slices.Compact(report.Read)
 	slices.SortStableFunc(report.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	return report
 }

@@ -13,6 +13,8 @@ type Report struct {
 	Nodes []Node
 	// Findings are those that belong to no one Node, by file and line.
 	Findings []Finding
+	// Read has the names of the files that have fed a Node, sorted.
+	Read []string
 }
 
 // Node is one Node that the input describes.

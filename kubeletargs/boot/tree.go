@@ -3,7 +3,6 @@ package boot
 import (
 	"io/fs"
 
-	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/tree"
 )
 
@@ -19,7 +18,13 @@ type Tree struct {
 	// Skip reports whether a search leaves out a file, or a directory with all that is in it. It may be
 	// nil. A search always leaves out .git, links, Markdown and the source of programs.
 	Skip func(path string, isDir bool) bool
+	// Language, if it is set, takes its own files out of the search, and evaluates them.
+	Language Language
 }
+
+// A Language makes boot files and pools of the files of a tree. Package terraform has the only one,
+// so that a program which does not need it links no HCL.
+type Language = tree.Language
 
 // PredictTree is [Predict] for the files of a tree, which it reads together: a pool meets its class or its
 // bootstrap config in any file of Paths, and its patches anywhere in FS. Of the files that a search comes
@@ -31,9 +36,8 @@ func PredictTree(t Tree, o Options) (*Report, error) {
 	if len(t.Paths) == 0 {
 		t.Paths = []string{"."}
 	}
-	report, err := tree.Read(catalog(), tree.Search(t), func(name string, data []byte, around machine.Tree) (*machine.Report, error) {
-		return machine.ReadFile(catalog(), o.internal(around), name, data, bootFromFile)
-	})
+	search := tree.Search{FS: t.FS, Name: t.Name, Paths: t.Paths, Skip: t.Skip, Language: t.Language}
+	report, err := tree.Read(search, tree.Reader{Catalog: catalog(), Options: o.internal(), Boot: bootFromFile})
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,10 @@ package boot
 import (
 	"sync"
 
+	"github.com/nodemark/nodemark/internal/pool/aks"
+	"github.com/nodemark/nodemark/internal/pool/eks"
+	"github.com/nodemark/nodemark/internal/pool/gke"
+
 	"github.com/nodemark/nodemark/internal/boot/format"
 	"github.com/nodemark/nodemark/internal/boot/literal"
 	"github.com/nodemark/nodemark/internal/boot/machine"
@@ -28,7 +32,6 @@ import (
 	"github.com/nodemark/nodemark/internal/pool/openshift"
 	"github.com/nodemark/nodemark/internal/pool/rancher"
 	"github.com/nodemark/nodemark/internal/pool/talhelper"
-	"github.com/nodemark/nodemark/internal/text"
 )
 
 // pools is the one list of their kinds.
@@ -42,6 +45,9 @@ var pools = pool.Kinds{
 	openshift.Kind,
 	talhelper.Kind,
 	k0sctl.Kind,
+	eks.Kind,
+	gke.Kind,
+	aks.Kind,
 }
 
 // launchers is the one list of them, in the order in which they are asked.
@@ -70,8 +76,8 @@ var catalog = sync.OnceValue(func() *machine.Catalog {
 	return machine.NewCatalog(hooks, traits...)
 })
 
-func bootFromFile(m *machine.Machine, content text.Text) machine.Report {
-	format.Unpack(m, content, machine.IsScriptName(m.Name()))
+func bootFromFile(m *machine.Machine, in machine.Input) machine.Report {
+	format.Unpack(m, in.Text, in.IsScript)
 	return bootMachine(m, nil)
 }
 

@@ -25,9 +25,9 @@ const (
 	MaxNodes = 1000
 )
 
-// budget is the work that one input may cost. A unit is about one byte of memory, or five
+// Budget is the work that one input may cost. A unit is about one byte of memory, or five
 // nanoseconds of a processor.
-const budget = 160_000_000
+const Budget = 160_000_000
 
 // A Cost is the units of work that one of something takes.
 type Cost int
@@ -88,12 +88,12 @@ type Tally struct {
 // Charge takes n times a cost from the budget for the text at, and reports whether the
 // reading may go on.
 func (m *Meter) Charge(cost Cost, n int, at text.Text) bool {
-	m.spent += int(cost) * min(n, budget+1)
+	m.spent += int(cost) * min(n, Budget+1)
 	if at.Len() > 0 {
 		m.last = at
 	}
-	if m.spent > budget && m.refusal == nil {
-		cause := fmt.Sprintf("more work than the limit of %d million units, which is that of about 200,000 commands or 8 MiB of text", budget/1_000_000)
+	if m.spent > Budget && m.refusal == nil {
+		cause := fmt.Sprintf("more work than the limit of %d million units, which is that of about 200,000 commands or 8 MiB of text", Budget/1_000_000)
 		m.Refuse(finding.Exceeded(m.last.Place(), cause, splitInput))
 	}
 	return m.refusal == nil
@@ -115,7 +115,7 @@ func (m *Meter) Count(kind Kind, n int, at text.Text) bool {
 func (m *Meter) Spent() int { return m.spent }
 
 // Left returns the units of work that the budget still has.
-func (m *Meter) Left() int { return budget - m.spent }
+func (m *Meter) Left() int { return Budget - m.spent }
 
 // MayParse charges for a script, a unit or an environment file, and reports whether the
 // reading may go on. A parser keeps up to a few hundred bytes for each word or punctuation mark.

@@ -20,6 +20,8 @@ type Traits struct {
 	Terms []mention.Term
 	// Referred are words of which a file has one if a pool may refer to an object in it.
 	Referred []string
+	// Blocks are the types of Terraform's resources that are pools, and the sources of such modules.
+	Blocks []string
 	// Reads reports, from its words alone, whether a command may bear on a Node. A machine keeps
 	// no other command, and takes one that it keeps to change none of the files that it names.
 	Reads func(*Command) bool

@@ -109,6 +109,11 @@ func (n *Judged) Specs() (always, maybe nodemeta.Spec) {
 	return always, maybe
 }
 
+// DropAnnotations takes them off the Node, for an input whose values may not be shown.
+func (n *Judged) DropAnnotations() {
+	n.marks = slices.DeleteFunc(slices.Clone(n.marks), func(m mark) bool { return m.key.Kind == nodemeta.Annotation })
+}
+
 // Added returns the keys in [Judged.Specs] that its launcher or kubelet adds, sorted.
 func (n *Judged) Added() []nodemeta.Key {
 	var keys []nodemeta.Key

@@ -11,6 +11,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/boot/template"
 	"github.com/nodemark/nodemark/internal/edge"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/internal/userdata"
@@ -66,18 +67,38 @@ func newReading(c *Catalog, o Options) *Reading {
 
 // ReadFile returns the report for one file. For each rendering of the file, boot gets an empty
 // machine and that content, and must bring the machine to its Nodes. The error is for a limit.
-func ReadFile(c *Catalog, o Options, name string, data []byte, boot func(*Machine, text.Text) Report) (*Report, error) {
+func ReadFile(c *Catalog, o Options, name string, data []byte, boot func(*Machine, Input) Report) (*Report, error) {
 	if len(data) > limit.MaxSize {
 		return nil, edge.Err(limit.TooLarge(name))
 	}
-	r, content := newReading(c, o), string(data)
-	if !r.Mentions.Holds(content, mention.Hint) && !r.varsMention() {
+	return Read(c, o, Input{Name: name, Text: text.File(name, string(data)), IsScript: IsScriptName(name)}, boot)
+}
+
+// An Input is a file, or a text that some tool makes of files.
+type Input struct {
+	// Name is that of the file to which a finding with no place of its own belongs.
+	Name string
+	Text text.Text
+	// IsScript says that the text is a script if it is of no other kind, even with no "#!".
+	IsScript bool
+	// Doubts are notes for each Node. IsSupposed says that none of its entries and errors is certain.
+	Doubts     []finding.Finding
+	IsSupposed bool
+}
+
+// Read is [ReadFile] for any input.
+func Read(c *Catalog, o Options, in Input, boot func(*Machine, Input) Report) (*Report, error) {
+	r := newReading(c, o)
+	if !r.Mentions.Holds(in.Text.String(), mention.Hint) && !r.varsMention() {
 		return &Report{}, nil
 	}
-	r.name = name
-	input := r.admit(text.File(name, content))
+	r.name = in.Name
+	input := r.admit(in.Text)
 	r.options.AllowLabels = c.allowLabels(o.AllowLabels, func(d Distribution) bool { return strings.Contains(input.String(), d.InputSign) })
-	report, err := r.read(func(m *Machine) Report { return boot(m, r.fill(input)) })
+	report, err := r.read(func(m *Machine) Report {
+		m.doubts, m.doubted, in.Text = slices.Clip(in.Doubts), in.IsSupposed, r.fill(input)
+		return boot(m, in)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -107,9 +128,6 @@ func ReadRoot(c *Catalog, o Options, files fs.FS, boot func(*Machine) Report) (*
 	r.noteUnread(report)
 	return report, nil
 }
-
-// Name returns that of the one file that is read. A root has none.
-func (r *Reading) Name() string { return r.name }
 
 // AllowsLabel reports whether the kubelet is said to accept a restricted label.
 func (r *Reading) AllowsLabel(key string) bool { return slices.Contains(r.options.AllowLabels, key) }
@@ -146,6 +164,7 @@ func (r *Reading) read(boot func(*Machine) Report) (*Report, error) {
 		report.Nodes[i].noteMarks()
 	}
 	report.DropReplaced()
+	report.Spent = r.Limits.Spent()
 	return &report, nil
 }
 

@@ -17,6 +17,8 @@ type Report struct {
 	Nodes []Judged
 	// Findings are those that belong to no one Node.
 	Findings []finding.Finding
+	// Spent is the units of work that the reading of the whole input has taken.
+	Spent int
 }
 
 // A Verdict says whether a Node joins its cluster.
@@ -37,6 +39,11 @@ type Judged struct {
 	Minor    version.Minor
 	Verdict  Verdict
 	Findings []finding.Finding
+
+	// Shown, if it is set, is where a report puts the Node in the place of Place.
+	Shown text.Place
+	// Through has the files that lead to the Node, though it has no text of theirs.
+	Through []string
 
 	// marks are what it has on any path. For a path on which it fails, they are what it would have had.
 	marks []mark

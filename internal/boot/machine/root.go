@@ -86,6 +86,22 @@ func ReadInside(dir fs.FS, name string) (content string, ok bool) {
 	return content, ok && len(content) <= limit.MaxSize
 }
 
+// ListInside is [ReadInside] for the names in a directory.
+func ListInside(dir fs.FS, name string) (names []string) {
+	resolved, ok := (&root{FS: dir}).resolve(name)
+	if name == "." {
+		resolved, ok = name, true
+	}
+	if info, err := fs.Stat(dir, resolved); !ok || err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := fs.ReadDir(dir, resolved) // Those before an error still count.
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
 // isScript reports whether a program is a shell script, without reading a binary whole.
 func (r *root) isScript(name string) bool {
 	resolved, ok := r.resolve(name)

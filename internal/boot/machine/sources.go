@@ -87,3 +87,26 @@ func (s *sources) index(t text.Text) {
 		t = t.From(min(end+1, t.Len()))
 	}
 }
+
+// Files returns the names of those that the Node is made from. They may repeat.
+func (n *Judged) Files() []string {
+	files, seen := append([]string{n.Place.File}, n.Through...), map[*sources]bool{nil: true}
+	add := func(from *sources) {
+		if seen[from] {
+			return
+		}
+		seen[from] = true
+		for _, t := range from.texts {
+			for origin := range t.Origins() {
+				if file := origin.File(); file != "" && file != files[len(files)-1] {
+					files = append(files, file)
+				}
+			}
+		}
+	}
+	add(n.from)
+	for _, m := range n.marks {
+		add(m.from)
+	}
+	return files
+}

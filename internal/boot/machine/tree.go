@@ -8,7 +8,7 @@ import (
 // A Tree is the files around the one that is read. It knows each by the name that reports give it.
 type Tree interface {
 	// Read returns the content of a file, and reports whether the tree has it.
-	Read(name string) (content string, ok bool)
+	Read(name string) (content text.Text, ok bool)
 	// Defining returns the files that have a Kubernetes object of a kind and a name.
 	Defining(kind, name string) []string
 }
@@ -33,7 +33,7 @@ func (r *Reading) Neighbour(name string) *File {
 		if !ok {
 			return nil
 		}
-		content = r.admit(text.File(name, data))
+		content = r.admit(data)
 		r.neighbours[name] = content
 	}
 	return r.NewFile(r.fill(content))

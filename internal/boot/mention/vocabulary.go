@@ -7,7 +7,6 @@ package mention
 import (
 	"fmt"
 	"iter"
-	"math/bits"
 	"slices"
 	"strings"
 )
@@ -48,28 +47,31 @@ func Terms(weight Weight, words ...string) []Term {
 const (
 	stride   = 4
 	shortest = stride + 2
-	// maxLongTerms is the number of bits in an item of [Vocabulary.longWith].
-	maxLongTerms = 64
+	// maxLongTerms is the most that an [anchor] can tell apart.
+	maxLongTerms = 256
 )
 
 // A Vocabulary is the terms that make a file worth reading. It is safe for concurrent use.
 type Vocabulary struct {
 	long, short []Term
-	// longWith has, by the hash of three bytes, a bit for each long term that has them
-	// within its first stride indexes.
-	longWith [1 << 12]uint64
+	// anchors has lists of those that have the same hash, and listOf the index of each hash's list. The first list is empty.
+	anchors [][]anchor
+	listOf  [1 << 14]uint16
 }
+
+// An anchor is three bytes of a long term that start within its first stride indexes.
+type anchor struct{ term, offset uint8 }
 
 // NewVocabulary returns the vocabulary of the terms, which may repeat. They are constants
 // of the program, so it panics if there are too many, or if one is too short for its weight.
 func NewVocabulary(terms []Term) *Vocabulary {
-	v := &Vocabulary{}
+	v := &Vocabulary{anchors: [][]anchor{nil}}
 	for i, t := range terms {
 		switch {
 		case slices.Contains(terms[:i], t):
 		case len(t.Word) >= shortest && len(v.long) < maxLongTerms:
-			for at := range stride {
-				v.longWith[hash(t.Word[at:])] |= 1 << len(v.long)
+			for offset := stride - 1; offset >= 0; offset-- {
+				v.addAnchor(hash(t.Word[offset:]), anchor{uint8(len(v.long)), uint8(offset)})
 			}
 			v.long = append(v.long, t)
 		case len(t.Word) < shortest && t == Term{Word: t.Word, Weight: Hint}:
@@ -81,9 +83,16 @@ func NewVocabulary(terms []Term) *Vocabulary {
 	return v
 }
 
+func (v *Vocabulary) addAnchor(hash uint32, a anchor) {
+	if v.listOf[hash] == 0 {
+		v.listOf[hash], v.anchors = uint16(len(v.anchors)), append(v.anchors, nil)
+	}
+	v.anchors[v.listOf[hash]] = append(v.anchors[v.listOf[hash]], a)
+}
+
 // hash is the same for capital and small letters.
 func hash(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | 0x202020) * 0x9e3779b1 >> 20
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | 0x202020) * 0x9e3779b1 >> 18
 }
 
 // Holds reports whether s has, outside comments, a term of at least that weight: in its
@@ -121,29 +130,30 @@ func (v *Vocabulary) hits(s string, q query) iter.Seq[hit] {
 // longHits reports false if yield has.
 func (v *Vocabulary) longHits(s string, q query, yield func(hit) bool) bool {
 	// Whether a term is wanted in s is decided once, when it is first seen.
-	var seen, unwanted uint64
+	var seen, unwanted [maxLongTerms]bool
 	for at := 0; at+3 <= len(s); at += stride {
-		for set := v.longWith[hash(s[at:at+3])] &^ unwanted; set != 0; set &= set - 1 {
-			t, bit := &v.long[bits.TrailingZeros64(set)], set&-set
-			for i := max(0, at-stride+1); i <= at; i++ {
-				if s[i]|0x20 != t.Word[0]|0x20 {
-					continue
-				}
-				end, ok := t.match(s, i)
-				if !ok {
-					continue
-				}
-				if seen&bit == 0 && (t.Weight < q.least || !q.inPart && !t.isWith(s)) {
-					unwanted |= bit
-				}
-				seen |= bit
-				h := hit{start: i, end: end, weight: t.Weight, key: t.Key}
-				if !strings.HasPrefix(s[i:], t.Word) {
-					h.meant = t.Word + strings.Repeat("s", end-i-len(t.Word))
-				}
-				if unwanted&bit == 0 && !yield(h) {
-					return false
-				}
+		list := v.listOf[hash(s[at:at+3])]
+		if list == 0 {
+			continue
+		}
+		for _, a := range v.anchors[list] {
+			t, i := &v.long[a.term], at-int(a.offset)
+			if i < 0 || unwanted[a.term] || i+shortest > len(s) || s[i]|0x20 != t.Word[0]|0x20 || s[i+shortest-1]|0x20 != t.Word[shortest-1]|0x20 {
+				continue
+			}
+			end, ok := t.match(s, i)
+			if !ok {
+				continue
+			}
+			if !seen[a.term] {
+				seen[a.term], unwanted[a.term] = true, t.Weight < q.least || !q.inPart && !t.isWith(s)
+			}
+			h := hit{start: i, end: end, weight: t.Weight, key: t.Key}
+			if !strings.HasPrefix(s[i:], t.Word) {
+				h.meant = t.Word + strings.Repeat("s", end-i-len(t.Word))
+			}
+			if !unwanted[a.term] && !yield(h) {
+				return false
 			}
 		}
 	}

@@ -29,7 +29,7 @@ type file struct {
 }
 
 // list finds each file of the search once.
-func (t *tree) list() {
+func (t *Tree) list() {
 	byPath := map[string]*file{}
 	add := func(f file) {
 		if known := byPath[f.path]; known != nil {
@@ -59,7 +59,7 @@ func (t *tree) list() {
 	}
 }
 
-func (t *tree) skips(name string, isDir bool) bool { return t.Skip != nil && t.Skip(name, isDir) }
+func (t *Tree) skips(name string, isDir bool) bool { return t.Skip != nil && t.Skip(name, isDir) }
 
 // notBootFiles are the endings of Markdown and of program source, which speak of the
 // flags without setting them.
@@ -67,16 +67,16 @@ var notBootFiles = strings.Fields(`.md .markdown .mdx
 	.c .cc .cjs .cpp .cs .css .go .h .hpp .html .java .js .jsx .kt .mjs .php .py .rb .rs .scala .scss .swift .ts .tsx .vue`)
 
 // explain names the file of an error as a report would, and adds the way out.
-func (t *tree) explain(err error) error {
+func (t *Tree) explain(err error) error {
 	var pathErr *fs.PathError
 	if !errors.As(err, &pathErr) {
 		return err
 	}
-	return fmt.Errorf("%w; check the path and its permissions", &fs.PathError{Op: "open", Path: t.nameOf(pathErr.Path), Err: pathErr.Err})
+	return fmt.Errorf("%w; check the path and its permissions", &fs.PathError{Op: "open", Path: t.NameOf(pathErr.Path), Err: pathErr.Err})
 }
 
 // scan tells whether a file is worth reading. It parses nothing.
-func (t *tree) scan(f *file, buffer *bytes.Buffer) {
+func (t *Tree) scan(f *file, buffer *bytes.Buffer) {
 	if f.err != nil {
 		return
 	}
@@ -89,13 +89,16 @@ func (t *tree) scan(f *file, buffer *bytes.Buffer) {
 		f.kept = append([]byte{}, data...)
 	}
 	content := string(data)
+	if t.evaluation != nil && t.evaluation.Take(f.path, content, f.isNamed) {
+		return
+	}
 	// It is for the reader to refuse a file that is too large.
-	f.mayMention = f.isNamed || len(data) > limit.MaxSize || t.catalog.Vocabulary.Holds(content, mention.Possible)
-	f.mayDefine = t.catalog.MayDefine(content)
+	f.mayMention = f.isNamed || len(data) > limit.MaxSize || t.Catalog.Vocabulary.Holds(content, mention.Possible)
+	f.mayDefine = t.Catalog.MayDefine(content)
 }
 
 // load returns the content of a file, up to one byte past the limit. It is valid until the buffer is used again.
-func (t *tree) load(f *file, buffer *bytes.Buffer) ([]byte, error) {
+func (t *Tree) load(f *file, buffer *bytes.Buffer) ([]byte, error) {
 	if f.kept != nil {
 		return f.kept, nil
 	}

@@ -12,8 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/nodemark/nodemark/internal/document"
-
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
@@ -28,55 +26,83 @@ type Search struct {
 	Paths []string
 	// Skip reports whether to leave out a file or a directory that the search comes across. It may be nil.
 	Skip func(path string, isDir bool) bool
+	// Language may be nil.
+	Language Language
 }
 
-// A Reader returns the report for one file of a tree.
-type Reader func(name string, data []byte, around machine.Tree) (*machine.Report, error)
+// A Reader is what reads each input.
+type Reader struct {
+	Catalog *machine.Catalog
+	Options machine.Options
+	Boot    func(*machine.Machine, machine.Input) machine.Report
+}
 
-// A tree is the state of one search. It is the [machine.Tree] of each of its files.
-type tree struct {
+// A Tree is the state of one search. It is the [machine.Tree] of each of its files.
+type Tree struct {
 	Search
-	catalog *machine.Catalog
-	files   []*file
+	Reader
+	// evaluation is that of the language, if there is one.
+	evaluation Evaluation
+	files      []*file
 	// objects has the files that define each Kubernetes object.
-	objects func() map[object][]string
+	objects func() Index
 }
 
 // Read returns one report for all files of a search. The error is for those that the search names, and that
 // cannot be read or are past a limit. Such a file that it only comes across gives a note.
-func Read(c *machine.Catalog, s Search, read Reader) (*machine.Report, error) {
-	t := &tree{Search: s, catalog: c}
+func Read(s Search, r Reader) (*machine.Report, error) {
+	t := &Tree{Search: s, Reader: r}
+	t.Options.Tree = t
+	if s.Language != nil {
+		t.evaluation = s.Language.Start(t)
+	}
 	t.objects = sync.OnceValue(t.index)
 	t.list()
 	inParallel(t.files, t.scan)
+	var evaluated Evaluated
+	if t.evaluation != nil {
+		evaluated = t.evaluation.Finish(t.mentioning())
+	}
 	inParallel(t.files, func(f *file, buffer *bytes.Buffer) {
-		if !f.mayMention {
+		if !f.mayMention || evaluated.Filled[t.NameOf(f.path)] {
 			return
 		}
 		var data []byte
 		data, f.err = t.load(f, buffer)
 		if f.err == nil {
-			f.report, f.err = read(t.nameOf(f.path), data, t)
+			f.report, f.err = machine.ReadFile(t.Catalog, t.Options, t.NameOf(f.path), data, t.Boot)
 		}
 	})
 
-	all := &machine.Report{}
-	var errs []error
+	all, errs := &evaluated.Report, evaluated.Errors
 	for _, f := range t.files {
 		switch {
 		case f.err != nil && f.isNamed:
 			errs = append(errs, f.err)
 		case f.err != nil:
-			all.Findings = append(all.Findings, finding.Finding{
-				Code: finding.Unread, Severity: finding.Note, Place: text.Place{File: t.nameOf(f.path), Line: 1},
-				Cause: fmt.Sprintf("this was not read (%v)", f.err), Remedy: "exclude it if it does not matter",
-			})
+			all.Findings = append(all.Findings, NotRead(text.Place{File: t.NameOf(f.path), Line: 1}, f.err))
 		case f.report != nil:
 			all.Nodes, all.Findings = append(all.Nodes, f.report.Nodes...), append(all.Findings, f.report.Findings...)
 		}
 	}
 	all.DropReplaced()
 	return all, errors.Join(errs...)
+}
+
+// NotRead returns the note for what a search has come across, and what cannot be read or is past a limit.
+func NotRead(at text.Place, err error) finding.Finding {
+	cause := fmt.Sprintf("this was not read (%v)", err)
+	return finding.Finding{Code: finding.Unread, Severity: finding.Note, Place: at, Cause: cause, Remedy: "exclude it if it does not matter"}
+}
+
+// mentioning returns the paths of the files that are worth reading, other than those of the language.
+func (t *Tree) mentioning() (paths []string) {
+	for _, f := range t.files {
+		if f.mayMention {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
 }
 
 // inParallel calls do for each file, on every processor. Each of those has a buffer of its own.
@@ -96,45 +122,52 @@ func inParallel(files []*file, do func(*file, *bytes.Buffer)) {
 	workers.Wait()
 }
 
-// nameOf returns what a report calls the file at a path.
-func (t *tree) nameOf(file string) string { return path.Join(t.Name, file) }
+// NameOf returns what a report calls the file at a path.
+func (t *Tree) NameOf(file string) string { return path.Join(t.Name, file) }
 
 // Read returns any file of the tree, whether or not the search has it.
-func (t *tree) Read(name string) (string, bool) {
+func (t *Tree) Read(name string) (text.Text, bool) {
 	file, isInside := name, true
 	if root := path.Clean(t.Name); root != "." {
 		file, isInside = strings.CutPrefix(name, strings.TrimSuffix(root, "/")+"/")
 	}
-	if !isInside || !fs.ValidPath(file) {
-		return "", false
+	if !isInside {
+		return text.Text{}, false
 	}
-	return machine.ReadInside(t.FS, file)
+	return t.Text(file)
 }
 
-// An object is the kind and the name of a Kubernetes object.
-type object struct{ kind, name string }
+// Text is [Tree.Read] by a file's path in the tree.
+func (t *Tree) Text(file string) (text.Text, bool) {
+	if !fs.ValidPath(file) {
+		return text.Text{}, false
+	}
+	content, ok := machine.ReadInside(t.FS, file)
+	return text.File(t.NameOf(file), content), ok
+}
+
+// List returns the names in a directory of the tree, sorted. Those of one that cannot be read are none.
+func (t *Tree) List(dir string) []string {
+	if !fs.ValidPath(dir) {
+		return nil
+	}
+	return machine.ListInside(t.FS, dir)
+}
 
 // Defining returns those files of the search that define an object.
-func (t *tree) Defining(kind, name string) []string { return t.objects()[object{kind, name}] }
+func (t *Tree) Defining(kind, name string) []string { return t.objects().Defining(kind, name) }
 
-func (t *tree) index() map[object][]string {
-	files := map[object][]string{}
+func (t *Tree) index() Index {
+	index := Index{}
 	var buffer bytes.Buffer
 	for _, f := range t.files {
 		if !f.mayDefine {
 			continue
 		}
-		data, err := t.load(f, &buffer)
-		doc, _ := document.Read(text.Plain(string(data)), document.Kubernetes|document.Templated)
-		if err != nil || doc == nil {
-			continue // The file's own reading says what is wrong with it.
-		}
-		for n := range doc.Objects() {
-			key, name := object{document.Text(document.Get(n, "kind")), document.Text(document.Get(n, "metadata", "name"))}, t.nameOf(f.path)
-			if known := files[key]; len(known) == 0 || known[len(known)-1] != name {
-				files[key] = append(known, name)
-			}
+		// The file's own reading says what is wrong with it.
+		if data, err := t.load(f, &buffer); err == nil {
+			index.Add(t.NameOf(f.path), text.Plain(string(data)))
 		}
 	}
-	return files
+	return index
 }

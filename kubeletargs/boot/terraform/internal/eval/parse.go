@@ -1,0 +1,128 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/text"
+)
+
+// A File is a file of HCL, or a template.
+type File struct {
+	// Content has the name that reports give the file.
+	Content text.Text
+	body    *hclsyntax.Body
+	// template is set in place of body for a template.
+	template hclsyntax.Expression
+	// Problem is a note on why the file is not read, or the refusal of one that is past a limit.
+	Problem *finding.Finding
+}
+
+// at returns the text of the file from the start of a range.
+func (f *File) at(r hcl.Range) text.Text { return f.Content.From(min(r.Start.Byte, f.Content.Len())) }
+
+// parse reads a file of blocks and attributes, or a template.
+func parse(content text.Text, isTemplate bool) *File {
+	f, source := &File{Content: content}, []byte(content.String())
+	f.Problem = checkSize(content, isTemplate)
+	if f.Problem != nil {
+		return f
+	}
+	var diagnostics hcl.Diagnostics
+	if isTemplate {
+		f.template, diagnostics = hclsyntax.ParseTemplate(source, "", hcl.InitialPos)
+	} else {
+		var parsed *hcl.File
+		parsed, diagnostics = hclsyntax.ParseConfig(source, "", hcl.InitialPos)
+		f.body, _ = parsed.Body.(*hclsyntax.Body)
+	}
+	if diagnostics.HasErrors() {
+		// The parser's own words may quote the file.
+		at := content
+		if subject := diagnostics[0].Subject; subject != nil {
+			at = f.at(*subject)
+		}
+		f.body, f.template, f.Problem = nil, nil, &finding.Finding{
+			Code: finding.Unread, Severity: finding.Note, Place: at.Place(),
+			Cause: "this file is not read, because it is not valid HCL here", Remedy: "terraform validate says what is wrong",
+		}
+	}
+	return f
+}
+
+// mostOperators bounds the depth that no bracket shows, since the parser and each walk recurse on those.
+const mostOperators = 10_000
+
+// checkSize returns the refusal of a text that would take the parser too much memory or stack.
+func checkSize(content text.Text, isTemplate bool) *finding.Finding {
+	var meter limit.Meter
+	if !meter.MayParse(content) {
+		return meter.Refusal()
+	}
+	lex := hclsyntax.LexConfig
+	if isTemplate {
+		lex = hclsyntax.LexTemplate
+	}
+	tokens, _ := lex([]byte(content.String()), "", hcl.InitialPos) // The parser reports the same faults.
+	var open []hclsyntax.TokenType
+	operators := 0
+	for _, token := range tokens {
+		if closer, opens := closers[token.Type]; opens {
+			open = append(open, closer)
+		} else if last := len(open) - 1; last >= 0 && open[last] == token.Type {
+			open = open[:last]
+		}
+		if slices.Contains(recursive, token.Type) {
+			operators++
+		}
+		at := content.From(min(token.Range.Start.Byte, content.Len()))
+		if len(open) > limit.MaxNesting {
+			meter.RefuseDepth(at, limit.MaxNesting)
+			break
+		}
+		if operators > mostOperators {
+			meter.Refuse(finding.Exceeded(at.Place(), fmt.Sprintf("more than the limit of %d conditions and operators in one file", mostOperators), "split it"))
+			break
+		}
+	}
+	return meter.Refusal()
+}
+
+var (
+	closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
+		hclsyntax.TokenOBrace: hclsyntax.TokenCBrace, hclsyntax.TokenOBrack: hclsyntax.TokenCBrack, hclsyntax.TokenOParen: hclsyntax.TokenCParen,
+		hclsyntax.TokenTemplateInterp: hclsyntax.TokenTemplateSeqEnd, hclsyntax.TokenTemplateControl: hclsyntax.TokenTemplateSeqEnd,
+	}
+	recursive = []hclsyntax.TokenType{
+		hclsyntax.TokenQuestion, hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenTemplateControl, hclsyntax.TokenStar,
+		hclsyntax.TokenPlus, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr,
+	}
+)
+
+// Strings returns the literal texts of a file, other than those that describe something.
+func (f *File) Strings() (texts []text.Text) {
+	if f.body == nil {
+		return nil
+	}
+	var description hcl.Range
+	_ = hclsyntax.VisitAll(f.body, func(n hclsyntax.Node) hcl.Diagnostics { // The function returns none.
+		switch n := n.(type) {
+		case *hclsyntax.Attribute:
+			if n.Name == "description" || n.Name == "error_message" {
+				description = n.SrcRange
+			}
+		case *hclsyntax.LiteralValueExpr:
+			if n.Val.Type() == cty.String && !description.Overlaps(n.SrcRange) {
+				texts = append(texts, f.Content.Slice(n.SrcRange.Start.Byte, max(n.SrcRange.Start.Byte, n.SrcRange.End.Byte)))
+			}
+		}
+		return nil
+	})
+	return texts
+}
