@@ -62,6 +62,14 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		layers, parts = gzipped(t, layers), parts+fmt.Sprintf(multipart, i)
 		functions += fmt.Sprintf("f%d() { f%d; f%[2]d; }\n", i+1, i)
 	}
+	output := func(value string) string { return `output "o" { value = ` + value + " }" }
+	doubling := func(first, next string) string {
+		locals := "locals {\na0 = " + first + "\n"
+		for i := range 60 {
+			locals += fmt.Sprintf("a%d = %s\n", i+1, strings.ReplaceAll(next, "@", fmt.Sprint("local.a", i)))
+		}
+		return locals + "}\n" + output("local.a60")
+	}
 	// An empty says stands for a file that gets its report.
 	for _, tc := range []struct{ name, text, says string }{
 		{"thousands of pools", repeat(groups, "- {name: g#}\n", ""), "limit of"},
@@ -77,6 +85,23 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		{"pools that look for their machines", numbered("---\n{apiVersion: bootstrap.cluster.x-k8s.io/v1beta1, kind: RKE2Config, metadata: {name: n#}, spec: {agentConfig: {}}}\n", 9000), "limit of"},
 		{"thousands of literal entries", repeat("taints:\n", "- a#:NoSchedul\n", ""), ""},
 		{"thousands of literal flags", repeat("a: ", "--x-node-labels=a#=! kubectl label node ", ""), ""},
+		{"Terraform that calls itself", `module "m" { source = "./" }`, "calls itself"},
+		{"Terraform with a range of a billion", output("range(1000000000)"), "1024"},
+		{"Terraform with loops in loops", output(strings.Repeat("[for a in range(1000) : ", 4) + "a" + strings.Repeat("]", 4)), work},
+		{"Terraform nested deep", output(strings.Repeat("[", 300_000)), "64 levels"},
+		{"Terraform of only brackets", repeat("a = ", "[", ""), work},
+		{"Terraform with a deep template", output(`"` + strings.Repeat("%{if a}", 100_000) + `"`), "operators"},
+		{"Terraform with the longest chain", output("a" + strings.Repeat("[b]", 200_000)), "levels"},
+		{"Terraform with the longest list", output("toset([" + strings.Repeat("1,", 300_000) + "])"), work},
+		{"Terraform with a string that doubles", doubling(`"abc"`, `"${@}${@}"`), work},
+		{"Terraform with holes that double", doubling(`"--node-labels=${a.b}"`, `"${@}${@}"`), work},
+		{"Terraform with a list that doubles", doubling("1", "[@, @]"), work},
+		{"Terraform with a list that is joined to itself", doubling(`["a"]`, "concat(@, @)"), work},
+		{"Terraform with JSON in JSON", doubling(`"\""`, "jsonencode(@)"), work},
+		{"Terraform with replacements", doubling(`"aa"`, `replace(@, "a", @)`), work},
+		{"Terraform with a vast number", output(`"${1e999999999}"`), "digits"},
+		{"Terraform with a vast number in YAML", output(`yamlencode(yamldecode("a: 1.0e+999999999"))`), ""},
+		{"Terraform with thousands of machines", `resource "a" "b" {` + "\ncount = 50000\nuser_data = \"kubelet --node-labels=a=${count.index}\"\n}", "limit of"},
 		{"too large", script + strings.Repeat("# comment\n", 1<<20), "4 MiB"},
 		{"gzip bomb", bomb, "16 MiB"},
 		{"gzip bomb in base64", inBase64(bomb), "16 MiB"},
@@ -136,6 +161,9 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			path := filepath.Join(dir, "user-data")
+			if strings.HasPrefix(tc.name, "Terraform") {
+				path = filepath.Join(dir, "main.tf")
+			}
 			check.NoError(t, os.WriteFile(path, []byte(tc.text), 0o600))
 			var stderr bytes.Buffer
 			cmd := exec.Command("prlimit", fmt.Sprint("--data=", 512<<20), checker, path)

@@ -44,11 +44,15 @@ func (e Entry) IsOpen() bool {
 
 // Item returns the entry as a flag has it.
 func (e Entry) Item() text.Text {
-	item := text.Join([]text.Text{e.Name, e.Value}, "=")
+	var b text.Builder
+	b.Write(e.Name)
+	b.WriteAt(e.Name, "=")
+	b.Write(e.Value)
 	if e.Kind == nodemeta.Taint {
-		item = text.Join([]text.Text{item, e.Effect}, ":")
+		b.WriteAt(e.Name, ":")
+		b.Write(e.Effect)
 	}
-	return placeholder.ConcealSpaced(item)
+	return placeholder.ConcealSpaced(b.Text())
 }
 
 // Items returns the entries of one kind as flags have them.

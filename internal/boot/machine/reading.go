@@ -81,9 +81,9 @@ type Input struct {
 	Text text.Text
 	// IsScript says that the text is a script if it is of no other kind, even with no "#!".
 	IsScript bool
-	// Doubts are notes for each Node. IsSupposed says that none of its entries and errors is certain.
-	Doubts     []finding.Finding
-	IsSupposed bool
+	// Doubts are notes for each Node. IsDoubted says that none of its entries and errors is certain.
+	Doubts    []finding.Finding
+	IsDoubted bool
 }
 
 // Read is [ReadFile] for any input.
@@ -96,7 +96,7 @@ func Read(c *Catalog, o Options, in Input, boot func(*Machine, Input) Report) (*
 	input := r.admit(in.Text)
 	r.options.AllowLabels = c.allowLabels(o.AllowLabels, func(d Distribution) bool { return strings.Contains(input.String(), d.InputSign) })
 	report, err := r.read(func(m *Machine) Report {
-		m.doubts, m.doubted, in.Text = slices.Clip(in.Doubts), in.IsSupposed, r.fill(input)
+		m.doubts, m.doubted, in.Text = slices.Clip(in.Doubts), in.IsDoubted, r.fill(input)
 		return boot(m, in)
 	})
 	if err != nil {

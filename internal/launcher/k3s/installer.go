@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	installerName = regexp.MustCompile(`(?i)get\.k3s\.io|k3s[\w./-]*install[\w.-]*\.sh|install[\w.-]*k3s[\w.-]*\.sh`)
+	installerName = regexp.MustCompile(`(?i)get\.k3s\.io|k3s[\w./-]*install[\w.-]*\.sh|install[\w.-]*k3s[\w.-]*\.sh|\bk3s[-_]installer$`)
 	savedScript   = regexp.MustCompile(`k3s|install`)
 )
 

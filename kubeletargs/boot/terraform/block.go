@@ -35,8 +35,11 @@ func (r *root) collect(b eval.Block) {
 	case strings.HasSuffix(b.Type, "cloudinit_config"):
 		c.addParts(field(b.Value, "part"))
 	default:
-		if b.Type == "ct_config" {
+		switch b.Type {
+		case "ct_config":
 			c.doubtSnippets(field(b.Value, "snippets"))
+		case "kind_cluster":
+			c.isDoubted, c.doubts = true, []finding.Finding{machine.Unresolved(c.at.Place(), "this is read apart from the config that kind patches with it", "check that config")}
 		}
 		rest := c.addStrings("", b.Value)
 		if c.hasEntries {
@@ -50,9 +53,11 @@ var registryHost = regexp.MustCompile(`^registry\.\w+\.\w+/`)
 // A collector finds the inputs of one block.
 type collector struct {
 	*root
-	block  eval.Block
-	at     text.Text
-	doubts []finding.Finding
+	block eval.Block
+	at    text.Text
+	// doubts are notes for each Node, and isDoubted says that none of its entries and errors is certain.
+	doubts    []finding.Finding
+	isDoubted bool
 	// hasEntries says that the block has a key which may be for labels or taints, or a Kubernetes object.
 	hasEntries bool
 }
@@ -71,8 +76,8 @@ func (c *collector) add(t text.Text, isScript bool) {
 	if !c.Limits.Charge(limit.Copied, t.Size(), c.at) {
 		return
 	}
-	in := machine.Input{Name: c.at.Place().File, Text: t, IsScript: isScript, Doubts: c.doubts, IsSupposed: c.block.IsSupposed}
-	if in.IsSupposed {
+	in := machine.Input{Name: c.at.Place().File, Text: t, IsScript: isScript, Doubts: c.doubts, IsDoubted: c.isDoubted || c.block.IsSupposed}
+	if c.block.IsSupposed {
 		note := machine.Unresolved(c.at.Place(), "with these values Terraform is not seen to make this block, so it is judged for any that do", "check a root that makes it")
 		in.Doubts = append(slices.Clip(in.Doubts), note)
 	}
@@ -103,11 +108,7 @@ func (c *collector) addStrings(name string, v cty.Value) cty.Value {
 	case eval.IsList(v) && name == "inline":
 		return c.addStrings(name, c.Join("\n", v, c.at))
 	case eval.IsList(v):
-		items := v.AsValueSlice()
-		for i, item := range items {
-			items[i] = c.addStrings(name, item)
-		}
-		return cty.TupleVal(items)
+		return eval.MapParts(v, func(item cty.Value) cty.Value { return c.addStrings(name, item) })
 	}
 	return v
 }
@@ -118,9 +119,14 @@ func (c *collector) addString(name, s string) bool {
 	// One word is a name or an entry, unless it is a flag or is encoded.
 	_, isEncoded := userdata.Base64(text.Plain(s))
 	isText := strings.ContainsAny(s, " \n{") || strings.Contains(s, "--") || isEncoded
-	mayMatter := isText && (c.mentions(s, mention.Possible) || c.tree.Catalog.MayDefine(s))
+	// A script that starts a launcher may have its labels and taints in a hole.
+	isScript, least := scriptName.MatchString(name), mention.Possible
+	if isScript && placeholder.HasToken(s) {
+		least = mention.Hint
+	}
+	mayMatter := isText && (c.mentions(s, least) || c.tree.Catalog.MayDefine(s))
 	if mayMatter {
-		c.add(c.TextOf(s, c.at), scriptName.MatchString(name))
+		c.add(c.TextOf(s, c.at), isScript)
 	}
 	return mayMatter
 }

@@ -54,11 +54,12 @@ func (r *run) readPlan(p plan) {
 			continue
 		}
 		// The address of an instance has its key, which is a value.
-		address := instanceKey.ReplaceAllString(document.Text(document.Get(change, "address")), "")
+		at := doc.Text(document.Get(change, "address"))
+		address := instanceKey.ReplaceAllString(at.String(), "")
 		root.collect(eval.Block{
 			Type:  document.Text(document.Get(change, "type")),
-			Path:  []eval.Step{{Address: address, At: doc.Text(document.Get(change, "address"))}},
-			Value: root.withoutSecrets(root.FromJSON(doc, after, document.Get(change, "change", "after_unknown")), secrets),
+			Path:  []eval.Step{{Address: address, At: at}},
+			Value: root.withoutSecrets(root.FromJSON(doc, after, document.Get(change, "change", "after_unknown")), secrets, at),
 		})
 	}
 	root.finish(p.path)
@@ -93,11 +94,11 @@ func secretsOf(plan *yaml.Node) (secrets []string) {
 }
 
 // withoutSecrets returns a value with a hole for each secret in its strings, also under base64 and gzip.
-func (r *root) withoutSecrets(v cty.Value, secrets []string) cty.Value {
+func (r *root) withoutSecrets(v cty.Value, secrets []string, at text.Text) cty.Value {
 	switch {
 	case len(secrets) == 0:
 	case eval.IsString(v):
-		t := r.TextOf(v.AsString(), text.Text{})
+		t := r.TextOf(v.AsString(), at)
 		if opened, err := r.Limits.Envelopes.Open(t); err == nil && (opened.Base64 || opened.Gzip) && utf8.ValidString(opened.Content.String()) {
 			if masked := r.mask(text.At(t.Place(), opened.Content.String()), secrets); masked.String() != opened.Content.String() {
 				return r.String(masked)
@@ -107,17 +108,13 @@ func (r *root) withoutSecrets(v cty.Value, secrets []string) cty.Value {
 	case eval.IsMap(v):
 		fields := map[string]cty.Value{}
 		for key, value := range v.Elements() {
-			if name := r.withoutSecrets(key, secrets); eval.IsString(name) {
-				fields[name.AsString()] = r.withoutSecrets(value, secrets)
+			if name := r.withoutSecrets(key, secrets, at); eval.IsString(name) {
+				fields[name.AsString()] = r.withoutSecrets(value, secrets, at)
 			}
 		}
 		return cty.ObjectVal(fields)
 	case eval.IsList(v):
-		items := v.AsValueSlice()
-		for i, item := range items {
-			items[i] = r.withoutSecrets(item, secrets)
-		}
-		return cty.TupleVal(items)
+		return eval.MapParts(v, func(item cty.Value) cty.Value { return r.withoutSecrets(item, secrets, at) })
 	}
 	return v
 }

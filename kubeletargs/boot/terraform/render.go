@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -43,13 +44,16 @@ func (c *collector) render(v cty.Value, at text.Text) text.Text {
 	return pool.Quote(c.TextOf(c.Decoded(s.AsString()), at))
 }
 
+var bearsOnNode = regexp.MustCompile(`taint|labels|^effect$`)
+
 // renderList puts each block that may not be there under a condition.
 func (c *collector) renderList(v cty.Value, at text.Text) text.Text {
 	var b text.Builder
 	b.WriteAt(at, "[")
 	for _, item := range v.Elements() {
 		var opens, closes string
-		if !field(item, eval.MaybeKey).IsNull() {
+		// Each condition doubles the readings, and most blocks have nothing to do with a Node.
+		if !field(item, eval.MaybeKey).IsNull() && slices.ContainsFunc(eval.Strings(item), bearsOnNode.MatchString) {
 			opens, _, closes = c.Either()
 		}
 		b.WriteAt(at, opens)

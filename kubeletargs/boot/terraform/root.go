@@ -138,7 +138,7 @@ func (r *root) nameCalls(findings []finding.Finding, b eval.Block) {
 // fingerprint is the same for two inputs that give the same report, as the instances of a block often do.
 func (in input) fingerprint() [sha256.Size]byte {
 	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, in.IsSupposed, in.Text.String()) // A hash does not fail.
+	_, _ = fmt.Fprintln(hash, in.IsDoubted, in.Text.String()) // A hash does not fail.
 	for _, step := range in.block.Path {
 		_, _ = fmt.Fprintln(hash, step.At.Place())
 	}

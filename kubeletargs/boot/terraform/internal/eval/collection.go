@@ -87,6 +87,12 @@ func (e *Evaluator) loop(x *hclsyntax.ForExpr, in env) cty.Value {
 	elements, isOpen := e.elements(source)
 	// The order of keys that have holes is not known, and two of them may be the same.
 	isOpen = isOpen || e.isOpen(source)
+	if len(elements) == 0 && x.CondExpr != nil {
+		// HCL tries the condition even so.
+		doubts := e.doubts
+		e.truth(e.value(x.CondExpr, in.with(x.ValVar, cty.DynamicVal).with(x.KeyVar, cty.DynamicVal)))
+		e.doubts = doubts
+	}
 	var items []cty.Value
 	groups := map[string][]cty.Value{}
 	for _, each := range elements {

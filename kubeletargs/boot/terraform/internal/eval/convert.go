@@ -23,23 +23,21 @@ func (e *Evaluator) convertTo(v cty.Value, to cty.Type) cty.Value {
 	e.unknown()
 	switch {
 	case e.Limits.Refused():
-	case !v.IsKnown() && to.IsPrimitiveType():
-		return cty.UnknownVal(to)
-	case IsList(v) && (to.IsListType() || to.IsSetType()):
-		items, common := v.AsValueSlice(), commonType(to, v)
-		for i, item := range items {
-			items[i] = e.convertTo(item, common)
-		}
+	case !v.IsKnown():
+		return cty.UnknownVal(to.WithoutOptionalAttributesDeep())
+	case IsList(v) && (to.IsListType() || to.IsSetType()), IsMap(v) && to.IsMapType():
+		common := commonType(to, v)
+		v = MapParts(v, func(part cty.Value) cty.Value { return e.convertTo(part, common) })
 		if to.IsSetType() {
-			return e.filterOpen("toset", cty.TupleVal(items))
+			return e.filterOpen("toset", v)
 		}
-		return cty.TupleVal(items)
-	case IsMap(v) && to.IsMapType():
-		fields, common := v.AsValueMap(), commonType(to, v)
-		for name, field := range fields {
-			fields[name] = e.convertTo(field, common)
-		}
-		return cty.ObjectVal(fields)
+		return v
+	case IsList(v) && to.IsTupleType() && v.LengthInt() == to.Length():
+		types := to.TupleElementTypes()
+		return MapParts(v, func(item cty.Value) cty.Value {
+			item, types = e.convertTo(item, types[0]), types[1:]
+			return item
+		})
 	case IsMap(v) && to.IsObjectType():
 		return e.convertObject(v, to)
 	}

@@ -123,7 +123,7 @@ func (e *Evaluator) evaluate(x hclsyntax.Expression, in env, at text.Text) cty.V
 // spellingOf returns how a message shows an expression whose value is unknown: by its names, if it has only those.
 func spellingOf(x hclsyntax.Expression) string {
 	reference, ok := x.(*hclsyntax.ScopeTraversalExpr)
-	if !ok {
+	if !ok || len(reference.Traversal) == 1 {
 		return "${…}"
 	}
 	names := []string{reference.Traversal.RootName()}
@@ -214,63 +214,4 @@ func (e *Evaluator) operate(op *hclsyntax.Operation, operands ...cty.Value) cty.
 		}
 	}
 	return e.callCty(op.Impl, operands)
-}
-
-func (e *Evaluator) conditional(x *hclsyntax.ConditionalExpr, in env, at text.Text) cty.Value {
-	test := e.truth(e.value(x.Condition, in))
-	// Both arms give the result its type, but only the one that is taken can fail.
-	arm := func(result hclsyntax.Expression, when cty.Value) cty.Value {
-		before := e.risks
-		v := e.value(result, in)
-		if !test.RawEquals(when) {
-			e.risks = before
-		}
-		return v
-	}
-	ifTrue, ifFalse := arm(x.TrueResult, cty.True), arm(x.FalseResult, cty.False)
-	if !test.IsKnown() {
-		return e.either(ifTrue, ifFalse, at)
-	}
-	taken, other := ifTrue, ifFalse
-	if test.False() {
-		taken, other = other, taken
-	}
-	if IsString(taken) || !e.measure(taken) || !e.chargePairs(taken) {
-		return taken
-	}
-	other = e.veil(other)
-	if !e.chargePairs(other) {
-		return cty.DynamicVal
-	}
-	literal := func(v cty.Value) hclsyntax.Expression { return &hclsyntax.LiteralValueExpr{Val: v} }
-	v, diagnostics := (&hclsyntax.ConditionalExpr{Condition: literal(cty.True), TrueResult: literal(taken), FalseResult: literal(other)}).Value(nil)
-	if diagnostics.HasErrors() {
-		return e.unknown() // The other arm may have a type that we cannot tell.
-	}
-	return v
-}
-
-// truth returns a condition as true, false or unknown.
-func (e *Evaluator) truth(v cty.Value) cty.Value {
-	if !e.measure(v) {
-		return e.unknown()
-	}
-	test, ok := e.convert(v, cty.Bool)
-	if !ok || test.IsNull() {
-		return e.fail()
-	}
-	return test
-}
-
-// either returns what is one of two values. Of two strings, that is both, under a condition.
-func (e *Evaluator) either(first, second cty.Value, at text.Text) cty.Value {
-	isText := func(v cty.Value) bool { return IsString(v) || !v.IsKnown() }
-	switch {
-	case IsString(first) && first.RawEquals(second):
-		return first
-	case !isText(first) || !isText(second) || !first.IsKnown() && !second.IsKnown():
-		return cty.DynamicVal
-	}
-	opens, divides, closes := e.Either()
-	return e.concatenate([]string{opens, e.interpolate(first, "${…}", at), divides, e.interpolate(second, "${…}", at), closes}, at)
 }

@@ -129,21 +129,8 @@ func (e *Evaluator) veil(v cty.Value) cty.Value {
 		return cty.UnknownVal(cty.String).RefineNotNull()
 	case e.isOpen(v):
 		return cty.DynamicVal
-	case IsMap(v) && !e.measure(v):
-		fields := v.AsValueMap()
-		for name, field := range fields {
-			fields[name] = e.veil(field)
-		}
-		return cty.ObjectVal(fields)
-	case IsList(v) && !e.measure(v):
-		if v.Type().IsSetType() {
-			return cty.DynamicVal
-		}
-		items := v.AsValueSlice()
-		for i, item := range items {
-			items[i] = e.veil(item)
-		}
-		return cty.TupleVal(items)
+	case (IsMap(v) || IsList(v)) && !e.measure(v) && !e.Limits.Refused():
+		return MapParts(v, e.veil)
 	case e.Limits.Refused():
 		return cty.DynamicVal
 	}
@@ -185,4 +172,23 @@ func (e *Evaluator) measureAt(v cty.Value, depth int) bool {
 		}
 	}
 	return isWhole
+}
+
+// MapParts returns a list or a map with the result of a function for each of its values. A set stays one if it can.
+func MapParts(v cty.Value, f func(cty.Value) cty.Value) cty.Value {
+	if IsMap(v) {
+		fields := map[string]cty.Value{}
+		for key, value := range v.Elements() {
+			fields[key.AsString()] = f(value)
+		}
+		return cty.ObjectVal(fields)
+	}
+	items := v.AsValueSlice()
+	for i, item := range items {
+		items[i] = f(item)
+	}
+	if v.Type().IsSetType() && slices.EqualFunc(items, v.AsValueSlice(), cty.Value.RawEquals) {
+		return v
+	}
+	return cty.TupleVal(items)
 }

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
@@ -138,23 +137,15 @@ func (e *Evaluator) Join(separator string, list cty.Value, at text.Text) cty.Val
 }
 
 func (e *Evaluator) coalesce(arguments []cty.Value) cty.Value {
-	types := make([]cty.Type, len(arguments))
-	for i, argument := range arguments {
-		types[i] = argument.Type()
-	}
 	for _, argument := range arguments {
 		switch {
 		case !argument.IsKnown() || mayBeEmpty(argument) && isPartial(argument):
 			return e.unknown()
 		case argument.IsNull() || mayBeEmpty(argument):
-		case IsString(argument) || !e.measure(cty.TupleVal(arguments)) || !e.chargePairs(cty.TupleVal(arguments)):
+		case IsString(argument):
 			return argument
 		default:
-			common, _ := convert.UnifyUnsafe(types)
-			if common == cty.NilType {
-				return e.fail()
-			}
-			return e.convertTo(argument, common)
+			return e.unify(argument, arguments)
 		}
 	}
 	return e.fail()

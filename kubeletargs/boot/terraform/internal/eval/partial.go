@@ -162,18 +162,8 @@ func (e *Evaluator) withHoles(v cty.Value, at text.Text) cty.Value {
 	switch {
 	case !v.IsKnown():
 		return cty.StringVal(e.interpolate(v, "${…}", at))
-	case IsMap(v):
-		fields := v.AsValueMap()
-		for name, field := range fields {
-			fields[name] = e.withHoles(field, at)
-		}
-		return cty.ObjectVal(fields)
-	case IsList(v):
-		items := v.AsValueSlice()
-		for i, item := range items {
-			items[i] = e.withHoles(item, at)
-		}
-		return cty.TupleVal(items)
+	case IsMap(v), IsList(v):
+		return MapParts(v, func(part cty.Value) cty.Value { return e.withHoles(part, at) })
 	}
 	return v
 }

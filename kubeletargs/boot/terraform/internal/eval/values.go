@@ -105,7 +105,7 @@ func (e *Evaluator) FromJSON(doc *document.File, n, unknown *yaml.Node) cty.Valu
 		for _, pair := range document.Pairs(unknown) {
 			unknowns[pair.Key.Value] = pair.Value
 			if pair.Value.Value == "true" {
-				fields[pair.Key.Value] = cty.DynamicVal
+				fields[e.name(doc.Text(pair.Key))] = cty.DynamicVal
 			}
 		}
 		for _, pair := range document.Pairs(n) {
