@@ -31,7 +31,8 @@ const (
 const usage = `Usage: check [flags] FILE|DIR|-...
 
 Tells what labels and taints each Node gets from user data, units, the files of
-launchers such as kubeadm, and pools such as Karpenter's. A directory is searched for such files.
+launchers such as kubeadm, pools such as Karpenter's, and Terraform.
+A directory is searched for such files.
 The exit code is 0 with no error, 1 with one, and 2 if the check could not run.
 
 `
@@ -95,7 +96,7 @@ func (c *command) flags() *flag.FlagSet {
 		c.options.Kubernetes, err = version.Parse(s)
 		return err
 	})
-	flags.Func("var", "the value of a placeholder, as `NAME=VALUE`; repeatable", func(s string) error {
+	flags.Func("var", "the value of a placeholder or of a variable of Terraform, as `NAME=VALUE`; repeatable", func(s string) error {
 		name, value, ok := strings.Cut(s, "=")
 		if !ok || name == "" {
 			return errors.New("write NAME=VALUE")

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/nodemark/nodemark/internal/testing/boottest"
+
 	"github.com/nodemark/nodemark/internal/e2e/lab"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/testing/check"
@@ -264,28 +266,10 @@ resource "terraform_data" "node" {
 	check.Equal(t, strings.Contains(fmt.Sprint(report), "hidden"), false)
 }
 
-// BenchmarkTerraform reads a root whose outputs are the user data of some pools, beside OpenTofu's plan of it.
-func BenchmarkTerraform(b *testing.B) {
-	for _, pools := range []int{50, 500} {
-		root := "locals {\n  pools = {\n" + numbered(`    p# = { labels = { "example.com/pool" = "p#", tier = "web" }, taints = ["p#:NoSchedule"] }`+"\n", pools) + "  }\n}\n" +
-			`output "user_data" {
-  value = { for name, pool in local.pools : name => templatefile("node.tftpl", {
-    labels = join(",", [for k, v in merge({ team = "a" }, pool.labels) : "${k}=${v}"])
-    taints = join(",", pool.taints)
-  }) }
-}`
-		j := newTofuJudge(b, map[string]string{"main.tf": root, "node.tftpl": "#!/bin/bash\n/etc/eks/bootstrap.sh c --kubelet-extra-args '--node-labels=${labels} --register-with-taints=${taints}'\n"})
-		b.Run(fmt.Sprint(pools, "/opentofu"), func(b *testing.B) {
-			for b.Loop() {
-				j.run(b, j.tofu, "plan")
-			}
-		})
-		b.Run(fmt.Sprint(pools, "/nodemark"), func(b *testing.B) {
-			for b.Loop() {
-				report, err := boot.PredictTree(boot.Tree{FS: os.DirFS(j.dir), Language: terraform.Language()}, boot.Options{})
-				check.NoError(b, err)
-				check.Equal(b, len(report.Nodes), pools)
-			}
-		})
+// BenchmarkOpenTofu is the baseline for the benchmark of package terraform.
+func BenchmarkOpenTofu(b *testing.B) {
+	j := newTofuJudge(b, boottest.TerraformPools(50, 50))
+	for b.Loop() {
+		j.run(b, j.tofu, "plan")
 	}
 }

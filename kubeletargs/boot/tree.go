@@ -16,7 +16,7 @@ type Tree struct {
 	// Paths are the files to read and the directories to search, as paths in FS. The default is all of it.
 	Paths []string
 	// Skip reports whether a search leaves out a file, or a directory with all that is in it. It may be
-	// nil. A search always leaves out .git, links, Markdown and the source of programs.
+	// nil. A search always leaves out .git, .terraform, links, Markdown and the source of programs.
 	Skip func(path string, isDir bool) bool
 	// Language, if it is set, takes its own files out of the search, and evaluates them.
 	Language Language

@@ -49,7 +49,7 @@ func (t *Tree) list() {
 			case err != nil:
 				add(file{path: name, isNamed: name == top, err: t.explain(err)})
 			case name == top:
-			case entry.IsDir() && (entry.Name() == ".git" || t.skips(name, true)):
+			case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == ".terraform" || t.skips(name, true)):
 				return fs.SkipDir
 			case entry.Type().IsRegular() && !slices.Contains(notBootFiles, strings.ToLower(path.Ext(name))) && !t.skips(name, false):
 				add(file{path: name})

@@ -58,12 +58,12 @@ func Read(s Search, r Reader) (*machine.Report, error) {
 	}
 	t.objects = sync.OnceValue(t.index)
 	t.list()
-	inParallel(t.files, t.scan)
+	InParallel(t.files, t.scan)
 	var evaluated Evaluated
 	if t.evaluation != nil {
 		evaluated = t.evaluation.Finish(t.mentioning())
 	}
-	inParallel(t.files, func(f *file, buffer *bytes.Buffer) {
+	InParallel(t.files, func(f *file, buffer *bytes.Buffer) {
 		if !f.mayMention || evaluated.Filled[t.NameOf(f.path)] {
 			return
 		}
@@ -105,17 +105,17 @@ func (t *Tree) mentioning() (paths []string) {
 	return paths
 }
 
-// inParallel calls do for each file, on every processor. Each of those has a buffer of its own.
-func inParallel(files []*file, do func(*file, *bytes.Buffer)) {
+// InParallel calls do for each item, on every processor. Each of those has a buffer of its own.
+func InParallel[T any](items []T, do func(T, *bytes.Buffer)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	for range min(len(items), runtime.GOMAXPROCS(0)) {
 		workers.Add(1)
 		go func() {
 			defer workers.Done()
 			var buffer bytes.Buffer
-			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
-				do(files[i], &buffer)
+			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
+				do(items[i], &buffer)
 			}
 		}()
 	}

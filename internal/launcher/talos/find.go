@@ -32,13 +32,23 @@ func (Launcher) Traits() machine.Traits {
 
 var shape = regexp.MustCompile(`(?m)^[ \t]*"?machine"?:|[{,][ \t]*"?machine"?[ \t]*:|/machine/|KubeNodeConfig|kind: KubeletConfig\b`)
 
+// hasShape tries the pattern only on the lines that could match, since it is slow on a long file.
+func hasShape(s string) bool {
+	for line := range strings.Lines(s) {
+		if (strings.Contains(line, "machine") || strings.Contains(line, "Config")) && shape.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
 // Find returns a Node for each machine config or patch that bears on one.
 func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 	for f := range m.Holding("machine", "KubeNodeConfig", "KubeletConfig") {
 		// Most such files are only a KubeletConfiguration, and need not meet the pattern.
 		s := f.Content.String()
 		mayBeTalos := f.Has("machine", "KubeNodeConfig") || strings.Count(s, "KubeletConfig") > strings.Count(s, kubelet.ConfigKind)
-		if !f.HasTerm || !mayBeTalos || !shape.MatchString(s) {
+		if !f.HasTerm || !mayBeTalos || !hasShape(s) {
 			continue
 		}
 		c := &config{doc: m.YAML(f, document.Standard), limits: m.Limits, isTemplate: m.HasPlaceholder(s), kinds: map[string]bool{}}

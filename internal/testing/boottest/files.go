@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/binary"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing/fstest"
@@ -105,3 +106,25 @@ func RootOf(files map[string]string) fs.FS {
 
 // Indented returns s as the content of a block scalar, four blanks deep.
 func Indented(s string) string { return "    " + strings.ReplaceAll(s, "\n", "\n    ") + "\n" }
+
+// TerraformPools returns the files of a root whose outputs are the user data of some pools. Each file of it has perFile of them.
+func TerraformPools(pools, perFile int) map[string]string {
+	files := map[string]string{"node.tftpl": "#!/bin/bash\n/etc/eks/bootstrap.sh c --kubelet-extra-args '--node-labels=${labels} --register-with-taints=${taints}'\n"}
+	for first := 0; first < pools; first += perFile {
+		var b strings.Builder
+		fmt.Fprintf(&b, "locals {\n  pools%d = {\n", first)
+		for i := first; i < first+perFile; i++ {
+			fmt.Fprintf(&b, `    p%d = { labels = { "example.com/pool" = "p%[1]d", tier = "web" }, taints = ["p%[1]d:NoSchedule"] }`+"\n", i)
+		}
+		fmt.Fprintf(&b, `  }
+}
+output "user_data%d" {
+  value = { for name, pool in local.pools%[1]d : name => templatefile("node.tftpl", {
+    labels = join(",", [for k, v in merge({ team = "a" }, pool.labels) : "${k}=${v}"])
+    taints = join(",", pool.taints)
+  }) }
+}`, first)
+		files[fmt.Sprint(first, ".tf")] = b.String()
+	}
+	return files
+}

@@ -36,6 +36,8 @@ var rules = []rule{
 	{name: "the editor of TOML links no shell", from: []string{"kubeletargs/bottlerocket"}, never: parsers[:1], linked: true},
 	{name: "only kubeletconfig links the typed config", from: []string{"nodemeta", "version", "kubeletargs"},
 		except: []string{"kubeletargs/kubeletconfig"}, never: []string{"k8s.io/kubelet/config", "k8s.io/component-base"}, linked: true},
+	{name: "only Terraform and the checker link HCL", from: []string{"nodemeta", "version", "kubeletargs", "internal", "examples"},
+		except: []string{"kubeletargs/boot/terraform", "examples/check"}, never: []string{"github.com/hashicorp", "github.com/zclconf"}, linked: true},
 	{name: "rendering needs no machine", from: []string{"kubeletargs"}, except: []string{"kubeletargs/"}, never: []string{"internal/boot"}, linked: true},
 }
 

@@ -41,6 +41,7 @@ func (r *root) collect(b eval.Block) {
 		case "kind_cluster":
 			c.isDoubted, c.doubts = true, []finding.Finding{machine.Unresolved(c.at.Place(), "this is read apart from the config that kind patches with it", "check that config")}
 		}
+		c.doubtUploads(field(b.Value, "provisioner"))
 		rest := c.addStrings("", b.Value)
 		if c.hasEntries {
 			c.add(pool.Field(text.At(c.at.Place(), "block"), c.render(rest, c.at)), false)
@@ -81,13 +82,13 @@ func (c *collector) add(t text.Text, isScript bool) {
 		note := machine.Unresolved(c.at.Place(), "with these values Terraform is not seen to make this block, so it is judged for any that do", "check a root that makes it")
 		in.Doubts = append(slices.Clip(in.Doubts), note)
 	}
-	c.inputs = append(c.inputs, input{in, c.block})
+	c.inputs = append(c.inputs, input{Input: in, block: c.block})
 }
 
 var (
 	// scriptName matches the names of the attributes that something runs.
 	scriptName = regexp.MustCompile(`(?i)(?:user|custom)_?-?data|script|command|^inline$`)
-	entryName  = regexp.MustCompile(`(?i)taint|node.?(?:group.?|pool.?)?label|^apiVersion$`)
+	entryName  = regexp.MustCompile(`(?i)taint|node.?(?:group.?|pool.?)?label`)
 )
 
 // addStrings adds each string of a value that is worth reading as a file, and returns the value without those.
@@ -101,7 +102,7 @@ func (c *collector) addStrings(name string, v cty.Value) cty.Value {
 	case eval.IsMap(v) && v.LengthInt() > 0:
 		fields := map[string]cty.Value{}
 		for key, value := range v.Elements() {
-			c.hasEntries = c.hasEntries || entryName.MatchString(key.AsString())
+			c.hasEntries = c.hasEntries || entryName.MatchString(key.AsString()) || key.AsString() == "apiVersion"
 			fields[key.AsString()] = c.addStrings(key.AsString(), value)
 		}
 		return cty.ObjectVal(fields)
@@ -117,8 +118,10 @@ func (c *collector) addString(name, s string) bool {
 	s = c.Decoded(s)
 	c.markFilled(cty.StringVal(s))
 	// One word is a name or an entry, unless it is a flag or is encoded.
-	_, isEncoded := userdata.Base64(text.Plain(s))
-	isText := strings.ContainsAny(s, " \n{") || strings.Contains(s, "--") || isEncoded
+	isText := strings.ContainsAny(s, " \n{") || strings.Contains(s, "--")
+	if !isText {
+		_, isText = userdata.Base64(text.Plain(s))
+	}
 	// A script that starts a launcher may have its labels and taints in a hole.
 	isScript, least := scriptName.MatchString(name), mention.Possible
 	if isScript && placeholder.HasToken(s) {
@@ -152,6 +155,14 @@ func (c *collector) doubtSnippets(snippets cty.Value) {
 	hasUnknown := eval.IsList(snippets) && slices.ContainsFunc(snippets.AsValueSlice(), func(v cty.Value) bool { return !v.IsKnown() })
 	if !snippets.IsKnown() || hasUnknown || slices.ContainsFunc(eval.Strings(snippets), mayChangeNode) {
 		c.doubts = []finding.Finding{machine.Unresolved(c.at.Place(), "a snippet may change the Node, and is not joined with the content", "check the JSON of a plan")}
+	}
+}
+
+// doubtUploads is for a machine that gets its files from one provisioner, and its commands from another.
+func (c *collector) doubtUploads(provisioners cty.Value) {
+	isUpload := func(v cty.Value) bool { return !field(v, "destination").IsNull() }
+	if eval.IsList(provisioners) && slices.ContainsFunc(provisioners.AsValueSlice(), isUpload) {
+		c.doubts = []finding.Finding{machine.Unresolved(c.at.Place(), "the files and commands of these provisioners are read apart, and one may change another's Node", "check the machine's root")}
 	}
 }
 

@@ -15,18 +15,20 @@ const inputPrefix = "\x00"
 
 // Defining returns the inputs that have an object, or else the files of the tree that do.
 func (r *root) Defining(kind, name string) []string {
-	if r.objects == nil {
-		r.objects = tree.Index{}
-		for i, in := range r.inputs {
-			if r.tree.Catalog.MayDefine(in.Text.String()) {
-				r.objects.Add(inputPrefix+strconv.Itoa(i), in.Text)
-			}
-		}
-	}
-	if own := r.objects.Defining(kind, name); own != nil {
+	if own := r.objects().Defining(kind, name); own != nil {
 		return own
 	}
 	return r.tree.Defining(kind, name)
+}
+
+func (r *root) index() tree.Index {
+	index := tree.Index{}
+	for i := range r.inputs {
+		if content := r.inputs[i].Text; r.tree.Catalog.MayDefine(content.String()) {
+			index.Add(inputPrefix+strconv.Itoa(i), content)
+		}
+	}
+	return index
 }
 
 // Read returns an input that [root.Defining] has named, or a file of the tree.

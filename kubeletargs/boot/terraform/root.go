@@ -1,12 +1,15 @@
 package terraform
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/nodemark/nodemark/internal/boot/tree"
 
@@ -24,17 +27,23 @@ type root struct {
 	// variant is the name of its own file of values, or "".
 	variant string
 	inputs  []input
-	// objects has the Kubernetes objects of the inputs, once it is needed.
-	objects tree.Index
+	// objects has the Kubernetes objects of the inputs.
+	objects func() tree.Index
 }
 
 // An input is a text that a block comes to.
 type input struct {
 	machine.Input
-	block eval.Block
+	block  eval.Block
+	report *machine.Report
+	err    error
 }
 
-func (r *run) newRoot() *root { return &root{run: r, Evaluator: eval.New(r.loader)} }
+func (r *run) newRoot() *root {
+	root := &root{run: r, Evaluator: eval.New(r.loader)}
+	root.objects = sync.OnceValue(root.index)
+	return root
+}
 
 func (r *run) readRoot(which eval.Root) {
 	root := r.newRoot()
@@ -60,40 +69,54 @@ const mostWork = 3 * limit.Budget
 // finish reads the inputs. Name is the file or the directory that a refusal is for.
 func (r *root) finish(name string) {
 	r.add(machine.Report{Findings: slices.Collect(maps.Keys(r.Notes))})
-	options := r.tree.Options
-	options.Tree = r
-	var all machine.Report
-	for _, in := range r.inputs {
-		if r.Limits.Refused() {
-			break
-		}
+	var fresh []*input
+	for i := range r.inputs {
+		in := &r.inputs[i]
 		r.used.Add(in.Text)
-		fingerprint := in.fingerprint()
-		if r.seen[fingerprint] {
-			continue
-		}
-		r.seen[fingerprint] = true
-		report, err := machine.Read(r.tree.Catalog, options, in.Input, r.tree.Boot)
-		if err != nil {
-			r.Limits.Refuse(finding.Exceeded(in.place(), "what this block comes to is past a limit: "+err.Error(), ""))
-			break
-		}
-		all.Spent += report.Spent
-		if all.Spent > mostWork {
-			r.Limits.Refuse(finding.Exceeded(in.place(), fmt.Sprintf("the boot files and pools of this root take more work than the limit of %d million units", mostWork/1_000_000), "split it"))
-		}
-		r.attribute(report, in.block)
-		if in.block.IsSupposed {
-			r.supposed = append(r.supposed, supposedReport{in.place(), *report})
-		} else {
-			all.Nodes, all.Findings = append(all.Nodes, report.Nodes...), append(all.Findings, report.Findings...)
+		if fingerprint := in.fingerprint(); !r.seen[fingerprint] && !r.Limits.Refused() {
+			r.seen[fingerprint], fresh = true, append(fresh, in)
 		}
 	}
+	r.readAll(fresh)
 	if refusal := r.Limits.Refusal(); refusal != nil {
 		r.refuse(name, *refusal)
 		return
 	}
-	r.add(all)
+	for _, in := range fresh {
+		r.attribute(in.report, in.block)
+		if in.block.IsSupposed {
+			r.supposed = append(r.supposed, supposedReport{in.place(), *in.report})
+		} else {
+			r.add(*in.report)
+		}
+	}
+}
+
+// readAll gives each input its report, or refuses the root.
+func (r *root) readAll(inputs []*input) {
+	options := r.tree.Options
+	options.Tree = r
+	var spent atomic.Int64
+	tree.InParallel(inputs, func(in *input, _ *bytes.Buffer) {
+		if spent.Load() > mostWork {
+			return
+		}
+		in.report, in.err = machine.Read(r.tree.Catalog, options, in.Input, r.tree.Boot)
+		if in.err != nil {
+			spent.Add(limit.Budget)
+		} else {
+			spent.Add(int64(in.report.Spent))
+		}
+	})
+	if spent.Load() > mostWork {
+		cause := fmt.Sprintf("the boot files and pools of this root take more work than the limit of %d million units", mostWork/1_000_000)
+		r.Limits.Refuse(finding.Exceeded(inputs[0].place(), cause, "split it"))
+	}
+	for _, in := range inputs {
+		if in.err != nil {
+			r.Limits.Refuse(finding.Exceeded(in.place(), "what this block comes to is past a limit: "+in.err.Error(), ""))
+		}
+	}
 }
 
 // place returns that of the input's block.

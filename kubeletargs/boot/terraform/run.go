@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
-	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/boot/tree"
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
@@ -131,27 +130,4 @@ func (r *run) refuse(name string, refusal finding.Finding) {
 	}
 	at := text.Place{File: refusal.Place.File, Line: max(1, refusal.Place.Line)}
 	r.add(machine.Report{Findings: []finding.Finding{tree.NotRead(at, errors.New(refusal.Text()))}})
-}
-
-// noteUnused gives a note for each mention in a string of a module that has reached no block.
-func (r *run) noteUnused() {
-	for _, dir := range slices.Sorted(maps.Keys(r.reached)) {
-		ledger := mention.NewLedger(r.tree.Catalog.Vocabulary, &limit.Meter{})
-		for _, f := range r.loader.Module(dir).Files {
-			for _, literal := range f.Strings() {
-				ledger.Enter(literal)
-				for open := range ledger.Open(literal) {
-					if !r.used.Overlaps(open.At) && !open.Blob && !isName(literal) {
-						open.UnreadReason = "with these values it reaches no resource"
-						r.add(machine.Report{Findings: []finding.Finding{open.Note()}})
-					}
-				}
-			}
-		}
-	}
-}
-
-// isName reports whether a string is one word, as the name of a key or of a file is.
-func isName(literal text.Text) bool {
-	return !strings.ContainsAny(literal.String(), " =:\n") && !strings.HasPrefix(literal.String(), "--")
 }

@@ -184,6 +184,22 @@ variable "b" { description = "as for --node-labels" }
 		want: "[note Unread@1]",
 	},
 	{
+		name: "entries that reach nothing", files: files{"main.tf": "locals {\n  pool = { taints = [\"t:NoSchedul\"], node_labels = var.labels }\n}"},
+		want: "[note Unread@2, warning Invalid@2]",
+	},
+	{
+		name: "files and commands",
+		files: files{"main.tf": `resource "null_resource" "n" {
+  provisioner "file" { destination = "/a" }
+  provisioner "remote-exec" { inline = ["kubelet --node-labels=a=b"] }
+}`},
+		want: "kubelet@3 unknown a=b [note Unresolved@1]",
+	},
+	{
+		name: "snippets", files: files{"main.tf": "data \"ct_config\" \"c\" {\n  content = \"#!/bin/sh\\nkubelet --node-labels=a=b\"\n  snippets = x.y.z\n}"},
+		want: "kubelet@2 unknown a=b [note Unresolved@1]",
+	},
+	{
 		name: "a template", files: files{"a/main.tf": `resource "x" "y" { user_data = templatefile("../t/a.tftpl", { a = "b" }) }`, "t/a.tftpl": `#!/bin/sh
 kubelet --node-labels=a=${a}`},
 		want: "kubelet@1 joins a=b", read: []string{"a/main.tf", "t/a.tftpl"},
@@ -461,7 +477,7 @@ func TestLimits(t *testing.T) {
 		"a module that calls itself": {`module "m" { source = "./" }`, "calls itself"},
 		"a range":                    {value("range(1000000000)"), "1024"},
 		"a count":                    {`resource "a" "b" { count = 1000000000 }`, "units"},
-		"nesting":                    {value(strings.Repeat("[", 100) + strings.Repeat("]", 100)), "64 levels"},
+		"nesting":                    {value(strings.Repeat("(", 2000) + "1" + strings.Repeat(")", 2000)), "levels"},
 		"signs":                      {value(strings.Repeat("!", 20_000) + "true"), "operators"},
 		"a value that nests":         {chain("1", "[@]"), "64 levels"},
 		"a string that doubles":      {chain(`"`+strings.Repeat("a", 1000)+`"`, `"${@}${@}"`), "units"},

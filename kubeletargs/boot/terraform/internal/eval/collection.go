@@ -45,7 +45,7 @@ func (e *Evaluator) collection(x hclsyntax.Expression, in env) cty.Value {
 
 // key returns a value as the key of a map, which it opens if it has a hole.
 func (e *Evaluator) key(v cty.Value, x hclsyntax.Expression, in env) string {
-	key := e.interpolate(v, spellingOf(x), in.file.at(x.Range()))
+	key := e.part(v, x, in)
 	e.hasOpened = e.hasOpened || placeholder.HasToken(key)
 	return key
 }

@@ -83,19 +83,18 @@ func (e *Evaluator) value(x hclsyntax.Expression, in env) cty.Value {
 func (e *Evaluator) evaluate(x hclsyntax.Expression, in env, at text.Text) cty.Value {
 	switch x := x.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		if IsString(x.Val) {
-			return e.newString(x.Val.AsString(), nil, func() text.Text { return at })
-		}
-		e.measure(x.Val)
-		return x.Val
+		return e.literal(x.Val, at)
 	case *hclsyntax.ParenthesesExpr:
 		return e.value(x.Expression, in)
 	case *hclsyntax.TemplateWrapExpr:
 		return e.value(x.Wrapped, in)
 	case *hclsyntax.TemplateExpr:
+		if x.IsStringLiteral() {
+			return e.value(x.Parts[0], in)
+		}
 		parts := make([]string, len(x.Parts))
 		for i, part := range x.Parts {
-			parts[i] = e.interpolate(e.value(part, in), spellingOf(part), in.file.at(part.Range()))
+			parts[i] = e.part(e.value(part, in), part, in)
 		}
 		return e.concatenate(parts, at)
 	case *hclsyntax.TemplateJoinExpr:
@@ -120,6 +119,17 @@ func (e *Evaluator) evaluate(x hclsyntax.Expression, in env, at text.Text) cty.V
 	return v
 }
 
+func (e *Evaluator) literal(v cty.Value, at text.Text) cty.Value {
+	if !IsString(v) {
+		e.measure(v)
+		return v
+	}
+	if e.origins[idOf(v.AsString())] != nil {
+		return v
+	}
+	return e.newString(v.AsString(), nil, func() text.Text { return at })
+}
+
 // spellingOf returns how a message shows an expression whose value is unknown: by its names, if it has only those.
 func spellingOf(x hclsyntax.Expression) string {
 	reference, ok := x.(*hclsyntax.ScopeTraversalExpr)
@@ -133,6 +143,14 @@ func spellingOf(x hclsyntax.Expression) string {
 		}
 	}
 	return "${" + strings.Join(names, ".") + "}"
+}
+
+// part is interpolate for the value of an expression.
+func (e *Evaluator) part(v cty.Value, x hclsyntax.Expression, in env) string {
+	if IsString(v) {
+		return v.AsString()
+	}
+	return e.interpolate(v, spellingOf(x), in.file.at(x.Range()))
 }
 
 // interpolate returns a value as a part of a string.

@@ -108,7 +108,7 @@ func (l *Loader) Module(dir string) *Module {
 				f = l.File(path.Join(dir, name))
 			}
 			if f != nil {
-				m.add(f)
+				m.add(f, overrides)
 			}
 			isUnread := IsConfig(strings.TrimSuffix(name, ".json")) && (f == nil || f.body == nil)
 			m.mayBeOverridden = m.mayBeOverridden || overrides && isUnread
@@ -117,8 +117,8 @@ func (l *Loader) Module(dir string) *Module {
 	return m
 }
 
-// add takes in a file. A later block of the same address overrides the parts that it has.
-func (m *Module) add(f *File) {
+// add takes in a file. If that overrides, a block replaces the parts that it has of the earlier one of its address.
+func (m *Module) add(f *File, overrides bool) {
 	m.Files = append(m.Files, f)
 	if f.body == nil {
 		return
@@ -130,7 +130,7 @@ func (m *Module) add(f *File) {
 		case b.kind == "locals":
 			maps.Copy(m.locals, b.attributes)
 		case len(b.labels) == 0 || len(b.labels) != labels[b.kind]:
-		case earlier != nil:
+		case earlier != nil && overrides:
 			earlier.override(b)
 		case b.kind == "variable":
 			m.byAddress[b.address()] = b

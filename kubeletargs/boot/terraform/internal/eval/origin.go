@@ -28,8 +28,9 @@ func idOf(s string) stringID { return stringID{unsafe.StringData(s), len(s)} }
 
 // An origin says how a string came about.
 type origin struct {
-	// text returns it with the origin of each byte. Most strings are never asked.
-	text func() text.Text
+	// text is the string with the origin of each byte, once trace has been called and cleared. Most strings are never asked.
+	text  text.Text
+	trace func() text.Text
 	// files has the names of those that it was read from.
 	files []string
 	// plain is the string of which it is the base64, if it is that.
@@ -55,12 +56,7 @@ func (e *Evaluator) newString(s string, parts []string, trace func() text.Text) 
 	if s == "" {
 		return v
 	}
-	o := &origin{text: sync.OnceValue(func() text.Text {
-		// cty composes accents, so its string may differ from the one that was given.
-		t := text.Align(s, trace())
-		e.Limits.Charge(limit.Copied, t.Size(), text.Text{})
-		return t
-	})}
+	o := &origin{trace: trace}
 	for _, part := range parts {
 		for _, file := range e.FilesOf(part) {
 			if !slices.Contains(o.files, file) {
@@ -95,10 +91,16 @@ func (e *Evaluator) concatenate(parts []string, at text.Text) cty.Value {
 
 // TextOf returns a string of a value with its origins. One that has none is taken to be from a place.
 func (e *Evaluator) TextOf(s string, at text.Text) text.Text {
-	if o := e.origins[idOf(s)]; o != nil && s != "" && !e.Limits.Refused() {
-		return o.text()
+	o := e.origins[idOf(s)]
+	if o == nil || e.Limits.Refused() {
+		return text.At(at.Place(), s)
 	}
-	return text.At(at.Place(), s)
+	if o.trace != nil {
+		// A literal has escapes, and cty composes accents.
+		o.text, o.trace = text.Align(s, o.trace()), nil
+		e.Limits.Charge(limit.Copied, o.text.Size(), text.Text{})
+	}
+	return o.text
 }
 
 // FilesOf returns the names of the files that a string has been read from.

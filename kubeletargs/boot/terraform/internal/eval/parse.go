@@ -3,10 +3,10 @@ package eval
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
@@ -65,6 +65,16 @@ func checkSize(content text.Text, isTemplate bool) *finding.Finding {
 	if !meter.MayParse(content) {
 		return meter.Refusal()
 	}
+	count := func(marks string) (n int) {
+		for _, mark := range marks {
+			n += strings.Count(content.String(), string(mark))
+		}
+		return n
+	}
+	// Most files have too few such marks, wherever those stand.
+	if count("([{") <= mostDepth && count("?!-%*+/&|") <= mostOperators {
+		return nil
+	}
 	lex := hclsyntax.LexConfig
 	if isTemplate {
 		lex = hclsyntax.LexTemplate
@@ -82,8 +92,8 @@ func checkSize(content text.Text, isTemplate bool) *finding.Finding {
 			operators++
 		}
 		at := content.From(min(token.Range.Start.Byte, content.Len()))
-		if len(open) > limit.MaxNesting {
-			meter.RefuseDepth(at, limit.MaxNesting)
+		if len(open) > mostDepth {
+			meter.RefuseDepth(at, mostDepth)
 			break
 		}
 		if operators > mostOperators {
@@ -104,25 +114,3 @@ var (
 		hclsyntax.TokenPlus, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenAnd, hclsyntax.TokenOr,
 	}
 )
-
-// Strings returns the literal texts of a file, other than those that describe something.
-func (f *File) Strings() (texts []text.Text) {
-	if f.body == nil {
-		return nil
-	}
-	var description hcl.Range
-	_ = hclsyntax.VisitAll(f.body, func(n hclsyntax.Node) hcl.Diagnostics { // The function returns none.
-		switch n := n.(type) {
-		case *hclsyntax.Attribute:
-			if n.Name == "description" || n.Name == "error_message" {
-				description = n.SrcRange
-			}
-		case *hclsyntax.LiteralValueExpr:
-			if n.Val.Type() == cty.String && !description.Overlaps(n.SrcRange) {
-				texts = append(texts, f.Content.Slice(n.SrcRange.Start.Byte, max(n.SrcRange.Start.Byte, n.SrcRange.End.Byte)))
-			}
-		}
-		return nil
-	})
-	return texts
-}

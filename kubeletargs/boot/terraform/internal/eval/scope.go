@@ -134,7 +134,7 @@ func (s *scope) rendered(b *block, each instance) cty.Value {
 
 // source returns that of a call, and reports whether it is a directory of the tree.
 func (s *scope) source(call *block) (source string, isLocal bool) {
-	v := s.once(call.address()+" source", func() cty.Value { return s.setting(call, "source") })
+	v := s.once(fmt.Sprintf("source of %p", call), func() cty.Value { return s.setting(call, "source") })
 	if !IsString(v) {
 		return "", false
 	}
