@@ -89,7 +89,7 @@ func TestFormats(t *testing.T) {
 		check.Golden(t, "testdata/"+format+".golden", stdout)
 	}
 	_, stdout, _ := execute("", "-format", "json", "-")
-	check.Equal(t, stdout, "{\n  \"nodes\": [],\n  \"findings\": []\n}\n")
+	check.Equal(t, stdout, "{\n  \"nodes\": [],\n  \"findings\": [],\n  \"read\": []\n}\n")
 
 	tree(t, map[string]string{"a,b\n::error::": script("--node-labels=a=$A")})
 	_, stdout, _ = execute("", "-format", "github", ".")

@@ -54,7 +54,7 @@ func (s *scope) instances(b *block) []instance {
 	}
 	var instances []instance
 	for _, each := range elements {
-		made := instance{in: with(each.key, each.value)}
+		made := instance{in: with(each.key, each.value), standing: isMade}
 		if isPartial(each.key) || !each.key.IsKnown() {
 			made.standing = isUnknown
 		} else if IsString(each.key) {

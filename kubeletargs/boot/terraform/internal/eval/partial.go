@@ -125,7 +125,7 @@ func (e *Evaluator) filterOpen(name string, list cty.Value) cty.Value {
 // splitOpen takes each hole for one item or more.
 func (e *Evaluator) splitOpen(c invocation) cty.Value {
 	separator, s := c.argument(0), c.argument(1)
-	isPunctuation := IsString(separator) && len(separator.AsString()) == 1 && strings.Contains(",;: \n", separator.AsString())
+	isPunctuation := IsString(separator) && len(separator.AsString()) == 1 && strings.ContainsAny(separator.AsString(), ",;: \n")
 	if !isPunctuation || !isPartial(s) || strings.Contains(s.AsString(), statementStart) {
 		return cty.DynamicVal
 	}
