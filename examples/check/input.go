@@ -12,9 +12,8 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/nodemark/nodemark/kubeletargs/boot/terraform"
-
 	"github.com/nodemark/nodemark/kubeletargs/boot"
+	"github.com/nodemark/nodemark/kubeletargs/boot/terraform"
 )
 
 // check returns one report for all inputs.

@@ -13,10 +13,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/nodemark/nodemark/internal/testing/boottest"
-
 	"github.com/nodemark/nodemark/internal/e2e/lab"
 	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/internal/testing/boottest"
 	"github.com/nodemark/nodemark/internal/testing/check"
 	"github.com/nodemark/nodemark/kubeletargs/boot"
 	"github.com/nodemark/nodemark/kubeletargs/boot/terraform"

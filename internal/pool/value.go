@@ -4,10 +4,9 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/nodemark/nodemark/internal/boot/limit"
-
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/placeholder"

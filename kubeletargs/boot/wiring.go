@@ -3,10 +3,6 @@ package boot
 import (
 	"sync"
 
-	"github.com/nodemark/nodemark/internal/pool/aks"
-	"github.com/nodemark/nodemark/internal/pool/eks"
-	"github.com/nodemark/nodemark/internal/pool/gke"
-
 	"github.com/nodemark/nodemark/internal/boot/format"
 	"github.com/nodemark/nodemark/internal/boot/literal"
 	"github.com/nodemark/nodemark/internal/boot/machine"
@@ -23,9 +19,12 @@ import (
 	"github.com/nodemark/nodemark/internal/launcher/plain"
 	"github.com/nodemark/nodemark/internal/launcher/talos"
 	"github.com/nodemark/nodemark/internal/pool"
+	"github.com/nodemark/nodemark/internal/pool/aks"
 	"github.com/nodemark/nodemark/internal/pool/clusterapi"
+	"github.com/nodemark/nodemark/internal/pool/eks"
 	"github.com/nodemark/nodemark/internal/pool/eksctl"
 	"github.com/nodemark/nodemark/internal/pool/gardener"
+	"github.com/nodemark/nodemark/internal/pool/gke"
 	"github.com/nodemark/nodemark/internal/pool/k0sctl"
 	"github.com/nodemark/nodemark/internal/pool/karpenter"
 	"github.com/nodemark/nodemark/internal/pool/kops"

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/machine"
-
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"

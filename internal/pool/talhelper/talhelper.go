@@ -9,10 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodemark/nodemark/internal/finding"
-
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/mention"
+	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/pool"
 	"github.com/nodemark/nodemark/internal/text"
 )

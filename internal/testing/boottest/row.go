@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/nodemark/nodemark/internal/boot/machine"
-
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/testing/check"

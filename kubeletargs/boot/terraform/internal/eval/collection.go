@@ -5,10 +5,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
-
-	"github.com/nodemark/nodemark/internal/boot/limit"
 )
 
 // collection evaluates the expressions that make lists and maps.
