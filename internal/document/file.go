@@ -3,7 +3,7 @@
 package document
 
 import (
-	"regexp"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -160,20 +160,35 @@ func (f *File) lineStart(line int) int {
 	if f.starts == nil {
 		s := f.content.String()
 		f.starts = make([]int32, 1, strings.Count(s, "\n")+2)
+		lines := strings.Lines(s)
 		if f.hasOddBreaks() {
-			for _, span := range lineBreak.FindAllStringIndex(s+"\n", -1) {
-				f.starts = append(f.starts, int32(min(span[1], len(s))))
-			}
-		} else {
-			for each := range strings.Lines(s) {
-				f.starts = append(f.starts, f.starts[len(f.starts)-1]+int32(len(each)))
-			}
+			lines = linesWithOddBreaks(s)
+		}
+		for each := range lines {
+			f.starts = append(f.starts, f.starts[len(f.starts)-1]+int32(len(each)))
 		}
 	}
 	return int(f.starts[max(0, min(line, len(f.starts))-1)])
 }
 
-var lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+// linesWithOddBreaks is [strings.Lines] for every line break that the YAML library knows.
+func linesWithOddBreaks(s string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		for i, r := range s {
+			isBreak := r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' || r == '\r' && !strings.HasPrefix(s[i:], "\r\n")
+			if !isBreak {
+				continue
+			}
+			end := i + utf8.RuneLen(r)
+			if !yield(s[start:end]) {
+				return
+			}
+			start = end
+		}
+		yield(s[start:])
+	}
+}
 
 // hasOddBreaks reports whether the YAML library sees line breaks other than LF and CRLF.
 func (f *File) hasOddBreaks() bool {

@@ -57,17 +57,19 @@ type settings struct {
 // configRegisters reports whether the layers let the kubelet register, and where
 // they say so.
 func (k *kubelet) configRegisters() (registers bool, at text.Place) {
-	if !k.Minor.Supports(version.ConfigTaints) {
-		return true, at
-	}
-	s := k.decodeField(registerNodeField, func(l *Layer) (members []member) {
+	membersOf := func(l *Layer) (members []member) {
 		for _, part := range l.read() {
 			for _, pair := range pairsNamed(document.Pairs(part.Node), registerNodeField) {
 				members = append(members, member{Pair: pair, layer: l, place: part.File.Place(pair.Value)})
 			}
 		}
 		return members
-	})
+	}
+	if !k.Minor.Supports(version.ConfigTaints) {
+		k.IsTooOld = k.IsTooOld || slices.ContainsFunc(k.in.Layers, func(l *Layer) bool { return len(membersOf(l)) > 0 })
+		return true, at
+	}
+	s := k.decodeField(registerNodeField, membersOf)
 	return !s.unregistered, s.place
 }
 
@@ -79,6 +81,7 @@ func (k *kubelet) configTaints() taintList {
 		switch f := l.field; {
 		case f == nil || l.kind != nodemeta.Taint || l.ignored != "":
 		case !k.Minor.Supports(version.ConfigTaints):
+			k.IsTooOld = true
 			k.lose(l, l.entries, fmt.Sprintf("a %s kubelet ignores %s in its config; use --%s", k.Minor, syntax.TaintsField, syntax.TaintsFlag))
 		case f.miscased() && !k.patches(f.layer):
 			k.lose(l, l.entries, f.misspelt())

@@ -26,6 +26,8 @@ type Outcome struct {
 	// Doubts has what else the Node depends on, and whatever makes it doubtful that
 	// it joins.
 	Doubts []finding.Finding
+	// IsTooOld says that the kubelet is older than a field or a flag that the invocation has.
+	IsTooOld bool
 
 	target Target
 }

@@ -162,8 +162,10 @@ func (k *kubelet) checkDropInSupport() {
 	switch f.name = ConfigDirFlag; {
 	case !hasDropIns && !hasFlag, k.Minor.Supports(version.DropIns):
 	case !k.Minor.Supports(version.AlphaDropIns):
+		k.IsTooOld = true
 		k.fail(k.placeOf(f), fmt.Sprintf("a %s kubelet has no drop-ins, and will not start with --%s", k.Minor, f.name), "use the config file")
 	case !hasVariable && (hasDropIns || f.value.Len() > 0):
+		k.IsTooOld = true
 		k.fail(k.placeOf(f), fmt.Sprintf("a %s kubelet will not start with drop-ins unless %s is set", k.Minor, dropInVariable), "set it in the kubelet's environment, or use the config file")
 	}
 }

@@ -19,10 +19,26 @@ type Options struct {
 	Vars map[string]string
 	// AllowLabels are restricted keys that this distribution's kubelet accepts.
 	AllowLabels []string
+	// Role is that of a machine whose file does not show one, as a patch for Talos does not.
+	// If it is empty, what only a worker would lose is a warning.
+	Role Role
 }
 
+// A Role is what a machine is in its cluster.
+type Role string
+
+// The roles.
+const (
+	ControlPlane = Role(machine.ControlPlane)
+	Worker       = Role(machine.Worker)
+)
+
 func (o Options) internal() machine.Options {
-	return machine.Options{Kubernetes: o.Kubernetes, Vars: o.Vars, AllowLabels: o.AllowLabels}
+	return machine.Options{Kubernetes: o.Kubernetes, Vars: o.Vars, AllowLabels: o.AllowLabels, Role: machine.Role(o.Role)}
+}
+
+func publicOptions(o machine.Options) Options {
+	return Options{Kubernetes: o.Kubernetes, Vars: o.Vars, AllowLabels: o.AllowLabels, Role: Role(o.Role)}
 }
 
 // MaxSize is the size in bytes of the largest file that is read.

@@ -16,7 +16,7 @@ func publicReport(r *machine.Report) *Report {
 		always, maybe := n.Specs()
 		at := cmp.Or(n.Shown, n.Place)
 		report.Nodes = append(report.Nodes, Node{
-			File: at.File, Line: at.Line, Launcher: n.Launcher, Kubernetes: n.Minor,
+			File: at.File, Line: at.Line, Launcher: n.Launcher, Kubernetes: n.Minor, Guessed: n.IsGuess,
 			Verdict: Verdict(n.Verdict), Spec: always, Maybe: maybe, Added: n.Added(), Findings: publicFindings(n.Findings),
 		})
 		report.Read = append(report.Read, n.Files()...)

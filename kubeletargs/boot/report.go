@@ -26,7 +26,10 @@ type Node struct {
 	Launcher string
 	// Kubernetes is the minor whose rules were applied.
 	Kubernetes version.Minor
-	Verdict    Verdict
+	// Guessed says that neither the options nor the file give that minor, which is then
+	// the newest that the file allows.
+	Guessed bool
+	Verdict Verdict
 	// Spec is what the Node has on every path once the launcher has finished, less the
 	// kubelet's own default labels and any entry that is unresolved. All taints are in
 	// Taints. It is empty if the verdict is [Fails].

@@ -3,6 +3,7 @@ package boot
 import (
 	"io/fs"
 
+	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/boot/tree"
 )
 
@@ -18,6 +19,13 @@ type Tree struct {
 	// Skip reports whether a search leaves out a file, or a directory with all that is in it. It may be
 	// nil. A search always leaves out .git, .terraform, links, Markdown and the source of programs.
 	Skip func(path string, isDir bool) bool
+	// Visit, if it is set, is called with each file of Paths and of the search, from several
+	// goroutines. It must not change or keep the content.
+	Visit func(path string, content []byte)
+	// Adjust, if it is set, returns the options for one file, given those so far, whose map and slice it
+	// must not change. It is called from several goroutines. What Terraform makes of several files gets
+	// their options in turn: those of the template, of the root's file, and of the root's .tfvars file.
+	Adjust func(path string, o Options) Options
 	// Language, if it is set, takes its own files out of the search, and evaluates them.
 	Language Language
 }
@@ -36,7 +44,12 @@ func PredictTree(t Tree, o Options) (*Report, error) {
 	if len(t.Paths) == 0 {
 		t.Paths = []string{"."}
 	}
-	search := tree.Search{FS: t.FS, Name: t.Name, Paths: t.Paths, Skip: t.Skip, Language: t.Language}
+	search := tree.Search{FS: t.FS, Name: t.Name, Paths: t.Paths, Skip: t.Skip, Visit: t.Visit, Language: t.Language}
+	if t.Adjust != nil {
+		search.Adjust = func(path string, o machine.Options) machine.Options {
+			return t.Adjust(path, publicOptions(o)).internal()
+		}
+	}
 	report, err := tree.Read(search, tree.Reader{Catalog: catalog(), Options: o.internal(), Boot: bootFromFile})
 	if err != nil {
 		return nil, err

@@ -22,13 +22,23 @@ var (
 	besideTaints = regexp.MustCompile(`(?i)^(?:k8s|kubernetes)?[-_]?labels$`)
 )
 
+// isTaintsKey and isLabelsKey spare most keys the patterns, which are slow.
+func isTaintsKey(key string) bool { return endsInWord(key, "taint") && taintsKey.MatchString(key) }
+func isLabelsKey(key string) bool { return endsInWord(key, "label") && labelsKey.MatchString(key) }
+
+// endsInWord reports whether a key ends in a word or its plural, in any letter case.
+func endsInWord(key, word string) bool {
+	key = strings.TrimRight(key, "sS")
+	return strings.EqualFold(key[max(0, len(key)-len(word)):], word)
+}
+
 // mayHaveKeys reports whether a file has a mention or a key that nothing has used, and so is worth parsing.
 func (v *review) mayHaveKeys(file text.Text) bool {
 	for _, stem := range []string{"aint", "AINT", "abel"} {
 		for at := range occurrences(file, stem) {
 			word := wordAround(file, at)
 			isKey := strings.HasPrefix(strings.TrimLeft(file.String()[at:min(at+10, file.Len())], "AINTSaintsbel\"' "), ":")
-			if isKey && (taintsKey.MatchString(word.String()) || labelsKey.MatchString(word.String())) && !v.r.Mentions.AnyUsed(word) {
+			if isKey && (isTaintsKey(word.String()) || isLabelsKey(word.String())) && !v.r.Mentions.AnyUsed(word) {
 				return true
 			}
 		}
@@ -59,7 +69,7 @@ func (v *review) walk(doc *document.File, n *yaml.Node) {
 	}
 	hasTaints := false
 	for i := 0; i < len(n.Content); i += 2 {
-		hasTaints = hasTaints || taintsKey.MatchString(n.Content[i].Value)
+		hasTaints = hasTaints || isTaintsKey(n.Content[i].Value)
 	}
 	for i := 1; i < len(n.Content) && !v.isFull(); i += 2 {
 		key, value := n.Content[i-1], n.Content[i]
@@ -68,9 +78,9 @@ func (v *review) walk(doc *document.File, n *yaml.Node) {
 		case isDocumentation(key.Value, value):
 			v.disregard(doc, value)
 			continue
-		case taintsKey.MatchString(key.Value):
+		case isTaintsKey(key.Value):
 			kind = nodemeta.Taint
-		case labelsKey.MatchString(key.Value), hasTaints && besideTaints.MatchString(key.Value):
+		case isLabelsKey(key.Value), hasTaints && besideTaints.MatchString(key.Value):
 			kind = nodemeta.Label
 		}
 		if kind != 0 && !v.r.Mentions.AnyUsed(doc.Text(key)) && v.checkEntries(doc, kind, key.Value, value) {

@@ -129,6 +129,10 @@ func (r *Reading) YAML(f *File, dialect document.Dialect) *document.File {
 	if f.parsed == nil {
 		f.parsed = map[document.Dialect]*document.File{}
 	}
+	if !f.Has("<<") {
+		// The dialects differ only in a merge key, so one parse serves both.
+		dialect &^= document.Kubernetes
+	}
 	if f.parsed[dialect] == nil {
 		f.parsed[dialect] = r.parseYAML(f.Content, dialect)
 	}

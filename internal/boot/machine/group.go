@@ -75,6 +75,7 @@ func (g *group) join(outcomes int, complete bool) Judged {
 	for i, n := range g.nodes {
 		lists[i] = n.Findings
 		joined.byScript = joined.byScript || n.byScript
+		joined.IsGuess = joined.IsGuess || n.IsGuess
 		if i > 0 {
 			joined.replaces = append(joined.replaces, n.replaces...)
 		}

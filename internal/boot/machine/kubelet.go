@@ -46,7 +46,7 @@ func (n *Node) ReadKubelet(in kubelet.Invocation) *kubelet.Reading {
 
 // Predicted returns the prediction for a Node that is as its kubelet registers it.
 func Predicted(o *kubelet.Outcome) Prediction {
-	return Prediction{Spec: o.Spec(), Doubtful: o.Replaceable, Added: o.Added(), Findings: o.Findings(), Uncertain: len(o.Doubts) > 0}
+	return Prediction{Spec: o.Spec(), Doubtful: o.Replaceable, Added: o.Added(), Findings: o.Findings(), Uncertain: len(o.Doubts) > 0, IsTooOld: o.IsTooOld}
 }
 
 // Target returns the kubelet that the Node has, if that is of minor v.

@@ -64,13 +64,12 @@ func (n *Node) Minor() (v version.Minor, guessed bool) {
 	return n.candidates()[len(n.candidates())-1], true
 }
 
-// predictBest returns the Node's minor and the prediction for it. An error is certain, so one that
+// predictBest returns the prediction for the Node's minor. An error is certain, so one that
 // rests on a guess becomes a warning.
-func (n *Node) predictBest(predict Predictor) (version.Minor, Prediction) {
+func (n *Node) predictBest(predict Predictor) Prediction {
 	minor, guessed := n.Minor()
 	result := predict(minor)
 	result.Findings = slices.Clone(result.Findings)
-	isError := func(f finding.Finding) bool { return f.Severity == finding.Error && f.Code != finding.Limit }
 	if n.tooOld != nil && n.Machine.options.Kubernetes.Err() != nil {
 		for i, f := range result.Findings {
 			if isError(f) {
@@ -80,35 +79,69 @@ func (n *Node) predictBest(predict Predictor) (version.Minor, Prediction) {
 		cause := fmt.Sprintf("this version is older than any that nodemark has rules for, so those of %s were used", minor)
 		n.Add(Unresolved(*n.tooOld, cause, "give the version that the machine runs today"))
 	}
-	if !guessed || !slices.ContainsFunc(result.Findings, isError) {
-		return minor, result
+	if guessed && slices.ContainsFunc(result.Findings, isError) {
+		n.compareMinors(&result, predict)
 	}
+	return result
+}
 
-	// Messages name the minor, so a fault is known by the rest.
-	type fault struct {
-		code  finding.Code
-		place text.Place
-		key   string
-	}
-	has := map[fault][]version.Minor{}
+func isError(f finding.Finding) bool { return f.Severity == finding.Error && f.Code != finding.Limit }
+
+// compareMinors makes a warning of each error of a guessed minor that another allowed minor lacks.
+// A minor that is too old for the files does not count, since nobody wrote them for it.
+func (n *Node) compareMinors(guess *Prediction, predict Predictor) {
+	counted, having := 0, make([][]version.Minor, len(guess.Findings))
 	for _, v := range n.candidates() {
-		if !n.Machine.Limits.Charge(limit.Step, len(n.texts)+len(result.Findings), n.At) {
-			break
+		if !n.Machine.Limits.Charge(limit.Step, len(n.texts)+len(guess.Findings), n.At) {
+			return
 		}
-		for _, f := range predict(v).Findings {
-			key := fault{f.Code, f.Place, f.Key}
-			if isError(f) && !slices.Contains(has[key], v) {
-				has[key] = append(has[key], v)
+		other := predict(v)
+		if other.IsTooOld && !guess.IsTooOld {
+			continue
+		}
+		counted++
+		errors := errorsOf(other)
+		for i, f := range guess.Findings {
+			if errors.has(f) {
+				having[i] = append(having[i], v)
 			}
 		}
 	}
-	for i, f := range result.Findings {
-		if some := has[fault{f.Code, f.Place, f.Key}]; isError(f) && len(some) < len(n.candidates()) {
-			result.Findings[i] = onlyOn(some, f)
-			result.Uncertain = true
+	for i, f := range guess.Findings {
+		if isError(f) && len(having[i]) < counted {
+			guess.Findings[i], guess.Uncertain = onlyOn(having[i], f), true
 		}
 	}
-	return minor, result
+}
+
+// An errorSet has the keys of the errors at each site. Messages name the minor, so they are left out.
+type errorSet map[errorSite]map[string]bool
+
+type errorSite struct {
+	code  finding.Code
+	place text.Place
+}
+
+func errorsOf(p Prediction) errorSet {
+	set := errorSet{}
+	for _, f := range p.Findings {
+		if !isError(f) {
+			continue
+		}
+		site := errorSite{f.Code, f.Place}
+		if set[site] == nil {
+			set[site] = map[string]bool{}
+		}
+		set[site][f.Key] = true
+	}
+	return set
+}
+
+// has reports whether the set has an error of another minor. What one minor refuses as a word, with no
+// key, the next may refuse as an entry.
+func (s errorSet) has(f finding.Finding) bool {
+	keys := s[errorSite{f.Code, f.Place}]
+	return keys[f.Key] || keys[""] || f.Key == "" && len(keys) > 0
 }
 
 // onlyOn returns the warning for a fault that only some of the allowed minors have.

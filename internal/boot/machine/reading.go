@@ -26,9 +26,20 @@ type Options struct {
 	Vars map[string]string
 	// AllowLabels are restricted keys that the kubelet accepts.
 	AllowLabels []string
+	// Role is that of a machine whose files do not show one, or "".
+	Role Role
 	// Tree has the files that the one which is read may refer to. It may be nil.
 	Tree Tree
 }
+
+// A Role is what a machine is in its cluster.
+type Role string
+
+// The roles.
+const (
+	ControlPlane Role = "control-plane"
+	Worker       Role = "worker"
+)
 
 // A Reading is the state that the machines of one input share.
 type Reading struct {
@@ -131,6 +142,9 @@ func ReadRoot(c *Catalog, o Options, files fs.FS, boot func(*Machine) Report) (*
 
 // AllowsLabel reports whether the kubelet is said to accept a restricted label.
 func (r *Reading) AllowsLabel(key string) bool { return slices.Contains(r.options.AllowLabels, key) }
+
+// Role returns that of a machine whose files do not show one, or "".
+func (r *Reading) Role() Role { return r.options.Role }
 
 // varsMention reports whether a placeholder may bring in what the file lacks.
 func (r *Reading) varsMention() bool {

@@ -37,6 +37,8 @@ type Judged struct {
 	Place    text.Place
 	Launcher string
 	Minor    version.Minor
+	// IsGuess says that neither the options nor the files give Minor.
+	IsGuess  bool
 	Verdict  Verdict
 	Findings []finding.Finding
 

@@ -22,6 +22,8 @@ type Prediction struct {
 	Findings []finding.Finding
 	// Uncertain makes the verdict unknown, though no note says why. A warning must.
 	Uncertain bool
+	// IsTooOld says that the minor is older than a field or a flag that the files have.
+	IsTooOld bool
 }
 
 // A Predictor returns the prediction for a minor.
@@ -34,7 +36,8 @@ func (n *Node) Finish(predict Predictor) Judged {
 	if m.Limits.Refused() {
 		return Judged{}
 	}
-	minor, prediction := n.predictBest(n.adopted(predict))
+	prediction := n.predictBest(n.adopted(predict))
+	minor, isGuess := n.Minor()
 	changes := n.notesOnChanges()
 	findings := slices.Concat(m.shared, m.doubts, n.findings, changes, prediction.Findings, kubelet.CheckMinor(minor))
 	if !m.Limits.Count(limit.Findings, len(findings), n.At) {
@@ -42,7 +45,10 @@ func (n *Node) Finish(predict Predictor) Judged {
 	}
 	// A file that is empty has no place of its own.
 	at := text.Place{File: cmp.Or(n.At.Place().File, m.name), Line: max(n.At.Place().Line, 1)}
-	judged := Judged{Place: at, Launcher: n.launcher, Minor: minor, Verdict: Joins, added: prediction.Added, machine: m.place, byScript: n.byScript}
+	judged := Judged{
+		Place: at, Launcher: n.launcher, Minor: minor, IsGuess: isGuess, Verdict: Joins,
+		added: prediction.Added, machine: m.place, byScript: n.byScript,
+	}
 	faulty := map[string]bool{}
 	for _, f := range findings {
 		if f.Place.Line == 0 {

@@ -88,6 +88,9 @@ func (t *Tree) scan(f *file, buffer *bytes.Buffer) {
 	if f.isNamed {
 		f.kept = append([]byte{}, data...)
 	}
+	if t.Visit != nil {
+		t.Visit(f.path, data)
+	}
 	content := string(data)
 	if t.evaluation != nil && t.evaluation.Take(f.path, content, f.isNamed) {
 		return

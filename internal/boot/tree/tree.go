@@ -26,6 +26,10 @@ type Search struct {
 	Paths []string
 	// Skip reports whether to leave out a file or a directory that the search comes across. It may be nil.
 	Skip func(path string, isDir bool) bool
+	// Visit is called with each file that has been opened, from several goroutines. It may be nil.
+	Visit func(path string, content []byte)
+	// Adjust returns the options for a file. It may be nil.
+	Adjust func(path string, o machine.Options) machine.Options
 	// Language may be nil.
 	Language Language
 }
@@ -52,7 +56,6 @@ type Tree struct {
 // cannot be read or are past a limit. Such a file that it only comes across gives a note.
 func Read(s Search, r Reader) (*machine.Report, error) {
 	t := &Tree{Search: s, Reader: r}
-	t.Options.Tree = t
 	if s.Language != nil {
 		t.evaluation = s.Language.Start(t)
 	}
@@ -70,7 +73,7 @@ func Read(s Search, r Reader) (*machine.Report, error) {
 		var data []byte
 		data, f.err = t.load(f, buffer)
 		if f.err == nil {
-			f.report, f.err = machine.ReadFile(t.Catalog, t.Options, t.NameOf(f.path), data, t.Boot)
+			f.report, f.err = machine.ReadFile(t.Catalog, t.OptionsFor(f.path), t.NameOf(f.path), data, t.Boot)
 		}
 	})
 
@@ -125,12 +128,29 @@ func InParallel[T any](items []T, do func(T, *bytes.Buffer)) {
 // NameOf returns what a report calls the file at a path.
 func (t *Tree) NameOf(file string) string { return path.Join(t.Name, file) }
 
+// PathOf is the inverse of [Tree.NameOf]. It reports false for the name of what is not in the tree.
+func (t *Tree) PathOf(name string) (file string, isInside bool) {
+	if root := path.Clean(t.Name); root != "." {
+		return strings.CutPrefix(name, strings.TrimSuffix(root, "/")+"/")
+	}
+	return name, name != ""
+}
+
+// OptionsFor returns the options for what is made of some files, of which the later ones count more.
+func (t *Tree) OptionsFor(files ...string) machine.Options {
+	o := t.Options
+	if t.Adjust != nil {
+		for _, file := range files {
+			o = t.Adjust(file, o)
+		}
+	}
+	o.Tree = t
+	return o
+}
+
 // Read returns any file of the tree, whether or not the search has it.
 func (t *Tree) Read(name string) (text.Text, bool) {
-	file, isInside := name, true
-	if root := path.Clean(t.Name); root != "." {
-		file, isInside = strings.CutPrefix(name, strings.TrimSuffix(root, "/")+"/")
-	}
+	file, isInside := t.PathOf(name)
 	if !isInside {
 		return text.Text{}, false
 	}

@@ -236,7 +236,7 @@ func finishNode(n *machine.Node, source *Node, c *machine.Command) machine.Judge
 		o := r.Outcome(n.Target(v), func(in *kubelet.Invocation) { addUnit(n, in) })
 		// A line of placeholders in a field that was used has its note already.
 		findings := slices.DeleteFunc(o.Findings, func(f finding.Finding) bool { return f.Severity == finding.Note && noted[f.Place] })
-		return machine.Prediction{Spec: o.Spec, Added: o.Added, Findings: findings, Uncertain: o.Uncertain}
+		return machine.Prediction{Spec: o.Spec, Added: o.Added, Findings: findings, Uncertain: o.Uncertain, IsTooOld: o.IsTooOld}
 	})
 }
 

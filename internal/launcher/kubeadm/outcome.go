@@ -29,6 +29,8 @@ type Outcome struct {
 	Findings []finding.Finding
 	// Uncertain says that the Node may not join, for a reason that is among the findings.
 	Uncertain bool
+	// IsTooOld is as in [kubelet.Outcome].
+	IsTooOld bool
 }
 
 // Unit completes what kubeadm gives the kubelet, as the kubelet's unit does. A nil Unit
@@ -77,7 +79,7 @@ func (r *Registration) outcome(t kubelet.Target, unit Unit, sorted bool) Outcome
 	registered := reading.Outcome(t)
 	o := Outcome{
 		Registered: registered.Spec(), Spec: registered.Spec(), Added: registered.Added(), Uncertain: len(registered.Doubts) > 0,
-		Findings: slices.Concat(r.Refusals.All(), r.Findings.All(), doubts),
+		Findings: slices.Concat(r.Refusals.All(), r.Findings.All(), doubts), IsTooOld: registered.IsTooOld,
 	}
 	if r.ControlPlane && !r.unmarked {
 		o.mark(r, t.Minor)

@@ -21,11 +21,18 @@ var mayRegisterTaints = launcher.Since("1.32")
 
 const controlPlaneRole = "node-role.kubernetes.io/control-plane"
 
-func (c *config) isControlPlane() bool {
-	return c.role.String() == "controlplane" || c.role.String() == "init"
+// role returns what machine.type says, or else the role that is given for the file.
+func (c *config) role() machine.Role {
+	switch c.machineType.String() {
+	case "controlplane", "init":
+		return machine.ControlPlane
+	case "worker", "join":
+		return machine.Worker
+	}
+	return c.givenRole
 }
 
-func (c *config) isWorker() bool { return c.role.String() == "worker" || c.role.String() == "join" }
+func (c *config) isControlPlane() bool { return c.role() == machine.ControlPlane }
 
 // predictor returns what becomes of the machine. Its kubelet registers a Node, and Talos
 // then adds its own entries in one write through the API.
@@ -136,7 +143,7 @@ func (c *config) refusal(e kubelet.Entry, newer bool) finding.Finding {
 		f.Remedy = "put it in the kubelet's " + syntax.TaintsField
 	}
 	condition := ""
-	if !c.isWorker() {
+	if c.role() != machine.Worker {
 		f.Severity, condition = finding.Warning, " if this is a worker"
 	}
 	if newer {

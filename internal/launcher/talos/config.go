@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
+	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
@@ -44,8 +45,9 @@ type config struct {
 	args          []text.Text
 	kubeletConfig []kubelet.Part
 
-	// role is machine.type, and kubeletImage states the minor.
-	role, kubeletImage text.Text
+	// machineType states the role, and kubeletImage the minor.
+	machineType, kubeletImage text.Text
+	givenRole                 machine.Role
 	// release is the minor of Talos itself, or 0 if the file does not show it.
 	release int
 	// whole says that the file is no patch, and schedules that a control plane takes pods.
@@ -134,7 +136,7 @@ func (c *config) read(pointer string, key text.Text, value *yaml.Node) {
 			c.kubeletConfig = append(c.kubeletConfig, kubelet.Part{File: c.doc, Node: value})
 		}
 	case pointer == "/machine/type":
-		c.role = c.doc.Text(value)
+		c.machineType = c.doc.Text(value)
 	case pointer == "/machine/kubelet/image", pointer == "KubeletConfig/image":
 		c.kubeletImage = c.doc.Text(value)
 	case pointer == "/machine/install/image":

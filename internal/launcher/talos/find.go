@@ -51,7 +51,7 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 		if !f.HasTerm || !mayBeTalos || !hasShape(s) {
 			continue
 		}
-		c := &config{doc: m.YAML(f, document.Standard), limits: m.Limits, isTemplate: m.HasPlaceholder(s), kinds: map[string]bool{}}
+		c := &config{doc: m.YAML(f, document.Standard), limits: m.Limits, isTemplate: m.HasPlaceholder(s), givenRole: m.Role(), kinds: map[string]bool{}}
 		for _, root := range c.doc.Roots {
 			c.readDocument(root)
 		}
@@ -66,7 +66,7 @@ func (l Launcher) Find(m *machine.View) (nodes []machine.Judged) {
 func (c *config) finish(n *machine.Node) machine.Judged {
 	n.Use(c.used...)
 	n.Use(c.accounted...)
-	n.Depend(c.role)
+	n.Depend(c.machineType)
 	c.checkConflicts()
 	n.Add(c.findings...)
 	if !slices.ContainsFunc(c.findings, func(f finding.Finding) bool { return f.Code == finding.Invalid }) {

@@ -33,9 +33,10 @@ type root struct {
 // An input is a text that a block comes to.
 type input struct {
 	machine.Input
-	block  eval.Block
-	report *machine.Report
-	err    error
+	block   eval.Block
+	options machine.Options
+	report  *machine.Report
+	err     error
 }
 
 func (r *run) newRoot() *root {
@@ -49,10 +50,33 @@ func (r *run) readRoot(which eval.Root) {
 	if which.VarFile != "" {
 		root.variant = r.tree.NameOf(which.VarFile)
 	}
-	which.Vars = r.tree.Options.Vars
+	which.Vars = r.varsOf(which)
 	root.Evaluate(which, root.collect)
 	maps.Copy(r.reached, root.Dirs)
 	root.finish(cmp.Or(which.VarFile, which.Dir))
+}
+
+// varsOf returns the values that are given for any file of a root.
+func (r *run) varsOf(which eval.Root) map[string]string {
+	files := r.loader.ConfigFiles(which.Dir)
+	if which.VarFile != "" {
+		files = append(files, which.VarFile)
+	}
+	return r.tree.OptionsFor(files...).Vars
+}
+
+// optionsOf returns the options of the template that an input starts in, then those of the file in which
+// the root asks for it, and then those of the root's own file of values.
+func (r *root) optionsOf(in *input) machine.Options {
+	var files []string
+	for _, name := range []string{in.Text.Place().File, in.block.Path[0].At.Place().File, r.variant} {
+		if file, isInside := r.tree.PathOf(name); isInside {
+			files = append(files, file)
+		}
+	}
+	options := r.tree.OptionsFor(files...)
+	options.Tree = r
+	return options
 }
 
 // readAlone checks a file of values that has no root, as a file of no known kind.
@@ -72,6 +96,7 @@ func (r *root) finish(name string) {
 	for i := range r.inputs {
 		in := &r.inputs[i]
 		r.used.Add(in.Text)
+		in.options = r.optionsOf(in)
 		if fingerprint := in.fingerprint(); !r.seen[fingerprint] && !r.Limits.Refused() {
 			r.seen[fingerprint], fresh = true, append(fresh, in)
 		}
@@ -93,14 +118,12 @@ func (r *root) finish(name string) {
 
 // readAll gives each input its report, or refuses the root.
 func (r *root) readAll(inputs []*input) {
-	options := r.tree.Options
-	options.Tree = r
 	var spent atomic.Int64
 	tree.InParallel(inputs, func(in *input, _ *bytes.Buffer) {
 		if spent.Load() > mostWork {
 			return
 		}
-		in.report, in.err = machine.Read(r.tree.Catalog, options, in.Input, r.tree.Boot)
+		in.report, in.err = machine.Read(r.tree.Catalog, in.options, in.Input, r.tree.Boot)
 		if in.err != nil {
 			spent.Add(limit.Budget)
 		} else {
@@ -161,6 +184,7 @@ func (r *root) nameCalls(findings []finding.Finding, b eval.Block) {
 func (in input) fingerprint() [sha256.Size]byte {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, in.IsDoubted, in.Text.String()) // A hash does not fail.
+	_, _ = fmt.Fprintln(hash, in.options.Kubernetes, in.options.Role, in.options.AllowLabels, in.options.Vars)
 	for _, step := range in.block.Path {
 		_, _ = fmt.Fprintln(hash, step.At.Place())
 	}

@@ -48,8 +48,9 @@ func (s *search) Finish(mentioning []string) tree.Evaluated {
 		r.refuse(name, limit.TooLarge(s.tree.NameOf(name)))
 	}
 	variants := r.variants()
-	uncalled, called := s.roots(mentioning)
-	for _, dir := range slices.Concat(uncalled, called) {
+	dirs := slices.Concat(s.roots(mentioning))
+	r.loader.Preload(dirs)
+	for _, dir := range dirs {
 		if !r.reached[dir] {
 			r.readRoot(eval.Root{Dir: dir})
 		}

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"slices"
@@ -8,10 +9,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/nodemark/nodemark/internal/boot/tree"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// Files are those of a tree, by their paths in it.
+// Files are those of a tree, by their paths in it. They are read from several goroutines.
 type Files interface {
 	// Text returns a file, and reports whether the tree has it.
 	Text(path string) (text.Text, bool)
@@ -42,12 +44,48 @@ func (l *Loader) File(name string) *File { return l.load(parsedKey{path: name}) 
 func (l *Loader) load(key parsedKey) *File {
 	f, isKnown := l.parsed[key]
 	if !isKnown {
-		if content, ok := l.files.Text(key.path); ok {
-			f = parse(content, key.isTemplate)
-		}
+		f = l.parse(key)
 		l.parsed[key] = f
 	}
 	return f
+}
+
+func (l *Loader) parse(key parsedKey) *File {
+	content, ok := l.files.Text(key.path)
+	if !ok {
+		return nil
+	}
+	return parse(content, key.isTemplate)
+}
+
+// ConfigFiles returns the paths of the .tf and .tofu files in a directory.
+func (l *Loader) ConfigFiles(dir string) (paths []string) {
+	for _, name := range l.files.List(dir) {
+		if IsConfig(name) {
+			paths = append(paths, path.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+// Preload parses the files of modules on every processor, since that is most of the work.
+func (l *Loader) Preload(dirs []string) {
+	type job struct {
+		key  parsedKey
+		file *File
+	}
+	var jobs []*job
+	for _, dir := range dirs {
+		for _, name := range l.ConfigFiles(dir) {
+			if key := (parsedKey{path: name}); l.parsed[key] == nil {
+				jobs = append(jobs, &job{key: key})
+			}
+		}
+	}
+	tree.InParallel(jobs, func(j *job, _ *bytes.Buffer) { j.file = l.parse(j.key) })
+	for _, j := range jobs {
+		l.parsed[j.key] = j.file
+	}
 }
 
 // A Module is the files of one directory.
