@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -93,7 +91,7 @@ func topOf(name string) string {
 
 func (c *checker) checkTarget(t *target) error {
 	policy := newPolicy(t.top, c.given)
-	tree := boot.Tree{FS: newDirectory(t.top), Name: filepath.ToSlash(t.top)}
+	tree := boot.Tree{FS: newDirectory(t.top, t.paths), Name: filepath.ToSlash(t.top)}
 	named, searches := map[string]bool{}, false
 	for _, file := range t.paths {
 		name := path.Join(tree.Name, file)
@@ -139,7 +137,7 @@ func (c *checker) checkTree(tree boot.Tree, policy *policy, isNamed func(name st
 
 func (c *checker) checkRoot(dir string) error {
 	policy := newPolicy(dir, c.given)
-	report, err := boot.PredictFS(newDirectory(dir), policy.adjust(".", boot.Options{}))
+	report, err := boot.PredictFS(newDirectory(dir, nil), policy.adjust(".", boot.Options{}))
 	if err != nil {
 		return fmt.Errorf("-root %s: %w", dir, err)
 	}
@@ -181,19 +179,3 @@ func (c *checker) add(report *boot.Report, policy *policy, isNamed func(name str
 	c.result.add(report, isIgnored, listing)
 	c.result.add(&boot.Report{Findings: c.sources.takeUnusedComments()}, policy.ignores, listing)
 }
-
-// directory lets package boot resolve links inside it. Before Go 1.25,
-// os.DirFS has no such method.
-type directory struct {
-	fs.FS
-	dir string
-}
-
-func newDirectory(dir string) directory { return directory{os.DirFS(dir), dir} }
-
-func (d directory) ReadLink(name string) (string, error) {
-	return os.Readlink(filepath.Join(d.dir, name))
-}
-
-// Stat spares fs.Stat from opening the file, which would block on a named pipe.
-func (d directory) Stat(name string) (fs.FileInfo, error) { return fs.Stat(d.FS, name) }

@@ -24,7 +24,12 @@ const (
 	exitCannotRun
 )
 
-func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	if os.Getenv("GOGC") == "" {
+		spareSmallHeap(struct{}{})
+	}
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
 
 // run returns the exit code. If the check cannot run, it writes nothing to stdout.
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {

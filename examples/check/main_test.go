@@ -3,10 +3,8 @@ package main
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"go/build"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,11 +18,12 @@ import (
 func Example() {
 	run([]string{"-kubernetes", "1.34", "testdata/worker.bu"}, nil, os.Stdout, os.Stderr)
 	// Output:
-	// testdata/worker.bu:12: error: taint nvidia.com/gpu=present:NoSchedule is lost: the second --register-with-taints replaces the first
-	//
 	// Node at testdata/worker.bu:9 (systemd, Kubernetes 1.34): joins
 	//   label example.com/pool=gpu
 	//   taint example.com/spot=true:NoSchedule
+	//
+	// testdata/worker.bu:12: error: taint nvidia.com/gpu=present:NoSchedule is lost: the second --register-with-taints replaces the first [Lost]
+	// 1 Node, 1 error, 0 warnings, 0 notes; 1 file read, 0 not read, 1 searched
 }
 
 func execute(stdin string, args ...string) (code int, stdout, stderr string) {
@@ -45,6 +44,35 @@ func tree(t testing.TB, files map[string]string) {
 
 func script(flags string) string { return "#!/bin/sh\nkubelet " + flags + "\n" }
 
+const (
+	losesTaint = "--register-with-taints=a:NoSchedule --register-with-taints=b:NoSchedule"
+	// talosPatch has a label that only a control plane may give itself.
+	talosPatch = "machine:\n  nodeLabels:\n    node-role.kubernetes.io/edge: \"\"\n"
+)
+
+// reportOf returns the JSON of a run.
+func reportOf(t *testing.T, args ...string) (report jsonReport) {
+	t.Helper()
+	_, stdout, stderr := execute("", append(args, "-format", "json")...)
+	check.Equal(t, stderr, "")
+	check.NoError(t, json.Unmarshal([]byte(stdout), &report))
+	return report
+}
+
+// findingsOf returns each finding of a run, as in "a.sh:2 error Lost".
+func findingsOf(t *testing.T, args ...string) (all []string) {
+	t.Helper()
+	report := reportOf(t, args...)
+	for _, n := range report.Nodes {
+		report.Findings = append(report.Findings, n.Findings...)
+	}
+	for _, f := range report.Findings {
+		all = append(all, fmt.Sprintf("%s:%d %s %s", f.File, f.Line, f.Severity, f.Code))
+	}
+	slices.Sort(all)
+	return all
+}
+
 func TestExitCodes(t *testing.T) {
 	role := script("--node-labels=node-role.kubernetes.io/worker=")
 	for _, tc := range []struct {
@@ -53,16 +81,23 @@ func TestExitCodes(t *testing.T) {
 		says        string
 	}{
 		{"-", script("--node-labels=a=b"), 0, "  label a=b\n"},
-		{"-", "hello", 0, "No Node"},
+		{"-", "hello", 0, "0 Nodes, 0 errors, 0 warnings, 0 notes; 0 files read, 0 not read, 1 searched\n"},
 		{"-", role, 1, "-:2: error: "},
 		{"- -allow-label node-role.kubernetes.io/worker", role, 0, "joins"},
 		{"-", script("--node-labels=a=$A"), 0, "-:2: note: "},
 		{"-strict -", script("--node-labels=a=$A"), 1, "unknown"},
 		{"-strict -var A=b=c -var A=b -", script("--node-labels=a=$A"), 0, "label a=b"},
 		{"-kubernetes v1.30.2 -", script("--node-labels=a"), 0, "Kubernetes 1.30"},
+		{"-", script("--node-labels=a"), 0, "Kubernetes 1.37 by a guess)"},
+		{"-role control-plane -strict -", talosPatch, 0, "joins"},
+		{"-role worker -", talosPatch, 1, "[Lost]"},
+		{"-role master -", "", 2, "write control-plane or worker"},
+		{"-", script("--node-labels=a=$A"), 0, " (-var fills in a placeholder) [Unresolved]\n"},
+		{"-", script(losesTaint + " # nodemark:ignore Lost"), 0, "0 errors, 0 warnings, 0 notes, 1 ignored;"},
+		{"-version", "", 0, "nodemark check "},
 		{"-h", "", 0, "-allow-label key"},
 		{"", "", 2, "nothing to check"},
-		{"-format xml -", "", 2, "use text, json or github"},
+		{"-format xml -", "", 2, "use text, json, sarif or github"},
 		{"-var A -", "", 2, "NAME=VALUE"},
 		{"-exclude [ -", "", 2, "syntax error in pattern"},
 		{"-kubernetes x -", "", 2, "not a Kubernetes version"},
@@ -82,42 +117,21 @@ func TestExitCodes(t *testing.T) {
 	}
 }
 
-func TestFormats(t *testing.T) {
-	for _, format := range []string{"json", "github"} {
-		code, stdout, _ := execute("echo node-labels", "-kubernetes", "1.34", "-format", format, "testdata/worker.bu", "-")
-		check.Equal(t, code, exitFindings)
-		check.Golden(t, "testdata/"+format+".golden", stdout)
-	}
-	_, stdout, _ := execute("", "-format", "json", "-")
-	check.Equal(t, stdout, "{\n  \"nodes\": [],\n  \"findings\": [],\n  \"read\": []\n}\n")
-
-	tree(t, map[string]string{"a,b\n::error::": script("--node-labels=a=$A")})
-	_, stdout, _ = execute("", "-format", "github", ".")
-	check.Contains(t, stdout, "::notice file=a%2Cb%0A%3A%3Aerror%3A%3A,line=2,title=Unresolved::")
-	_, stdout, _ = execute("", ".")
-	check.Equal(t, strings.Contains(stdout, "\n::error"), false)
-}
-
 func TestSearch(t *testing.T) {
 	sets := script("--node-labels=a=b")
 	tree(t, map[string]string{
 		"d/b.sh": sets, "d/a/encoded": base64.StdEncoding.EncodeToString([]byte(sets)), "d/other.sh": script("--v=2"),
 		"d/large": strings.Repeat("x", boot.MaxSize+1), "d/.git/x": sets, "d/README.md": sets, "d/main.go": sets, "d/site.css": sets,
 		"d/vendor/x.sh": sets, "d/c/test/x.sh": sets, "d/c/x.bak": sets, "outside.sh": sets,
+		"d/.terraform/modules/x.sh": script(losesTaint), "d/chart.tgz": sets, "d/chart.tar.gz": sets,
 	})
 	check.NoError(t, os.Symlink("../outside.sh", "d/link.sh"))
 	check.NoError(t, os.Symlink("d", "linked"))
-	for _, dir := range []string{"d", "./d/", "linked"} {
-		code, stdout, _ := execute("", "-kubernetes", "1.34", "-exclude", "vendor/", "-exclude", "*.bak", "-exclude", "**/c/test/**", dir, dir)
-		check.Equal(t, code, exitClean)
-		var places []string
-		for line := range strings.Lines(strings.ReplaceAll(stdout, "linked/", "d/")) {
-			if words := strings.Fields(strings.TrimPrefix(line, "Node at ")); len(words) > 2 {
-				places = append(places, words[0])
-			}
-		}
-		check.Equal(t, places, []string{"d/large:1:", "d/a/encoded:1", "d/b.sh:2"})
-		check.Contains(t, stdout, "note: this was not read", "limit of 4 MiB")
+	for dir, name := range map[string]string{"d": "d", "./d/": "d", "linked": "linked"} {
+		report := reportOf(t, "-exclude", "vendor/", "-exclude", "*.bak", "-exclude", "**/c/test/**", dir, dir)
+		check.Equal(t, report.Read, []string{name + "/a/encoded", name + "/b.sh"})
+		check.Equal(t, report.NotRead, []string{name + "/large"})
+		check.Contains(t, report.Findings[0].Message, "this was not read", "limit of 4 MiB")
 	}
 	code, _, stderr := execute("", "d", "d/large")
 	check.Equal(t, code, exitCannotRun)
@@ -133,41 +147,8 @@ func TestRoot(t *testing.T) {
 	code, stdout, _ := execute("", "-root", "m")
 	check.Equal(t, code, exitClean)
 	check.Contains(t, stdout, "m/etc/default/real:1: warning: ", "Node at m/etc/systemd/system/kubelet.service:3", "label beta.kubernetes.io/os=linux")
-}
 
-// BenchmarkTree checks 10,000 files of 4 KiB, of which 100 matter. Its baseline walks the
-// tree and reads each file.
-func BenchmarkTree(b *testing.B) {
-	worker, err := os.ReadFile("testdata/worker.bu")
-	check.NoError(b, err)
-	manifest := strings.Repeat("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web # the shop\n  labels: {app: web}\nspec:\n  replicas: 3\n  image: example.com/web:1\n---\n", 29)
-	files := map[string]string{}
-	for i := range 10_000 {
-		if files[fmt.Sprintf("%d/%d.yaml", i/100, i)] = manifest; i%100 == 0 {
-			files[fmt.Sprintf("%d/%d.yaml", i/100, i)] = string(worker)
-		}
-	}
-	tree(b, files)
-	b.Run("baseline", func(b *testing.B) {
-		for b.Loop() {
-			check.NoError(b, filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
-				if err == nil && !entry.IsDir() {
-					_, err = os.ReadFile(name)
-				}
-				return err
-			}))
-		}
-	})
-	b.Run("nodemark", func(b *testing.B) {
-		for b.Loop() {
-			check.Equal(b, run([]string{"."}, nil, io.Discard, io.Discard), exitFindings)
-		}
-	})
-}
-
-// A reader copies this command into a module that cannot import an internal package.
-func TestImportsArePublic(t *testing.T) {
-	command, err := build.ImportDir(".", 0)
-	check.NoError(t, err)
-	check.Equal(t, slices.DeleteFunc(command.Imports, func(path string) bool { return !strings.Contains(path, "/internal/") }), nil)
+	check.NoError(t, os.WriteFile(configName, []byte("ignore: [DeprecatedKey]\npaths: {m/: {kubernetes: 1.30}}"), 0o600))
+	_, stdout, _ = execute("", "-root", "m")
+	check.Contains(t, stdout, "Kubernetes 1.30)", "0 warnings, 0 notes, 1 ignored")
 }

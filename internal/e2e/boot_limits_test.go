@@ -37,14 +37,7 @@ func numbered(each string, n int) string {
 // TestBootLimitsUnderAMemoryCap gives examples/check the worst files we know of, with
 // 512 MiB of memory. Each must end in a refusal that names a limit, or in a report.
 func TestBootLimitsUnderAMemoryCap(t *testing.T) {
-	dir := t.TempDir()
-	checker := filepath.Join(dir, "check")
-	build := exec.Command("go", "build", "-o", checker, "./examples/check")
-	// See TestLimitsUnderAMemoryCap for why there is no cgo.
-	build.Dir, build.Env = "../..", append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	dir, checker := t.TempDir(), buildChecker(t)
 
 	const (
 		script    = "#!/bin/sh\nkubelet --node-labels=a=b\n"
@@ -167,7 +160,7 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 			check.NoError(t, os.WriteFile(path, []byte(tc.text), 0o600))
 			var stderr bytes.Buffer
 			cmd := exec.Command("prlimit", fmt.Sprint("--data=", 512<<20), checker, path)
-			cmd.Env, cmd.Stderr = append(os.Environ(), "GOGC=100"), &stderr
+			cmd.Env, cmd.Stderr = append(os.Environ(), "GOGC="), &stderr
 			_, err := cmd.Output()
 			if tc.says == "" {
 				check.NoError(t, err)

@@ -3,7 +3,9 @@ module github.com/nodemark/nodemark/internal/e2e
 go 1.26.0
 
 require (
+	github.com/creack/pty v1.1.24
 	github.com/google/go-cmp v0.7.0
+	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/urfave/cli v1.22.15
 	github.com/urfave/cli/v2 v2.27.7
 	golang.org/x/sys v0.48.0

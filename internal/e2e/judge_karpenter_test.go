@@ -51,7 +51,7 @@ func TestNodePoolCRDsAgree(t *testing.T) {
 		crds, err := filepath.Glob(filepath.Join(lab.KarpenterCRDs(), "*.yaml"))
 		check.NoError(t, err)
 		if len(crds) < 2 {
-			t.Fatal("run internal/e2e/install-karpenter")
+			t.Fatal("run internal/e2e/install-schemas")
 		}
 		client := lab.StartCluster(t).Admin().Discovery().RESTClient()
 		var groups []string

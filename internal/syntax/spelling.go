@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -14,13 +13,21 @@ func Closest[S ~string](word string, choices []S) S {
 		return ""
 	}
 	word = separators.Replace(strings.ToLower(word))
-	distance := func(choice S) int {
+	var best S
+	least := mostEdits + 1
+	for _, choice := range choices {
 		text := strings.ToLower(string(choice))
 		// nodeLabels and node_taints are how other tools name these fields.
-		return min(editDistance(word, text), editDistance(strings.TrimPrefix(word, "node"), text))
+		for _, written := range []string{word, strings.TrimPrefix(word, "node")} {
+			if max(len(written)-len(text), len(text)-len(written)) >= least {
+				continue
+			}
+			if distance := editDistance(written, text); distance < least {
+				best, least = choice, distance
+			}
+		}
 	}
-	best := slices.MinFunc(choices, func(a, b S) int { return distance(a) - distance(b) })
-	if distance(best) > min(mostEdits, len(best)/2) {
+	if least > len(best)/2 {
 		return ""
 	}
 	return best

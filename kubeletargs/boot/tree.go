@@ -17,7 +17,7 @@ type Tree struct {
 	// Paths are the files to read and the directories to search, as paths in FS. The default is all of it.
 	Paths []string
 	// Skip reports whether a search leaves out a file, or a directory with all that is in it. It may be
-	// nil. A search always leaves out .git, .terraform, links, Markdown and the source of programs.
+	// nil, and may be called while Visit is. A search always leaves out .git, .terraform, links, Markdown, the source of programs, archives and media.
 	Skip func(path string, isDir bool) bool
 	// Visit, if it is set, is called with each file of Paths and of the search, from several
 	// goroutines. It must not change or keep the content.

@@ -50,8 +50,11 @@ func (v *review) readKeys(file text.Text) {
 	if !v.mayHaveKeys(file) {
 		return
 	}
-	// What is not YAML still has its flags and effects checked.
-	doc, _ := document.Read(file, document.Kubernetes|document.Templated)
+	doc := v.r.ParsedInput()
+	if doc == nil {
+		// What is not YAML still has its flags and effects checked.
+		doc, _ = document.Read(file, document.Kubernetes|document.Templated)
+	}
 	if doc == nil {
 		return
 	}

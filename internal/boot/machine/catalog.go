@@ -101,7 +101,8 @@ func (c *Catalog) BearsOnNode(path string) bool {
 func (c *Catalog) MayDefine(content string) bool {
 	decoded, _ := text.Decode(text.Plain(content))
 	has := func(word string) bool { return strings.Contains(decoded.String(), word) }
-	return slices.ContainsFunc(c.Traits, func(t Traits) bool { return slices.ContainsFunc(t.Referred, has) })
+	// Every object has an apiVersion, and a word is found sooner if its first letter is rare.
+	return has("Version") && slices.ContainsFunc(c.Traits, func(t Traits) bool { return slices.ContainsFunc(t.Referred, has) })
 }
 
 // IsWritten reports whether the file at a path is among any [Traits.Writes].

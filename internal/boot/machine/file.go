@@ -131,13 +131,16 @@ func (r *Reading) YAML(f *File, dialect document.Dialect) *document.File {
 	}
 	if !f.Has("<<") {
 		// The dialects differ only in a merge key, so one parse serves both.
-		dialect &^= document.Kubernetes
+		dialect |= document.Kubernetes
 	}
 	if f.parsed[dialect] == nil {
 		f.parsed[dialect] = r.parseYAML(f.Content, dialect)
 	}
 	return f.parsed[dialect]
 }
+
+// ParsedInput returns the whole input as YAML of Kubernetes, if a reader has parsed it as it stands. Otherwise it returns nil.
+func (r *Reading) ParsedInput() *document.File { return r.parsedInput }
 
 func (r *Reading) parseYAML(content text.Text, dialect document.Dialect) *document.File {
 	if !r.Limits.Charge(limit.Unpacked, content.Len(), content) {
@@ -147,6 +150,9 @@ func (r *Reading) parseYAML(content text.Text, dialect document.Dialect) *docume
 	var fault finding.Finding
 	switch {
 	case !errors.As(err, &fault):
+		if dialect == document.Kubernetes && content.String() == r.input {
+			r.parsedInput = doc
+		}
 		return doc
 	case fault.Code == finding.Limit:
 		r.Limits.Refuse(fault)

@@ -10,6 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/boot/template"
+	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/placeholder"
@@ -53,6 +54,9 @@ type Reading struct {
 	options Options
 	// name is that of the one file that is read. A root has none.
 	name string
+	// input is the text of that file, and parsedInput its YAML once a reader has asked for that.
+	input       string
+	parsedInput *document.File
 	// final says that the files are as the machine has them, and no templates.
 	final bool
 	// decodedBlobs keeps the origins of decoded text the same from one rendering to the next.
@@ -103,8 +107,8 @@ func Read(c *Catalog, o Options, in Input, boot func(*Machine, Input) Report) (*
 	if !r.Mentions.Holds(in.Text.String(), mention.Hint) && !r.varsMention() {
 		return &Report{}, nil
 	}
-	r.name = in.Name
 	input := r.admit(in.Text)
+	r.name, r.input = in.Name, input.String()
 	r.options.AllowLabels = c.allowLabels(o.AllowLabels, func(d Distribution) bool { return strings.Contains(input.String(), d.InputSign) })
 	report, err := r.read(func(m *Machine) Report {
 		m.doubts, m.doubted, in.Text = slices.Clip(in.Doubts), in.IsDoubted, r.fill(input)
@@ -213,6 +217,7 @@ func (r *Reading) admit(raw text.Text) text.Text {
 		return raw
 	}
 	content, encoding := text.Decode(raw)
+	content = withoutSchemas(content)
 	if encoding != text.UTF8 {
 		mark := text.At(raw.Place(), ByteOrderMark)
 		r.utf16.Add(mark)

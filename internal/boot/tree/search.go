@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
@@ -22,36 +24,39 @@ type file struct {
 	isNamed bool
 	// mayMention says that it is worth reading, and mayDefine that it may have an object that a pool names.
 	mayMention, mayDefine bool
+	size                  int
 	// kept is the content of a named file, which may be a pipe that can be read only once.
 	kept   []byte
 	report *machine.Report
 	err    error
 }
 
-// list finds each file of the search once.
-func (t *Tree) list() {
-	byPath := map[string]*file{}
+// find calls found with each file of the search once. The named files come first, so that they count as that.
+func (t *Tree) find(found func(*file)) {
 	add := func(f file) {
-		if known := byPath[f.path]; known != nil {
-			known.isNamed = known.isNamed || f.isNamed
-			return
+		if t.byPath[f.path] == nil {
+			t.byPath[f.path], t.files = &f, append(t.files, &f)
+			found(&f)
 		}
-		byPath[f.path], t.files = &f, append(t.files, &f)
 	}
+	var dirs []string
 	for _, top := range t.Paths {
 		top = path.Clean(top)
 		if info, err := fs.Stat(t.FS, top); err != nil || !info.IsDir() {
 			add(file{path: top, isNamed: true, err: t.explain(err)})
-			continue
+		} else {
+			dirs = append(dirs, top)
 		}
+	}
+	for _, top := range dirs {
 		_ = fs.WalkDir(t.FS, top, func(name string, entry fs.DirEntry, err error) error { // The function keeps each error.
 			switch {
 			case err != nil:
-				add(file{path: name, isNamed: name == top, err: t.explain(err)})
+				add(file{path: name, isNamed: slices.Contains(dirs, name), err: t.explain(err)})
 			case name == top:
 			case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == ".terraform" || t.skips(name, true)):
 				return fs.SkipDir
-			case entry.Type().IsRegular() && !slices.Contains(notBootFiles, strings.ToLower(path.Ext(name))) && !t.skips(name, false):
+			case entry.Type().IsRegular() && mayBeBootFile(name) && !t.skips(name, false):
 				add(file{path: name})
 			}
 			return nil
@@ -59,12 +64,37 @@ func (t *Tree) list() {
 	}
 }
 
+// scanAll scans each file on some processor, while it goes on looking for more.
+func (t *Tree) scanAll() {
+	found := make(chan *file, 4096)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Add(1)
+		go func() {
+			defer workers.Done()
+			var buffer bytes.Buffer
+			for f := range found {
+				t.scan(f, &buffer)
+			}
+		}()
+	}
+	t.find(func(f *file) { found <- f })
+	close(found)
+	workers.Wait()
+}
+
 func (t *Tree) skips(name string, isDir bool) bool { return t.Skip != nil && t.Skip(name, isDir) }
 
-// notBootFiles are the endings of Markdown and of program source, which speak of the
-// flags without setting them.
-var notBootFiles = strings.Fields(`.md .markdown .mdx
-	.c .cc .cjs .cpp .cs .css .go .h .hpp .html .java .js .jsx .kt .mjs .php .py .rb .rs .scala .scss .swift .ts .tsx .vue`)
+// notBootFiles are the endings of Markdown, program source and translations, which speak of the
+// flags without setting them, and those of archives and media, from which no machine boots.
+var notBootFiles = strings.Fields(`.md .markdown .mdx .po .pot .mo .proto .pb
+	.c .cc .cjs .cpp .cs .css .go .h .hpp .html .java .js .jsx .kt .mjs .php .py .rb .rs .scala .scss .swift .ts .tsx .vue
+	.tar .tgz .zip .jar .gif .ico .jpeg .jpg .mp4 .pdf .png .svg .ttf .webp .woff .woff2`)
+
+func mayBeBootFile(name string) bool {
+	ending := strings.ToLower(path.Ext(name))
+	return !slices.Contains(notBootFiles, ending) && !strings.HasSuffix(name, ".tar.gz")
+}
 
 // explain names the file of an error as a report would, and adds the way out.
 func (t *Tree) explain(err error) error {
@@ -85,6 +115,7 @@ func (t *Tree) scan(f *file, buffer *bytes.Buffer) {
 		f.err = err
 		return
 	}
+	f.size = len(data)
 	if f.isNamed {
 		f.kept = append([]byte{}, data...)
 	}

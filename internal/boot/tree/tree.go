@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
@@ -48,6 +49,7 @@ type Tree struct {
 	// evaluation is that of the language, if there is one.
 	evaluation Evaluation
 	files      []*file
+	byPath     map[string]*file
 	// objects has the files that define each Kubernetes object.
 	objects func() Index
 }
@@ -55,13 +57,12 @@ type Tree struct {
 // Read returns one report for all files of a search. The error is for those that the search names, and that
 // cannot be read or are past a limit. Such a file that it only comes across gives a note.
 func Read(s Search, r Reader) (*machine.Report, error) {
-	t := &Tree{Search: s, Reader: r}
+	t := &Tree{Search: s, Reader: r, byPath: map[string]*file{}}
 	if s.Language != nil {
 		t.evaluation = s.Language.Start(t)
 	}
 	t.objects = sync.OnceValue(t.index)
-	t.list()
-	InParallel(t.files, t.scan)
+	t.scanAll()
 	var evaluated Evaluated
 	if t.evaluation != nil {
 		evaluated = t.evaluation.Finish(t.mentioning())
@@ -162,6 +163,13 @@ func (t *Tree) Text(file string) (text.Text, bool) {
 	if !fs.ValidPath(file) {
 		return text.Text{}, false
 	}
+	// The search follows no link, so what it has come across is known to be inside.
+	if f := t.byPath[file]; f != nil && !f.isNamed {
+		var buffer bytes.Buffer
+		buffer.Grow(f.size + bytes.MinRead)
+		data, err := t.load(f, &buffer)
+		return text.File(t.NameOf(file), string(data)), err == nil && len(data) <= limit.MaxSize
+	}
 	content, ok := machine.ReadInside(t.FS, file)
 	return text.File(t.NameOf(file), content), ok
 }
@@ -178,16 +186,25 @@ func (t *Tree) List(dir string) []string {
 func (t *Tree) Defining(kind, name string) []string { return t.objects().Defining(kind, name) }
 
 func (t *Tree) index() Index {
-	index := Index{}
-	var buffer bytes.Buffer
+	type job struct {
+		*file
+		objects []Object
+	}
+	var jobs []*job
 	for _, f := range t.files {
-		if !f.mayDefine {
-			continue
+		if f.mayDefine {
+			jobs = append(jobs, &job{file: f})
 		}
+	}
+	InParallel(jobs, func(j *job, buffer *bytes.Buffer) {
 		// The file's own reading says what is wrong with it.
-		if data, err := t.load(f, &buffer); err == nil {
-			index.Add(t.NameOf(f.path), text.Plain(string(data)))
+		if data, err := t.load(j.file, buffer); err == nil {
+			j.objects = ObjectsOf(text.Plain(string(data)))
 		}
+	})
+	index := Index{}
+	for _, j := range jobs {
+		index.Add(t.NameOf(j.path), j.objects)
 	}
 	return index
 }

@@ -82,7 +82,10 @@ func Program(t testing.TB, pkg, version, name string) string {
 // KindJudge returns the path of the program that internal/e2e/install-kind builds.
 func KindJudge() string { return filepath.Join(cacheDir(), "kind-judge") }
 
-// KarpenterCRDs returns the directory that internal/e2e/install-karpenter fills.
+// SARIFSchema returns the path of the schema that internal/e2e/install-schemas writes.
+func SARIFSchema() string { return filepath.Join(cacheDir(), "sarif-2.1.0.json") }
+
+// KarpenterCRDs returns the directory that internal/e2e/install-schemas fills.
 func KarpenterCRDs() string { return filepath.Join(cacheDir(), "karpenter") }
 
 func findProgram(pkg, version, name string) (string, error) {

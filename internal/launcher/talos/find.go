@@ -32,10 +32,12 @@ func (Launcher) Traits() machine.Traits {
 
 var shape = regexp.MustCompile(`(?m)^[ \t]*"?machine"?:|[{,][ \t]*"?machine"?[ \t]*:|/machine/|KubeNodeConfig|kind: KubeletConfig\b`)
 
+var shapeSigns = []string{"machine:", `machine"`, "machine ", "machine\t", "/machine/", "KubeNodeConfig", "KubeletConfig"}
+
 // hasShape tries the pattern only on the lines that could match, since it is slow on a long file.
 func hasShape(s string) bool {
 	for line := range strings.Lines(s) {
-		if (strings.Contains(line, "machine") || strings.Contains(line, "Config")) && shape.MatchString(line) {
+		if slices.ContainsFunc(shapeSigns, func(sign string) bool { return strings.Contains(line, sign) }) && shape.MatchString(line) {
 			return true
 		}
 	}

@@ -92,10 +92,21 @@ func (r Row) Check(t *testing.T, report *boot.Report) {
 	}
 }
 
-// checkParts checks that each message is made of its finding's cause and remedy.
+// Codes returns all that a report may have. The checker must know each of them.
+func Codes() []boot.Code {
+	return []boot.Code{
+		boot.Invalid, boot.Lost, boot.Encoding, boot.Unresolved, boot.Unread, boot.TaintsInLoop, boot.AutoscalerHint, boot.AwaitedTaint,
+		boot.MalformedItem, boot.LateLabels, boot.Code(finding.DeprecatedKey), boot.Code(finding.OverwrittenKey), boot.Code(finding.NewerMinor),
+	}
+}
+
+// checkParts checks that each finding has one of [Codes], and a message that is made of its cause and remedy.
 func checkParts(t *testing.T, report *boot.Report) {
 	t.Helper()
 	for _, f := range findings(report) {
+		if !slices.Contains(Codes(), f.Code) {
+			t.Errorf("%v has the code %s", f, f.Code)
+		}
 		// A colon stands before the values that Kubernetes supports.
 		wholes := []string{finding.Detail(f.Cause, f.Remedy), f.Cause + ": " + f.Remedy}
 		if f.Cause == "" || !slices.Contains(wholes, f.Message) {

@@ -87,9 +87,24 @@ func (c *collector) add(t text.Text, isScript bool) {
 
 var (
 	// scriptName matches the names of the attributes that something runs.
-	scriptName = regexp.MustCompile(`(?i)(?:user|custom)_?-?data|script|command|^inline$`)
-	entryName  = regexp.MustCompile(`(?i)taint|node.?(?:group.?|pool.?)?label`)
+	scriptName = regexp.MustCompile(`(?i)(?:user|custom)_?-?data|script|command|\binline\b`)
+	nodeAtEnd  = regexp.MustCompile(`node.?(?:group.?|pool.?)?$`)
 )
+
+// isEntryName reports whether a text has a name for taints, or for the labels of a Node.
+func isEntryName(s string) bool {
+	s = strings.ToLower(s)
+	for rest := s; ; {
+		before, after, found := strings.Cut(rest, "label")
+		if !found {
+			return strings.Contains(s, "taint")
+		}
+		if nodeAtEnd.MatchString(before[max(0, len(before)-len("node_group_")):]) {
+			return true
+		}
+		rest = after
+	}
+}
 
 // addStrings adds each string of a value that is worth reading as a file, and returns the value without those.
 // Name is that of the nearest attribute.
@@ -102,7 +117,7 @@ func (c *collector) addStrings(name string, v cty.Value) cty.Value {
 	case eval.IsMap(v) && v.LengthInt() > 0:
 		fields := map[string]cty.Value{}
 		for key, value := range v.Elements() {
-			c.hasEntries = c.hasEntries || entryName.MatchString(key.AsString()) || key.AsString() == "apiVersion"
+			c.hasEntries = c.hasEntries || isEntryName(key.AsString()) || key.AsString() == "apiVersion"
 			fields[key.AsString()] = c.addStrings(key.AsString(), value)
 		}
 		return cty.ObjectVal(fields)
@@ -122,12 +137,15 @@ func (c *collector) addString(name, s string) bool {
 	if !isText {
 		_, isText = userdata.Base64(text.Plain(s))
 	}
+	if !isText {
+		return false
+	}
 	// A script that starts a launcher may have its labels and taints in a hole.
 	isScript, least := scriptName.MatchString(name), mention.Possible
 	if isScript && placeholder.HasToken(s) {
 		least = mention.Hint
 	}
-	mayMatter := isText && (c.mentions(s, least) || c.tree.Catalog.MayDefine(s))
+	mayMatter := c.mentions(s, least) || c.tree.Catalog.MayDefine(s)
 	if mayMatter {
 		c.add(c.TextOf(s, c.at), isScript)
 	}
@@ -142,7 +160,7 @@ func (c *collector) mentions(s string, least mention.Weight) bool {
 func (c *collector) markFilled(v cty.Value) {
 	for _, s := range eval.Strings(v) {
 		for _, name := range c.FilesOf(s) {
-			c.result.Filled[name] = true
+			c.filled[name] = true
 		}
 	}
 }

@@ -25,7 +25,7 @@ func (r *root) index() tree.Index {
 	index := tree.Index{}
 	for i := range r.inputs {
 		if content := r.inputs[i].Text; r.tree.Catalog.MayDefine(content.String()) {
-			index.Add(inputPrefix+strconv.Itoa(i), content)
+			index.Add(inputPrefix+strconv.Itoa(i), tree.ObjectsOf(content))
 		}
 	}
 	return index

@@ -34,7 +34,7 @@ func looksLikePlan(content string) bool {
 
 // readPlan reads each resource as it will be once the plan is applied.
 func (r *run) readPlan(p plan) {
-	root := r.newRoot()
+	root := r.newRoot(p.path)
 	doc, err := document.Read(p.content, document.Large)
 	root.Limits.RefuseIfLimit(err)
 	if err != nil || len(doc.Roots) == 0 {
@@ -43,7 +43,7 @@ func (r *run) readPlan(p plan) {
 			Cause: "this plan is not read, because it is not valid JSON", Remedy: "save the output of terraform show -json as it is",
 		}
 		root.Notes[note] = true
-		root.finish(p.path)
+		r.finish(root)
 		return
 	}
 	secrets := secretsOf(doc.Roots[0])
@@ -61,7 +61,7 @@ func (r *run) readPlan(p plan) {
 			Value: root.withoutSecrets(root.FromJSON(doc, after, document.Get(change, "change", "after_unknown")), secrets, at),
 		})
 	}
-	root.finish(p.path)
+	r.finish(root)
 }
 
 var instanceKey = regexp.MustCompile(`\[(?:"(?:[^"\\]|\\.)*"|\d+)\]`)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -19,15 +18,19 @@ import (
 	"github.com/nodemark/nodemark/kubeletargs/boot/terraform/internal/eval"
 )
 
-// A root is the reading of one root, with one set of values.
+// A root is the reading of one root, with one set of values. Until it is merged it changes nothing
+// of its run, so several can be read at once.
 type root struct {
-	*run
+	*search
 	*eval.Evaluator
-	// variant is the name of its own file of values, or "".
-	variant string
-	inputs  []input
+	// path is the file or the directory that a refusal is for, and variant the name of its own file of values, or "".
+	path, variant string
+	inputs        []input
 	// objects has the Kubernetes objects of the inputs.
 	objects func() tree.Index
+	// filled has the files that the inputs come from, and made the blocks of which Terraform makes an instance.
+	filled map[string]bool
+	made   map[text.Place]bool
 }
 
 // An input is a text that a block comes to.
@@ -35,25 +38,26 @@ type input struct {
 	machine.Input
 	block   eval.Block
 	options machine.Options
-	report  *machine.Report
-	err     error
+	id      fingerprint
+	// report is nil if another input gives the same.
+	report *machine.Report
+	err    error
 }
 
-func (r *run) newRoot() *root {
-	root := &root{run: r, Evaluator: eval.New(r.loader)}
+func (r *run) newRoot(path string) *root {
+	root := &root{search: r.search, Evaluator: eval.New(r.loader), path: path, filled: map[string]bool{}, made: map[text.Place]bool{}}
 	root.objects = sync.OnceValue(root.index)
 	return root
 }
 
-func (r *run) readRoot(which eval.Root) {
-	root := r.newRoot()
+func (r *run) evaluate(which eval.Root) *root {
+	root := r.newRoot(cmp.Or(which.VarFile, which.Dir))
 	if which.VarFile != "" {
 		root.variant = r.tree.NameOf(which.VarFile)
 	}
 	which.Vars = r.varsOf(which)
 	root.Evaluate(which, root.collect)
-	maps.Copy(r.reached, root.Dirs)
-	root.finish(cmp.Or(which.VarFile, which.Dir))
+	return root
 }
 
 // varsOf returns the values that are given for any file of a root.
@@ -81,39 +85,27 @@ func (r *root) optionsOf(in *input) machine.Options {
 
 // readAlone checks a file of values that has no root, as a file of no known kind.
 func (r *run) readAlone(name string) {
-	root := r.newRoot()
+	root := r.newRoot(name)
 	root.collect(eval.Block{Path: []eval.Step{{At: text.At(text.Place{File: r.tree.NameOf(name), Line: 1}, "")}}, Value: root.Values(name)})
-	root.finish(name)
+	r.finish(root)
 }
 
 // mostWork is that of all inputs of one root together. Each also has the usual budget.
 const mostWork = 3 * limit.Budget
 
-// finish reads the inputs. Name is the file or the directory that a refusal is for.
-func (r *root) finish(name string) {
-	r.add(machine.Report{Findings: slices.Collect(maps.Keys(r.Notes))})
+// readInputs gives a report to each input that is not among those seen, or refuses the root.
+func (r *root) readInputs(seen map[fingerprint]bool) {
 	var fresh []*input
+	own := map[fingerprint]bool{}
 	for i := range r.inputs {
 		in := &r.inputs[i]
-		r.used.Add(in.Text)
 		in.options = r.optionsOf(in)
-		if fingerprint := in.fingerprint(); !r.seen[fingerprint] && !r.Limits.Refused() {
-			r.seen[fingerprint], fresh = true, append(fresh, in)
+		in.id = in.fingerprint()
+		if !seen[in.id] && !own[in.id] && !r.Limits.Refused() {
+			own[in.id], fresh = true, append(fresh, in)
 		}
 	}
 	r.readAll(fresh)
-	if refusal := r.Limits.Refusal(); refusal != nil {
-		r.refuse(name, *refusal)
-		return
-	}
-	for _, in := range fresh {
-		r.attribute(in.report, in.block)
-		if in.block.IsSupposed {
-			r.supposed = append(r.supposed, supposedReport{in.place(), *in.report})
-		} else {
-			r.add(*in.report)
-		}
-	}
 }
 
 // readAll gives each input its report, or refuses the root.
@@ -180,8 +172,10 @@ func (r *root) nameCalls(findings []finding.Finding, b eval.Block) {
 	}
 }
 
-// fingerprint is the same for two inputs that give the same report, as the instances of a block often do.
-func (in input) fingerprint() [sha256.Size]byte {
+// A fingerprint is the same for two inputs that give the same report, as the instances of a block often do.
+type fingerprint [sha256.Size]byte
+
+func (in input) fingerprint() fingerprint {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, in.IsDoubted, in.Text.String()) // A hash does not fail.
 	_, _ = fmt.Fprintln(hash, in.options.Kubernetes, in.options.Role, in.options.AllowLabels, in.options.Vars)
@@ -195,5 +189,5 @@ func (in input) fingerprint() [sha256.Size]byte {
 			_, _ = fmt.Fprintln(hash, place.File, place.Line)
 		}
 	}
-	return [sha256.Size]byte(hash.Sum(nil))
+	return fingerprint(hash.Sum(nil))
 }

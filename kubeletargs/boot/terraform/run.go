@@ -1,7 +1,7 @@
 package terraform
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"errors"
 	"maps"
 	"path"
@@ -24,8 +24,8 @@ type run struct {
 	result tree.Evaluated
 	// reached has the directories that have been evaluated.
 	reached map[string]bool
-	// seen has each input that has been read, as [input.fingerprint] gives it, and used their bytes.
-	seen map[[sha256.Size]byte]bool
+	// seen has each input that has been read, and used their bytes.
+	seen map[fingerprint]bool
 	used text.Set
 	// supposed has the reports on blocks of which some root makes no instance, and made the blocks of which one does.
 	supposed []supposedReport
@@ -41,25 +41,27 @@ type supposedReport struct {
 func (s *search) Finish(mentioning []string) tree.Evaluated {
 	r := &run{
 		search: s, loader: eval.NewLoader(files{s.tree}), result: tree.Evaluated{Filled: map[string]bool{}},
-		reached: map[string]bool{}, seen: map[[sha256.Size]byte]bool{}, made: map[text.Place]bool{},
+		reached: map[string]bool{}, seen: map[fingerprint]bool{}, made: map[text.Place]bool{},
 	}
+	r.loader.MayMatter = s.mayMatter
 	slices.Sort(s.tooLarge)
 	for _, name := range s.tooLarge {
 		r.refuse(name, limit.TooLarge(s.tree.NameOf(name)))
 	}
 	variants := r.variants()
-	dirs := slices.Concat(s.roots(mentioning))
-	r.loader.Preload(dirs)
-	for _, dir := range dirs {
+	uncalled, called := s.roots(mentioning)
+	var roots []eval.Root
+	for _, dir := range uncalled {
+		roots = append(roots, eval.Root{Dir: dir})
+	}
+	r.readRoots(roots)
+	// One of these may call the next, so they take turns.
+	for _, dir := range called {
 		if !r.reached[dir] {
-			r.readRoot(eval.Root{Dir: dir})
+			r.readRoots([]eval.Root{{Dir: dir}})
 		}
 	}
-	for _, variant := range variants {
-		if s.values[variant.VarFile] || r.reached[variant.Dir] {
-			r.readRoot(variant)
-		}
-	}
+	r.readRoots(slices.DeleteFunc(variants, func(v eval.Root) bool { return !s.values[v.VarFile] && !r.reached[v.Dir] }))
 	slices.SortFunc(s.plans, func(a, b plan) int { return strings.Compare(a.path, b.path) })
 	for _, p := range s.plans {
 		r.readPlan(p)
@@ -71,6 +73,64 @@ func (s *search) Finish(mentioning []string) tree.Evaluated {
 	}
 	r.noteUnused()
 	return r.result
+}
+
+// readRoots reads roots on every processor, and merges them in order.
+func (r *run) readRoots(roots []eval.Root) {
+	// This bounds the memory of those that wait to be merged.
+	const mostAtOnce = 128
+	type job struct {
+		eval.Root
+		root *root
+	}
+	for batch := range slices.Chunk(roots, mostAtOnce) {
+		var jobs []*job
+		for _, which := range batch {
+			jobs = append(jobs, &job{Root: which})
+		}
+		tree.InParallel(jobs, func(j *job, _ *bytes.Buffer) {
+			j.root = r.evaluate(j.Root)
+			j.root.readInputs(r.seen)
+		})
+		for _, j := range jobs {
+			// An earlier root may have called it by a source that the search could not see.
+			if j.VarFile != "" || !r.reached[j.Dir] {
+				maps.Copy(r.reached, j.root.Dirs)
+				r.merge(j.root)
+			}
+		}
+	}
+}
+
+func (r *run) finish(root *root) {
+	root.readInputs(r.seen)
+	r.merge(root)
+}
+
+// merge adds what a root has come to.
+func (r *run) merge(root *root) {
+	maps.Copy(r.result.Filled, root.filled)
+	maps.Copy(r.made, root.made)
+	r.add(machine.Report{Findings: slices.Collect(maps.Keys(root.Notes))})
+	for _, in := range root.inputs {
+		r.used.Add(in.Text)
+	}
+	if refusal := root.Limits.Refusal(); refusal != nil {
+		r.refuse(root.path, *refusal)
+		return
+	}
+	for _, in := range root.inputs {
+		if in.report == nil || r.seen[in.id] {
+			continue
+		}
+		r.seen[in.id] = true
+		root.attribute(in.report, in.block)
+		if in.block.IsSupposed {
+			r.supposed = append(r.supposed, supposedReport{in.place(), *in.report})
+		} else {
+			r.add(*in.report)
+		}
+	}
 }
 
 // files are those of a tree, less any state.

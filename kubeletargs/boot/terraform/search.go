@@ -88,8 +88,7 @@ var (
 // scan returns what the text of one file in a directory shows. A comment may make it show too much.
 func (s *search) scan(dir, content string) directory {
 	var d directory
-	isPool := func(block string) bool { return strings.Contains(content, block[1:]) } // Azure's module has a capital.
-	d.mentions = slices.ContainsFunc(s.blocks, isPool) || s.tree.Catalog.Vocabulary.Holds(content, mention.Possible) || strings.Contains(content, "taint")
+	d.mentions = s.hasPool(content) || s.tree.Catalog.Vocabulary.Holds(content, mention.Possible) || strings.Contains(content, "taint")
 	for rest := range from(content, "source") {
 		if match := localSource.FindStringSubmatch(rest); match != nil {
 			d.calls = append(d.calls, path.Join(dir, match[1]))
@@ -104,6 +103,21 @@ func (s *search) scan(dir, content string) directory {
 		}
 	}
 	return d
+}
+
+func (s *search) hasPool(content string) bool {
+	// Azure's module has a capital.
+	return slices.ContainsFunc(s.blocks, func(block string) bool { return strings.Contains(content, block[1:]) })
+}
+
+// mayMatter is true of each block in whose own text [root.collect] would find anything.
+func (s *search) mayMatter(block string) bool {
+	holds := func(least mention.Weight) bool { return s.tree.Catalog.Vocabulary.Holds(block, least) }
+	if holds(mention.Hint) && (holds(mention.Possible) || scriptName.MatchString(block)) {
+		return true
+	}
+	return isEntryName(block) || strings.Contains(block, "apiVersion") || strings.Contains(block, "cloudinit_config") ||
+		s.hasPool(block) || s.tree.Catalog.MayDefine(block)
 }
 
 // from yields the start of the text from each occurrence of a word.

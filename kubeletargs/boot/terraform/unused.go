@@ -18,12 +18,12 @@ import (
 // noteUnused accounts for what the evaluated files say of labels or taints, and what has reached no boot file and no pool.
 func (r *run) noteUnused() {
 	for _, dir := range slices.Sorted(maps.Keys(r.reached)) {
-		root := r.newRoot()
+		root := r.newRoot(dir)
 		for _, f := range r.loader.Module(dir).Files {
 			r.noteMentions(f)
-			root.collectUnused(f)
+			root.collectUnused(f, &r.used)
 		}
-		root.finish(dir)
+		r.finish(root)
 	}
 }
 
@@ -49,9 +49,9 @@ func isName(literal text.Text) bool {
 }
 
 // collectUnused has the literal entries of a file checked, as in a file of no known kind.
-func (r *root) collectUnused(f *eval.File) {
-	for _, field := range r.Fields(f, entryName.MatchString) {
-		isUsed := func(s string) bool { return r.used.Overlaps(r.TextOf(s, field.Name)) }
+func (r *root) collectUnused(f *eval.File, used *text.Set) {
+	for _, field := range r.Fields(f, isEntryName) {
+		isUsed := func(s string) bool { return used.Overlaps(r.TextOf(s, field.Name)) }
 		if texts := eval.Strings(field.Value); len(texts) > 0 && !slices.ContainsFunc(texts, isUsed) {
 			r.collect(eval.Block{Path: []eval.Step{{At: field.Name}}, Value: cty.ObjectVal(map[string]cty.Value{field.Name.String(): field.Value})})
 		}

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"bytes"
 	"maps"
 	"path"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/nodemark/nodemark/internal/boot/tree"
 	"github.com/nodemark/nodemark/internal/text"
 )
 
@@ -21,11 +19,14 @@ type Files interface {
 	List(dir string) []string
 }
 
-// A Loader parses each file of a tree once. It is not safe for concurrent use.
+// A Loader parses each file of a tree once. It is safe for concurrent use.
 type Loader struct {
+	// MayMatter, if it is set, reports from the text of a resource that has only constants whether its value is wanted.
+	MayMatter func(block string) bool
+
 	files   Files
-	parsed  map[parsedKey]*File
-	modules map[string]*Module
+	parsed  memo[parsedKey, *File]
+	modules memo[string, *Module]
 }
 
 type parsedKey struct {
@@ -34,28 +35,22 @@ type parsedKey struct {
 }
 
 // NewLoader returns one that has parsed nothing.
-func NewLoader(files Files) *Loader {
-	return &Loader{files: files, parsed: map[parsedKey]*File{}, modules: map[string]*Module{}}
-}
+func NewLoader(files Files) *Loader { return &Loader{files: files} }
 
 // File returns a file of blocks and attributes, or nil if the tree lacks it.
 func (l *Loader) File(name string) *File { return l.load(parsedKey{path: name}) }
 
 func (l *Loader) load(key parsedKey) *File {
-	f, isKnown := l.parsed[key]
-	if !isKnown {
-		f = l.parse(key)
-		l.parsed[key] = f
-	}
-	return f
-}
-
-func (l *Loader) parse(key parsedKey) *File {
-	content, ok := l.files.Text(key.path)
-	if !ok {
-		return nil
-	}
-	return parse(content, key.isTemplate)
+	return l.parsed.get(key, func() *File {
+		content, ok := l.files.Text(key.path)
+		if !ok {
+			return nil
+		}
+		if key.isTemplate || l.MayMatter == nil {
+			return parse(content, key.isTemplate)
+		}
+		return parseSource(content, blankInert(content.String(), l.MayMatter), false)
+	})
 }
 
 // ConfigFiles returns the paths of the .tf and .tofu files in a directory.
@@ -66,26 +61,6 @@ func (l *Loader) ConfigFiles(dir string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// Preload parses the files of modules on every processor, since that is most of the work.
-func (l *Loader) Preload(dirs []string) {
-	type job struct {
-		key  parsedKey
-		file *File
-	}
-	var jobs []*job
-	for _, dir := range dirs {
-		for _, name := range l.ConfigFiles(dir) {
-			if key := (parsedKey{path: name}); l.parsed[key] == nil {
-				jobs = append(jobs, &job{key: key})
-			}
-		}
-	}
-	tree.InParallel(jobs, func(j *job, _ *bytes.Buffer) { j.file = l.parse(j.key) })
-	for _, j := range jobs {
-		l.parsed[j.key] = j.file
-	}
 }
 
 // A Module is the files of one directory.
@@ -128,11 +103,11 @@ func isOverride(name string) bool {
 
 // Module returns that of a directory, which is empty if the tree lacks it.
 func (l *Loader) Module(dir string) *Module {
-	if m := l.modules[dir]; m != nil {
-		return m
-	}
+	return l.modules.get(dir, func() *Module { return l.readModule(dir) })
+}
+
+func (l *Loader) readModule(dir string) *Module {
 	m := &Module{byAddress: map[string]*block{}, locals: map[string]attribute{}}
-	l.modules[dir] = m
 	names := l.files.List(dir)
 	for _, overrides := range []bool{false, true} {
 		for _, name := range names {

@@ -29,7 +29,12 @@ func (f *File) at(r hcl.Range) text.Text { return f.Content.From(min(r.Start.Byt
 
 // parse reads a file of blocks and attributes, or a template.
 func parse(content text.Text, isTemplate bool) *File {
-	f, source := &File{Content: content}, []byte(content.String())
+	return parseSource(content, []byte(content.String()), isTemplate)
+}
+
+// parseSource is given the bytes of the content, of which some may have been blanked.
+func parseSource(content text.Text, source []byte, isTemplate bool) *File {
+	f := &File{Content: content}
 	f.Problem = checkSize(content, isTemplate)
 	if f.Problem != nil {
 		return f

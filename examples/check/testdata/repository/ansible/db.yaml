@@ -1,0 +1,2 @@
+node_taints:
+  - example.com/db=true:NoSchedule

@@ -1,0 +1,2 @@
+#!/bin/sh
+kubelet --node-labels=example.com/site=$SITE

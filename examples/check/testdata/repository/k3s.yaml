@@ -1,0 +1,2 @@
+node-label:
+  - beta.kubernetes.io/instance-type=large

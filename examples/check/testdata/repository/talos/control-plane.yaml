@@ -1,0 +1,3 @@
+machine:
+  nodeLabels:
+    node-role.kubernetes.io/ingress: ""

@@ -1,0 +1,33 @@
+package document
+
+import (
+	"iter"
+	"strings"
+)
+
+// A Section is a line of YAML that is not indented, with the indented and blank lines after it.
+type Section struct {
+	Start, End int
+	// Head is that first line, without the white space at its end.
+	Head string
+}
+
+// Outline yields the sections of a text. It parses nothing, and so lets a caller leave out what is not worth parsing.
+func Outline(s string) iter.Seq[Section] {
+	return func(yield func(Section) bool) {
+		var section Section
+		for line := range strings.Lines(s) {
+			if section.End > section.Start && !strings.Contains(" \r\n", line[:1]) {
+				if !yield(section) {
+					return
+				}
+				section.Start = section.End
+			}
+			if section.End == section.Start {
+				section.Head = strings.TrimRight(line, " \t\r\n")
+			}
+			section.End += len(line)
+		}
+		yield(section)
+	}
+}
