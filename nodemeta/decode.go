@@ -30,7 +30,7 @@ var sourceFields = []string{"labels", "annotations", "taints", "startupTaints", 
 //
 // Values keep the text that was typed, so 1.20 stays "1.20". The error holds
 // every fault of the file, each with its line. A Source that Decode returns can
-// be merged by itself. docs/reference/sources.md has the whole format and its limits.
+// be merged by itself. docs/sources.md has the whole format and its limits.
 func Decode(name string, data []byte) (Source, error) {
 	return decode(name, data, (*builder).readSource).result()
 }

@@ -39,7 +39,7 @@ const (
 	// placeholder that is filled in later, keep it out of the sources, and put it in
 	// the base of a rendering with Templated set.
 	Invalid = ErrorCode(finding.Invalid)
-	// Limit is input that is larger than docs/reference/limits.md allows, or that has
+	// Limit is input that is larger than docs/limits.md allows, or that has
 	// more than 1,000 faults. No option raises a limit, so split or shorten the input.
 	Limit = ErrorCode(finding.Limit)
 	// Encoding is a file that is saved in a way that its reader cannot take. Convert

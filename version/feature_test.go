@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// The table in docs/reference/versions.md gives, for each feature, the minors that have it.
+// The table in docs/versions.md gives, for each feature, the minors that have it.
 func TestDocsMatchTable(t *testing.T) {
-	page, err := os.ReadFile("../docs/reference/versions.md")
+	page, err := os.ReadFile("../docs/versions.md")
 	if err != nil {
 		t.Fatal(err)
 	}

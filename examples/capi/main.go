@@ -1,6 +1,6 @@
 // Capi is a Cluster API controller that carries labels, annotations and taints
 // from Clusters, Machines and the objects between them to their Nodes, and
-// keeps them true there. docs/reference/cluster-api.md describes it.
+// keeps them true there. docs/cluster-api.md describes it.
 package main
 
 import (

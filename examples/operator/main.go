@@ -1,7 +1,7 @@
 // Operator keeps the labels, annotations and taints of a cluster's Nodes as the
 // NodeProfiles of one namespace want them. It needs no Cluster API.
 // "operator prune" removes its records from the Nodes.
-// docs/guides/operator.md is its manual.
+// docs/operator.md is its manual.
 package main
 
 import (

@@ -318,7 +318,7 @@ func storeProfileElsewhere(f fixture) {
 	check.NoError(f, f.api.Create(f.Context(), elsewhere))
 }
 
-// testKubelet follows docs/guides/operator.md.
+// testKubelet follows docs/operator.md.
 func testKubelet(f fixture) {
 	const complete = "example.com/pool=gpu example.com/tier=training " + role + "= example.com/gpu:NoSchedule"
 	f.Kubectl(f, "", "apply", "-f", filepath.Join(f.dir, "config/samples/gpu.yaml"))

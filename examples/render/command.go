@@ -64,9 +64,20 @@ func (c *command) flags() *flag.FlagSet {
 	return set
 }
 
+const introduction = `Usage: render [flags] [FILE|DIR ...]
+
+Merges the sources, lowest first, and renders them for a kubelet, or into a launcher's
+file with -edit. For an empty or unusual file, name its launcher with -format.
+Only text, json and nodeadm can hold a -config. On an error it prints nothing, and exits with 1.
+
+The routes of -explain are flag, config (or a launcher's field), kubelet (which adds
+the taint by itself), deferred, and sync (for a source that is for the sync alone).
+
+`
+
 func usage() string {
 	var text strings.Builder
-	text.WriteString("Usage: render [flags] [FILE|DIR ...]\n\nMerges the sources, lowest first, and renders them for a kubelet.\n\n")
+	text.WriteString(introduction)
 	set := new(command).flags()
 	set.SetOutput(&text)
 	set.PrintDefaults()

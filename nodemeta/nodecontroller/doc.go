@@ -9,6 +9,6 @@
 // watch and patch Nodes, and nothing else.
 //
 // The package is a module of its own, so that programs that import only the rest
-// of nodemark do not depend on controller-runtime. docs/guides/controller.md has
+// of nodemark do not depend on controller-runtime. docs/controller.md has
 // a whole program and lists the metrics.
 package nodecontroller

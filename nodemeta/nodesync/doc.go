@@ -10,5 +10,5 @@
 // kubelet may not set are protected: a claim on one is a restricted label,
 // which a kubelet can neither write nor delete.
 //
-// docs/reference/ownership.md has the rules.
+// docs/ownership.md has the rules.
 package nodesync

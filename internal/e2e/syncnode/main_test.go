@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { lab.Main(m) }
 // The source, the role and the output are taken from the guide itself.
 func TestGuide(t *testing.T) {
 	lab.Sandbox(t, func(t *testing.T) {
-		page, err := os.ReadFile("../../../docs/guides/sync.md")
+		page, err := os.ReadFile("../../../docs/sync.md")
 		check.NoError(t, err)
 		blocks := regexp.MustCompile("(?s)```(?:yaml|text)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 		source, output, role := blocks[0][1], blocks[1][1], blocks[2][1]

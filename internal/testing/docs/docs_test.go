@@ -2,12 +2,14 @@
 package docs
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +17,9 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-var root = os.DirFS("../../..")
+const rootDir = "../../.."
+
+var root = os.DirFS(rootDir)
 
 func read(t *testing.T, name string) string {
 	t.Helper()
@@ -45,11 +49,8 @@ func blocks(page, language string) (found []string) {
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// runsAlone reports whether a snippet is a whole program that needs no cluster. Any other
-// is a part of a Go file, which the tests of its own module run.
-func runsAlone(snippet string) bool {
-	return strings.HasPrefix(snippet, "package main\n") && !strings.Contains(snippet, "client-go") && !strings.Contains(snippet, "controller-runtime")
-}
+// runsAlone reports whether a snippet is a whole program. Any other is a part of a Go file, which the tests of its own module run.
+func runsAlone(snippet string) bool { return strings.HasPrefix(snippet, "package main\n") }
 
 // allCode returns every Go file, with its white space squeezed.
 func allCode(t *testing.T) string {
@@ -65,13 +66,12 @@ func allCode(t *testing.T) string {
 }
 
 func TestEveryCodeIsExplained(t *testing.T) {
-	page := read(t, "docs/reference/findings.md")
+	page := read(t, "docs/findings.md")
 	codes := regexp.MustCompile(`\b(?:Warning|finding\.)?Code = "(\w+)"`).FindAllStringSubmatch(allCode(t), -1)
 	check.Equal(t, len(codes) > 20, true)
 	for _, code := range codes {
-		// A limit ends a call with an error, so its code never shows.
-		if code[1] != "Limit" {
-			check.Contains(t, page, "| `"+code[1]+"` |")
+		if !strings.Contains(page, "\n- `"+code[1]+"`: ") && !strings.Contains(page, "\n### "+code[1]+"\n") {
+			t.Errorf("%s has no entry", code[1])
 		}
 	}
 }
@@ -87,43 +87,77 @@ func TestSnippetsComeFromCompiledCode(t *testing.T) {
 	}
 }
 
-// goRun returns what a program prints in the root of the repository. A command's exit
-// code is not judged, since the checker's samples have errors.
-func goRun(t *testing.T, args ...string) string {
+// output returns what a command prints in a directory. Its exit code is not judged, since the checker's samples have errors.
+func output(t *testing.T, dir, program string, args ...string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	cmd := exec.Command("go", append([]string{"run"}, args...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "../../..", &stdout, &stderr
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
 	if err := cmd.Run(); err != nil && stdout.Len() == 0 {
 		t.Errorf("%v\n%s", err, &stderr)
 	}
 	return stdout.String()
 }
 
-// TestProgramsPrintTheirOutput holds each whole program to the text block after it, and
-// each command in a console block to the lines after it.
 func TestProgramsPrintTheirOutput(t *testing.T) {
 	for _, name := range pages(t) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			page := read(t, name)
-			for _, source := range blocks(page, "go") {
-				if _, rest, _ := strings.Cut(page, source); runsAlone(source) {
-					program := filepath.Join(t.TempDir(), "main.go")
-					check.NoError(t, os.WriteFile(program, []byte(source), 0o600))
-					check.Equal(t, goRun(t, program), append(blocks(rest, "text"), "")[0])
+		page := read(t, name)
+		for _, source := range slices.DeleteFunc(blocks(page, "go"), func(s string) bool { return !runsAlone(s) }) {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				_, rest, _ := strings.Cut(page, source)
+				program := filepath.Join(t.TempDir(), "main.go")
+				check.NoError(t, os.WriteFile(program, []byte(source), 0o600))
+				check.Equal(t, output(t, rootDir, "go", "run", program), append(blocks(rest, "text"), "")[0])
+			})
+		}
+	}
+}
+
+// summary matches the checker's last line, which an example may leave out.
+var summary = regexp.MustCompile(`(?m)\n?^\d+ Nodes?\b.* searched.*\n\z`)
+
+// TestCommandsPrintTheirOutput runs each console block in a directory of its own, where cat makes the
+// file that it shows. A command that starts with "go run" runs in the root of the repository.
+func TestCommandsPrintTheirOutput(t *testing.T) {
+	bin := t.TempDir()
+	output(t, rootDir, "go", "build", "-o", bin, "./examples/check", "./examples/render")
+	for _, name := range pages(t) {
+		for _, session := range blocks(read(t, name), "console") {
+			t.Run(name, func(t *testing.T) {
+				dir := t.TempDir()
+				for _, step := range strings.Split("\n"+strings.TrimSuffix(session, "\n"), "\n$ ")[1:] {
+					command, want, _ := strings.Cut(step+"\n", "\n")
+					var got string
+					switch words := strings.Fields(command); words[0] {
+					case "cat":
+						file := filepath.Join(dir, words[1])
+						check.NoError(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(want), 0o600)))
+						continue
+					case "go":
+						got = output(t, rootDir, filepath.Join(bin, path.Base(words[2])), words[3:]...)
+					default:
+						got = output(t, dir, filepath.Join(bin, words[0]), words[1:]...)
+					}
+					if !summary.MatchString(want) {
+						got = strings.TrimRight(summary.ReplaceAllString(got, ""), "\n") + "\n"
+					}
+					check.Equal(t, got, want)
 				}
-			}
-			for _, session := range blocks(page, "console") {
-				command, output, _ := strings.Cut(session, "\n")
-				check.Equal(t, goRun(t, strings.Fields(strings.TrimPrefix(command, "$ go run "))...), output)
-			}
-		})
+			})
+		}
+	}
+}
+
+func TestEachExampleShowsItsCode(t *testing.T) {
+	for _, entry := range strings.Split(read(t, "docs/findings.md"), "\n### ")[1:] {
+		code, _, _ := strings.Cut(entry, "\n")
+		check.Contains(t, append(blocks(entry, "console"), "")[0], " ["+code+"]\n")
 	}
 }
 
 func TestSampleSourceDecodes(t *testing.T) {
-	source, err := nodemeta.Decode("sample", []byte(blocks(read(t, "docs/reference/sources.md"), "yaml")[0]))
+	source, err := nodemeta.Decode("sample", []byte(blocks(read(t, "docs/sources.md"), "yaml")[0]))
 	check.NoError(t, err)
 	check.Equal(t, source.Spec.Labels["example.com/cuda"], "12.10")
 }

@@ -17,20 +17,20 @@ type refusal struct {
 }
 
 var (
-	mayHoldTaints      = refusal{"may stand for a list of taints", "editing.md", "A placeholder that may stand for whole flags"}
-	bothSides          = refusal{"both sides", "editing.md", "Labels on both sides of such a placeholder"}
-	movesCondition     = refusal{"depends on this statement", "editing.md", "into or out of a condition or loop"}
-	wholeLine          = refusal{"this placeholder may stand for more keys or items", "editing.md", "stands for a whole list, map or line"}
-	lineInRegistration = refusal{"may add to the nodeRegistration", "kubeadm.md", "is alone on a line in or next to a `nodeRegistration`"}
-	lineMayHoldTaints  = refusal{"may stand for a list of taints", "editing.md", "stands for a whole list, map or line"}
-	lineInValue        = refusal{"may stand for a part of what has to change", "editing.md", "stands for a whole list, map or line"}
-	onlyAdds           = refusal{"a drop-in can only add", "editing.md", "An entry that must change or go"}
-	readOnlyWins       = refusal{"is not edited", "editing.md", "An entry that must change or go"}
-	readOnlyHides      = refusal{"cannot reach the Node", "editing.md", "a list that hides ours, in a file that is only read"}
-	agentsCloudTaint   = refusal{"neither lost nor there twice", "editing.md", "whether the kubelet adds the cloud provider's taint"}
-	neverRegistered    = refusal{"refuses a Node with a taint twice", "editing.md", "with `KeepRegistered`, one whose Node never registers"}
-	longValue          = refusal{"1024", "kubeadm.md", "1,024 characters in a value"}
-	longList           = refusal{"Cluster API refuses more than 100", "kubeadm.md", "100 taints"}
+	mayHoldTaints      = refusal{"may stand for a list of taints", "rendering.md", "could hide the new taints"}
+	bothSides          = refusal{"both sides", "rendering.md", "has labels on both sides"}
+	movesCondition     = refusal{"depends on this statement", "rendering.md", "into or out of a template's condition or loop"}
+	wholeLine          = refusal{"this placeholder may stand for more keys or items", "rendering.md", "stands for a list, a map or a line"}
+	lineInRegistration = refusal{"may add to the nodeRegistration", "launchers/kubeadm.md", "alone on a line in or next to a `nodeRegistration`"}
+	lineMayHoldTaints  = refusal{"may stand for a list of taints", "rendering.md", "stands for a list, a map or a line"}
+	lineInValue        = refusal{"may stand for a part of what has to change", "rendering.md", "stands for a list, a map or a line"}
+	onlyAdds           = refusal{"a drop-in can only add", "rendering.md", "in a file that is only read"}
+	readOnlyWins       = refusal{"is not edited", "rendering.md", "in a file that is only read"}
+	readOnlyHides      = refusal{"cannot reach the Node", "rendering.md", "a list that hides ours"}
+	agentsCloudTaint   = refusal{"neither lost nor there twice", "rendering.md", "whether the kubelet adds the cloud provider's taint"}
+	neverRegistered    = refusal{"refuses a Node with a taint twice", "rendering.md", "with `KeepRegistered`, is one whose Node does not register"}
+	longValue          = refusal{"1024", "launchers/kubeadm.md", "1,024 characters"}
+	longList           = refusal{"Cluster API refuses more than 100", "launchers/kubeadm.md", "100 taints"}
 )
 
 func TestEveryRefusalIsInTheManual(t *testing.T) {
@@ -38,7 +38,7 @@ func TestEveryRefusalIsInTheManual(t *testing.T) {
 		mayHoldTaints, bothSides, movesCondition, wholeLine, onlyAdds, readOnlyWins, readOnlyHides, agentsCloudTaint, longValue, longList,
 		neverRegistered, lineInRegistration, lineMayHoldTaints, lineInValue,
 	} {
-		page, err := os.ReadFile("../../../docs/reference/" + r.page)
+		page, err := os.ReadFile("../../../docs/" + r.page)
 		check.NoError(t, err)
 		check.Contains(t, string(page), r.row)
 	}

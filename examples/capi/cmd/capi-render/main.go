@@ -1,6 +1,6 @@
 // Capi-render renders the sources in a Cluster API manifest into its kubeadm
 // templates, and prints the manifest. It is for those who apply manifests with
-// clusterctl or from Git. docs/guides/cluster-api.md shows its use.
+// clusterctl or from Git. docs/cluster-api.md shows its use.
 //
 // Usage:
 //
