@@ -18,6 +18,8 @@ var (
 	// windowsAssignment matches $name = value and $name += value, perhaps after a type.
 	windowsAssignment = regexp.MustCompile(`(?ms)^[ \t]*(?:\[\w+\])?(\$\w+)[ \t]*(\+?)=[ \t]*` + powerShellValue + `([^\n]*)`)
 	windowsEscape     = regexp.MustCompile("(?s)`(.)|\"(\")")
+	// commentOrString also matches a string on one line, since a "<#" in one starts no comment.
+	commentOrString = regexp.MustCompile(`(?s)<#.*?#>|#[^\n]*|'[^'\n]*'|"[^"\n]*"`)
 )
 
 // findWindowsCalls returns a Node for each call of Start-EKSBootstrap.ps1 that passes flags.
@@ -28,23 +30,21 @@ func findWindowsCalls(m *machine.View) (nodes []machine.Judged) {
 		if !m.Mentions.HasOpen(f.Content) && !f.Has("KubeletExtraArgs") || isManifest(m, f) {
 			continue
 		}
-		comments, depth, done := mention.NewCommentFinder(s), 0, 0
-		variables := windowsVariables(f.Content)
+		code := blankBlockComments(s)
+		comments, blocks := mention.NewCommentFinder(code), blockCounter{code: code}
+		variables := windowsVariables(f.Content, code)
 		for _, at := range windowsOption.FindAllStringSubmatchIndex(s, limit.MaxNodes+1) {
-			before := s[done:at[0]]
-			depth += strings.Count(before, "{") - strings.Count(before, "}")
-			done = at[0]
-			value := f.Content.Slice(at[2], at[3])
-			if strings.LastIndex(before, "<#") > strings.LastIndex(before, "#>") {
+			dash, value := at[0]+1, f.Content.Slice(at[2], at[3])
+			if inBlockComment := code[dash] != '-'; inBlockComment {
 				m.Mentions.MarkUsed(value)
 				continue
 			}
-			if comments.InComment(at[0]+1) || m.Limits.Refused() {
+			if comments.InComment(dash) || m.Limits.Refused() {
 				continue
 			}
-			n := m.NewNode("eks-windows", f.Content.Slice(at[0]+1, at[2]))
+			n := m.NewNode("eks-windows", f.Content.Slice(dash, at[2]))
 			n.Windows = true
-			if depth > 0 {
+			if blocks.depthAt(dash) > 0 {
 				n.Doubt(machine.Unresolved(value.Place(), "this call is inside a block of PowerShell, which may not run", "check that it does"))
 			}
 			if assigned, ok := variables[strings.ToLower(strings.Trim(value.String(), `"`))]; ok && assigned.Len() > 0 {
@@ -57,6 +57,36 @@ func findWindowsCalls(m *machine.View) (nodes []machine.Judged) {
 	return nodes
 }
 
+// blankBlockComments returns a script with a space for each byte of its <# comments #>, but for
+// their line breaks.
+func blankBlockComments(script string) string {
+	code := []byte(script)
+	for _, at := range commentOrString.FindAllStringIndex(script, -1) {
+		if script[at[0]] != '<' {
+			continue
+		}
+		for i := at[0]; i < at[1]; i++ {
+			if code[i] != '\n' {
+				code[i] = ' '
+			}
+		}
+	}
+	return string(code)
+}
+
+// A blockCounter counts the braces that are open at offsets of a script, in rising order.
+type blockCounter struct {
+	code          string
+	offset, depth int
+}
+
+func (b *blockCounter) depthAt(offset int) int {
+	passed := b.code[b.offset:offset]
+	b.depth += strings.Count(passed, "{") - strings.Count(passed, "}")
+	b.offset = offset
+	return b.depth
+}
+
 // isManifest reports whether a file is a manifest, whose strings become machines of their own.
 func isManifest(m *machine.View, f *machine.File) bool {
 	if strings.HasPrefix(f.FirstLine(), "<") {
@@ -67,17 +97,16 @@ func isManifest(m *machine.View, f *machine.File) bool {
 }
 
 // windowsVariables returns the value of each variable that the script sets once, at its top
-// level and to a string alone. Any other that it sets is empty.
-func windowsVariables(script text.Text) map[string]text.Text {
-	variables, s := map[string]text.Text{}, script.String()
-	depth, done := 0, 0
-	for _, at := range windowsAssignment.FindAllStringSubmatchIndex(s, -1) {
-		depth += strings.Count(s[done:at[0]], "{") - strings.Count(s[done:at[0]], "}")
-		done = at[0]
-		name, rest := strings.ToLower(s[at[2]:at[3]]), strings.TrimSpace(s[at[8]:at[9]])
+// level and to a string alone. Any other that it sets is empty. The code is what
+// [blankBlockComments] makes of the script.
+func windowsVariables(script text.Text, code string) map[string]text.Text {
+	variables, blocks := map[string]text.Text{}, blockCounter{code: code}
+	for _, at := range windowsAssignment.FindAllStringSubmatchIndex(code, -1) {
+		depth := blocks.depthAt(at[0])
+		name, rest := strings.ToLower(code[at[2]:at[3]]), strings.TrimSpace(code[at[8]:at[9]])
 		_, again := variables[name]
 		appends := at[4] < at[5]
-		isStringAlone := strings.ContainsAny(s[at[6]:at[6]+1], `'"`) && (rest == "" || rest[0] == '#')
+		isStringAlone := strings.ContainsAny(code[at[6]:at[6]+1], `'"`) && (rest == "" || rest[0] == '#')
 		variables[name] = text.Text{}
 		if !again && depth == 0 && !appends && isStringAlone {
 			variables[name] = script.Slice(at[6], at[7])
