@@ -22,8 +22,8 @@ type run struct {
 	*search
 	loader *eval.Loader
 	result tree.Evaluated
-	// reached has the directories that have been evaluated.
-	reached map[string]bool
+	// reached has the directories that a root has evaluated, and completed those of a root that was not refused.
+	reached, completed map[string]bool
 	// seen has each input that has been read, and used their bytes.
 	seen map[fingerprint]bool
 	used text.Set
@@ -41,7 +41,7 @@ type supposedReport struct {
 func (s *search) Finish(mentioning []string) tree.Evaluated {
 	r := &run{
 		search: s, loader: eval.NewLoader(files{s.tree}), result: tree.Evaluated{Filled: map[string]bool{}},
-		reached: map[string]bool{}, seen: map[fingerprint]bool{}, made: map[text.Place]bool{},
+		reached: map[string]bool{}, completed: map[string]bool{}, seen: map[fingerprint]bool{}, made: map[text.Place]bool{},
 	}
 	r.loader.MayMatter = s.mayMatter
 	slices.Sort(s.tooLarge)
@@ -119,6 +119,7 @@ func (r *run) merge(root *root) {
 		r.refuse(root.path, *refusal)
 		return
 	}
+	maps.Copy(r.completed, root.Dirs)
 	for _, in := range root.inputs {
 		if in.report == nil || r.seen[in.id] {
 			continue

@@ -110,14 +110,16 @@ func (s *search) hasPool(content string) bool {
 	return slices.ContainsFunc(s.blocks, func(block string) bool { return strings.Contains(content, block[1:]) })
 }
 
-// mayMatter is true of each block in whose own text [root.collect] would find anything.
+// mayMatter is [eval.Loader.MayMatter]. It must be true of each resource in which [root.collect],
+// [run.noteMentions] or [root.collectUnused] would find anything.
 func (s *search) mayMatter(block string) bool {
 	holds := func(least mention.Weight) bool { return s.tree.Catalog.Vocabulary.Holds(block, least) }
 	if holds(mention.Hint) && (holds(mention.Possible) || scriptName.MatchString(block)) {
 		return true
 	}
-	return isEntryName(block) || strings.Contains(block, "apiVersion") || strings.Contains(block, "cloudinit_config") ||
-		s.hasPool(block) || s.tree.Catalog.MayDefine(block)
+	has := func(word string) bool { return strings.Contains(block, word) }
+	// The parts of cloudinit_config and the items of inline are joined before they are searched.
+	return has("cloudinit_config") || has("inline") || has("apiVersion") || isEntryName(block) || s.hasPool(block) || s.tree.Catalog.MayDefine(block)
 }
 
 // from yields the start of the text from each occurrence of a word.

@@ -111,6 +111,58 @@ locals { s3cr3t`},
 		want: "kubelet@3 joins a=y",
 	},
 	{
+		name: "an override that is only constants", files: files{
+			"main.tf":     machine(`--node-labels=k8s.io/a=b`),
+			"override.tf": "resource \"x\" \"y\" {\n  user_data = \"true\"\n}\n",
+		},
+		want: "[note Unread@2]",
+	},
+	{
+		name: "an override of such a resource", files: files{
+			"main.tf":     "resource \"x\" \"y\" {\n  count = 0\n}\n",
+			"override.tf": machine(`--node-labels=a=b`),
+		},
+		want: "kubelet@2 unknown maybe a=b [note Unresolved@1]",
+	},
+	{
+		name: "an override with a dot in its name", files: files{"main.tf": `locals { a = "x" }
+` + machine(`--node-labels=a=${local.a}`), "a.test_override.tf": `locals { a = "y" }`},
+		want: "kubelet@3 joins a=y",
+	},
+	{
+		name: "base64 after an escape", files: files{"main.tf": `# taint
+resource "x" "y" {
+  body = "Content-Type: text/x-shellscript\nMIME-Version: 1.0\nContent-Transfer-Encoding: base64\n\nIyEvYmluL3NoCmt1YmVsZXQgLS1ub2RlLWxhYmVscz1hPWIK"
+}`},
+		want: "kubelet@3 joins a=b",
+	},
+	{
+		name: "a flag that a loop spells", files: files{"main.tf": `# taint
+resource "x" "y" {
+  for_each = { labels = "a=b" }
+  body     = "kubelet --node-${each.key}=${each.value}"
+}`},
+		want: "[note Unread@4]",
+	},
+	{
+		name: "a heredoc that starts a resource", files: files{"main.tf": `locals {
+  header = <<-EOT
+resource "a" "b" {
+  EOT
+}
+` + machine(`--node-labels=a=b`)},
+		want: "kubelet@7 joins a=b",
+	},
+	{
+		name: "an indented block after a resource", files: files{"main.tf": `resource "a" "b" {
+  }
+  locals {
+  a = "b"
+}
+` + machine(`--node-labels=a=${local.a}`)},
+		want: "kubelet@7 joins a=b",
+	},
+	{
 		name: "OpenTofu's own file", files: files{"main.tf": machine(`--node-labels=a=x`), "main.tofu": machine(`--node-labels=a=y`)},
 		want: "kubelet@2 joins a=y",
 	},
@@ -181,6 +233,10 @@ locals { s3cr3t`},
 		name: "a mention that reaches nothing", files: files{"main.tf": `locals { a = "--node-labels=a=b" }
 variable "b" { description = "as for --node-labels" }
 // --node-labels`},
+		want: "[note Unread@1]",
+	},
+	{
+		name: "a quoted script that reaches nothing", files: files{"main.tf": `locals { a = "#!/bin/sh\nkubelet --node-labels=a=b" }`},
 		want: "[note Unread@1]",
 	},
 	{

@@ -20,7 +20,10 @@ func (r *run) noteUnused() {
 	for _, dir := range slices.Sorted(maps.Keys(r.reached)) {
 		root := r.newRoot(dir)
 		for _, f := range r.loader.Module(dir).Files {
-			r.noteMentions(f)
+			// A refusal has its own finding, and leaves open which strings reach a resource.
+			if r.completed[dir] {
+				r.noteMentions(f)
+			}
 			root.collectUnused(f, &r.used)
 		}
 		r.finish(root)

@@ -21,6 +21,13 @@ func TestBlankInert(t *testing.T) {
 		resource(`  a = file("b")`):                           false,
 		resource("  a = <<E\n  {\n  }\n}\nE"):                 false,
 		resource("  a = {\n}"):                                false,
+		resource(`  a = "}" # {"`):                            true,
+		resource("  a = var .b"):                              false,
+		resource(`  a = "\u0077anted"`):                       false,
+		resource(`  a = "wan${"ted"}"`):                       false,
+		resource(`  a = [for b in ["ted"] : "wan${b}"]`):      false,
+		resource("  a = \"{\"\n  }\n  locals {\n  b = \"}\""): false,
+		resource("  */\n  locals { a = 1"):                    false,
 		resource("a = 1"):                                     false,
 		"output \"a\" {\n  value = 1\n}\n":                    false,
 	} {

@@ -10,7 +10,8 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// Strings returns the literal texts of a file, other than those that describe something.
+// Strings returns the literal texts of a file, other than those that describe something. Their escapes are
+// decoded, since a comment in a quoted script ends at an escaped line break.
 func (f *File) Strings() (texts []text.Text) {
 	if f.body == nil {
 		return nil
@@ -24,7 +25,7 @@ func (f *File) Strings() (texts []text.Text) {
 			}
 		case *hclsyntax.LiteralValueExpr:
 			if n.Val.Type() == cty.String && !description.Overlaps(n.SrcRange) {
-				texts = append(texts, f.Content.Slice(n.SrcRange.Start.Byte, max(n.SrcRange.Start.Byte, n.SrcRange.End.Byte)))
+				texts = append(texts, text.Align(n.Val.AsString(), f.at(n.SrcRange)))
 			}
 		}
 		return nil

@@ -21,7 +21,8 @@ type Files interface {
 
 // A Loader parses each file of a tree once. It is safe for concurrent use.
 type Loader struct {
-	// MayMatter, if it is set, reports from the text of a resource that has only constants whether its value is wanted.
+	// MayMatter, if it is set, reports from the text of a resource whether its value is wanted. It is asked only
+	// about a resource whose text spells out all that is known of its value, and from several goroutines.
 	MayMatter func(block string) bool
 
 	files   Files
@@ -37,20 +38,28 @@ type parsedKey struct {
 // NewLoader returns one that has parsed nothing.
 func NewLoader(files Files) *Loader { return &Loader{files: files} }
 
-// File returns a file of blocks and attributes, or nil if the tree lacks it.
-func (l *Loader) File(name string) *File { return l.load(parsedKey{path: name}) }
-
+// load returns a template or a file of values, or nil if the tree lacks it.
 func (l *Loader) load(key parsedKey) *File {
 	return l.parsed.get(key, func() *File {
 		content, ok := l.files.Text(key.path)
 		if !ok {
 			return nil
 		}
-		if key.isTemplate || l.MayMatter == nil {
-			return parse(content, key.isTemplate)
-		}
-		return parseSource(content, blankInert(content.String(), l.MayMatter), false)
+		return parse(content, key.isTemplate)
 	})
+}
+
+// readConfig returns a file of a module, or nil if the tree lacks it. An override joins two blocks
+// into one, so in a module that has any, no block can be judged by its own text.
+func (l *Loader) readConfig(name string, hasOverrides bool) *File {
+	content, ok := l.files.Text(name)
+	switch {
+	case !ok:
+		return nil
+	case l.MayMatter == nil || hasOverrides:
+		return parse(content, false)
+	}
+	return parseWithoutInert(content, l.MayMatter)
 }
 
 // ConfigFiles returns the paths of the .tf and .tofu files in a directory.
@@ -96,9 +105,11 @@ func (b *block) address() string { return strings.Join(append([]string{b.kind}, 
 // IsConfig reports whether a file's name is that of a part of a module.
 func IsConfig(name string) bool { return path.Ext(name) == ".tf" || path.Ext(name) == ".tofu" }
 
+// isOverride reports whether a file is one that Terraform merges into the others of its module.
 func isOverride(name string) bool {
-	stem, _, _ := strings.Cut(name, ".t")
-	return stem == "override" || strings.HasSuffix(stem, "_override")
+	name = strings.TrimSuffix(name, ".json")
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	return IsConfig(name) && (stem == "override" || strings.HasSuffix(stem, "_override"))
 }
 
 // Module returns that of a directory, which is empty if the tree lacks it.
@@ -109,6 +120,7 @@ func (l *Loader) Module(dir string) *Module {
 func (l *Loader) readModule(dir string) *Module {
 	m := &Module{byAddress: map[string]*block{}, locals: map[string]attribute{}}
 	names := l.files.List(dir)
+	hasOverrides := slices.ContainsFunc(names, isOverride)
 	for _, overrides := range []bool{false, true} {
 		for _, name := range names {
 			// OpenTofu reads a .tofu file in place of the .tf file of the same name.
@@ -118,13 +130,14 @@ func (l *Loader) readModule(dir string) *Module {
 			}
 			var f *File
 			if IsConfig(name) {
-				f = l.File(path.Join(dir, name))
+				f = l.readConfig(path.Join(dir, name), hasOverrides)
 			}
 			if f != nil {
 				m.add(f, overrides)
 			}
-			isUnread := IsConfig(strings.TrimSuffix(name, ".json")) && (f == nil || f.body == nil)
-			m.mayBeOverridden = m.mayBeOverridden || overrides && isUnread
+			if overrides && (f == nil || f.body == nil) {
+				m.mayBeOverridden = true
+			}
 		}
 	}
 	return m

@@ -70,7 +70,7 @@ func (e *Evaluator) readValues(name string) (map[string]func() cty.Value, bool) 
 		}
 		return values, true
 	}
-	f := e.loader.File(name)
+	f := e.loader.load(parsedKey{path: name})
 	if f == nil || !e.accept(f) {
 		return nil, false
 	}
