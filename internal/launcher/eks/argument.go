@@ -32,11 +32,11 @@ func (e ArgumentEditor) Read(file launcher.File, request launcher.Request) (laun
 	if faults := CheckWords(file.Text); len(faults) > 0 {
 		return nil, faults
 	}
-	script := Bootstrap
+	split := splitBootstrap
 	if e.Windows {
-		script, request.Windows = Windows, true
+		split, request.Windows = splitWindows, true
 	}
-	words, faults := script(file.Text, request.Templated)
+	words, faults := split(file.Text, request.Templated)
 	if len(faults) > 0 {
 		return nil, faults
 	}

@@ -25,7 +25,7 @@ func (Launcher) Name() string { return "eks" }
 
 // Traits returns the names of the scripts, and of their files.
 func (Launcher) Traits() machine.Traits {
-	return machine.Traits{Terms: mention.Terms(mention.Hint, "bootstrap.sh", "EKSBootstrap"), Reads: isBootstrap, Files: scriptFiles}
+	return machine.Traits{Terms: mention.Terms(mention.Hint, "bootstrap.sh", WindowsName), Reads: isBootstrap, Files: scriptFiles}
 }
 
 var scriptFiles = regexp.MustCompile(`^/(etc|var/lib|run|usr/lib|lib)/eks/.*\.(sh|json|ya?ml)$`)
@@ -35,19 +35,15 @@ func (Launcher) Find(m *machine.View) []machine.Judged {
 	return append(findBootstrapCalls(m), findWindowsCalls(m)...)
 }
 
-const (
-	extraArgsVariable = "KUBELET_EXTRA_ARGS"
-	extraArgsOption   = "--kubelet-extra-args"
-	bootstrapConfig   = "/etc/kubernetes/kubelet/kubelet-config.json"
-)
+const bootstrapConfig = "/etc/kubernetes/kubelet/kubelet-config.json"
 
 // isBootstrap reports whether a command is a bootstrap.sh that shows itself to be that of EKS.
 func isBootstrap(c *machine.Command) bool {
 	if c.Name() != "bootstrap.sh" {
 		return false
 	}
-	_, hasOption := c.Flag(extraArgsOption)
-	return hasOption || c.Path(c.Words[0]) == "/etc/eks/bootstrap.sh"
+	_, hasOption := c.Flag(ExtraArgsOption)
+	return hasOption || c.Path(c.Words[0]) == BootstrapPath
 }
 
 // findBootstrapCalls returns a Node for each call of bootstrap.sh.
@@ -61,7 +57,7 @@ func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 			continue
 		}
 		n := m.NodeOf("eks-bootstrap", c)
-		in := Invocation(scriptWords(n, Bootstrap, bootstrapArgument(n, c)), true)
+		in := Invocation(scriptWords(n, splitBootstrap, bootstrapArgument(n, c)), true)
 		if f := n.Machine.File(bootstrapConfig); f != nil {
 			in.Layers = n.Config(f)
 		}
@@ -79,54 +75,50 @@ func findBootstrapCalls(m *machine.View) (nodes []machine.Judged) {
 }
 
 // isAL2023 reports whether Karpenter's family shows the machine to run Amazon Linux 2023, or a
-// NodeConfig in its user data. Only nodeadm has been asked for Nodes before.
+// NodeConfig in its user data. Of the launchers that start a kubelet, only nodeadm is asked before
+// this one, so a Node that the machine has already is nodeadm's.
 func isAL2023(m *machine.View) bool {
 	return m.Rewrite() != nil && m.Rewrite().Family == machine.AL2023 || len(m.Messages()) > 0 && m.HasNodes()
 }
 
+// loseCall reports all that a call of bootstrap.sh is given as lost, on a machine of nodeadm's.
 func loseCall(m *machine.View, c *machine.Command) {
-	for _, lost := range append(slices.Clip(c.Words), m.GetArgs(c, extraArgsVariable)) {
-		m.Lose(lost, "the machine is set up by nodeadm, and on Amazon Linux 2023 bootstrap.sh only fails", "put the flags in spec.kubelet.flags of a NodeConfig")
+	for _, lost := range append(slices.Clip(c.Words), m.GetArgs(c, ExtraArgsVariable)) {
+		m.Lose(lost, "the machine is set up by nodeadm, and on Amazon Linux 2023 bootstrap.sh only fails",
+			"put the flags in spec.kubelet.flags of a NodeConfig")
 	}
 }
-
-// options are the script's other options. Each takes the next word as its value, whatever that is.
-var options = strings.Fields(`--apiserver-endpoint --aws-api-retry-attempts --b64-cluster-ca --cluster-id --container-runtime
-	--containerd-config-file --dns-cluster-ip --docker-config-json --enable-docker-bridge --enable-local-outpost --ip-family --local-disks
-	--mount-bpf-fs --pause-container-account --pause-container-version --service-ipv4-cidr --service-ipv6-cidr --use-max-pods`)
-
-// TakesValue reports whether a word is one of the options of bootstrap.sh, other than that for the kubelet's flags.
-func TakesValue(word string) bool { return slices.Contains(options, word) }
 
 // bootstrapArgument returns the text that the script takes for the kubelet's flags. Each of
 // its options has the next word as its value, and it passes over any word that it does not know.
 func bootstrapArgument(n *machine.Node, c *machine.Command) text.Text {
-	argument := n.Machine.GetArgs(c, extraArgsVariable)
+	argument := n.Machine.GetArgs(c, ExtraArgsVariable)
 	named := false
 	for i := 1; i < len(c.Words); i++ {
 		switch word := c.Words[i].String(); {
-		case word == extraArgsOption && i+1 < len(c.Words):
-			n.Machine.Lose(argument, "bootstrap.sh takes only the last "+extraArgsOption+", and "+extraArgsVariable+" only without one", "join them")
+		case word == ExtraArgsOption && i+1 < len(c.Words):
+			n.Machine.Lose(argument, "bootstrap.sh takes only the last "+ExtraArgsOption+", and "+ExtraArgsVariable+" only without one", "join them")
 			i++
 			argument = c.Words[i]
-		case TakesValue(word) && i+2 < len(c.Words) && c.Words[i+1].String() == extraArgsOption:
-			n.Machine.Lose(c.Words[i+2], word+" has no value, so bootstrap.sh takes "+extraArgsOption+" for one", "give it a value, and put a variable that may be empty in quotes")
+		case TakesValue(word) && i+2 < len(c.Words) && c.Words[i+1].String() == ExtraArgsOption:
+			n.Machine.Lose(c.Words[i+2], word+" has no value, so bootstrap.sh takes "+ExtraArgsOption+" for one",
+				"give it a value, and put a variable that may be empty in quotes")
 			i += 2
-		case strings.HasPrefix(word, extraArgsOption+"="):
-			n.Machine.Lose(c.Words[i], "bootstrap.sh knows "+extraArgsOption+" only as a word of its own", `write a space in place of the "="`)
+		case strings.HasPrefix(word, ExtraArgsOption+"="):
+			n.Machine.Lose(c.Words[i], "bootstrap.sh knows "+ExtraArgsOption+" only as a word of its own", `write a space in place of the "="`)
 		case strings.HasPrefix(word, "-"):
 			// A lone flag of the kubelet is no option of the script, and takes no value.
 			end := i + 1
-			if !strings.Contains(word, "=") && end < len(c.Words) && c.Words[end].String() != extraArgsOption {
+			if !strings.Contains(word, "=") && end < len(c.Words) && c.Words[end].String() != ExtraArgsOption {
 				end++
 			}
 			for _, stray := range c.Words[i:end] {
-				n.Machine.Lose(stray, "it is not in the value of "+extraArgsOption+", and bootstrap.sh passes over it",
+				n.Machine.Lose(stray, "it is not in the value of "+ExtraArgsOption+", and bootstrap.sh passes over it",
 					"put all of the kubelet's flags between one pair of quotes")
 			}
 			i = end - 1
 		case named && placeholder.In(word):
-			n.Add(machine.Unresolved(c.Words[i].Place(), "an argument of bootstrap.sh is a placeholder, which may stand for "+extraArgsOption,
+			n.Add(machine.Unresolved(c.Words[i].Place(), "an argument of bootstrap.sh is a placeholder, which may stand for "+ExtraArgsOption,
 				"give its value"))
 		default:
 			named = true // It is the cluster's name.
@@ -136,11 +128,11 @@ func bootstrapArgument(n *machine.Node, c *machine.Command) text.Text {
 }
 
 // scriptWords returns the words that a script makes of its argument.
-func scriptWords(n *machine.Node, script Script, argument text.Text) []text.Text {
+func scriptWords(n *machine.Node, split splitter, argument text.Text) []text.Text {
 	if !n.Machine.Limits.Charge(limit.Step, argument.Len()/2, argument) {
 		return nil
 	}
-	words, faults := script(argument, true)
+	words, faults := split(argument, true)
 	for _, f := range faults {
 		n.Machine.Lose(argument, f.Cause, f.Remedy)
 	}

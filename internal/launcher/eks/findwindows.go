@@ -25,7 +25,7 @@ var (
 // findWindowsCalls returns a Node for each call of Start-EKSBootstrap.ps1 that passes flags.
 // It is no interpreter of PowerShell: it reads a string, or a variable that is set once to one.
 func findWindowsCalls(m *machine.View) (nodes []machine.Judged) {
-	for f := range m.Holding("EKSBootstrap") {
+	for f := range m.Holding(WindowsName) {
 		s := f.Content.String()
 		if !m.Mentions.HasOpen(f.Content) && !f.Has("KubeletExtraArgs") || isManifest(m, f) {
 			continue
@@ -50,7 +50,7 @@ func findWindowsCalls(m *machine.View) (nodes []machine.Judged) {
 			if assigned, ok := variables[strings.ToLower(strings.Trim(value.String(), `"`))]; ok && assigned.Len() > 0 {
 				value = assigned
 			}
-			in := Invocation(scriptWords(n, Windows, windowsString(value)), true)
+			in := Invocation(scriptWords(n, splitWindows, windowsString(value)), true)
 			nodes = append(nodes, n.Finish(n.Kubelet(in)))
 		}
 	}

@@ -27,8 +27,8 @@ type Rewriter struct {
 	InPlace bool
 }
 
-// spelt is one word of a line, as a range of one of its pieces.
-type spelt struct {
+// wordSpan is one word of a line, as a range of one of its pieces.
+type wordSpan struct {
 	piece, start, end int
 	// next is where the following word of the piece starts.
 	next int
@@ -39,29 +39,30 @@ type spelt struct {
 // of each piece, and the words to add after them all.
 func (r Rewriter) Rewrite(pieces []string) (rewritten, tail []string) {
 	words := r.words(pieces)
-	// with has the new text of each word that changes.
-	with := map[int]string{}
+	// changed has the new text of each word that changes.
+	changed := map[int]string{}
 	for i, w := range words {
 		if w.role == kubelet.LabelsWord || w.role == kubelet.TaintsWord {
-			with[i] = ""
+			changed[i] = ""
 		}
 	}
-	labels, taints := r.place(words, kubelet.LabelsWord, r.Labels, with), r.place(words, kubelet.TaintsWord, r.Taints, with)
+	labels := r.place(words, kubelet.LabelsWord, r.Labels, changed)
+	taints := r.place(words, kubelet.TaintsWord, r.Taints, changed)
 	tail = slices.Concat(labels, taints)
 	if r.TaintsFirst {
 		tail = slices.Concat(taints, labels)
 	}
-	r.mendGreedy(pieces, words, with, tail)
+	r.giveBooleansValues(pieces, words, changed, tail)
 
 	rewritten = slices.Clone(pieces)
 	var out strings.Builder
 	done := 0
 	for i, w := range words {
 		piece := pieces[w.piece]
-		if word, changes := with[i]; changes && word == "" {
+		if word, isChanged := changed[i]; isChanged && word == "" {
 			out.WriteString(piece[done:w.start])
 			done = w.next
-		} else if changes {
+		} else if isChanged {
 			out.WriteString(piece[done:w.start] + word)
 			done = w.end
 		}
@@ -75,7 +76,7 @@ func (r Rewriter) Rewrite(pieces []string) (rewritten, tail []string) {
 }
 
 // place puts the new words of one flag over its last use, or else returns them for the end.
-func (r Rewriter) place(words []spelt, role kubelet.Role, uses []string, with map[int]string) []string {
+func (r Rewriter) place(words []wordSpan, role kubelet.Role, uses []string, changed map[int]string) []string {
 	beforeOpen := false
 	for i, w := range slices.Backward(words) {
 		beforeOpen = beforeOpen || w.role == kubelet.OpenWord
@@ -85,24 +86,24 @@ func (r Rewriter) place(words []spelt, role kubelet.Role, uses []string, with ma
 		if !beforeOpen && !r.InPlace {
 			break
 		}
-		with[i] = strings.Join(uses, " ")
+		changed[i] = strings.Join(uses, " ")
 		return nil
 	}
 	return uses
 }
 
-// mendGreedy gives its value to each bare boolean that would lack one in the kubelet's
+// giveBooleansValues gives its value to each bare boolean that would lack one in the kubelet's
 // second parse, or would take our taints for it.
-func (r Rewriter) mendGreedy(pieces []string, words []spelt, with map[int]string, tail []string) {
+func (r Rewriter) giveBooleansValues(pieces []string, words []wordSpan, changed map[int]string, tail []string) {
 	next := strings.Join(tail, " ")
 	for i, w := range slices.Backward(words) {
-		word, changes := with[i]
-		if !changes {
+		word, isChanged := changed[i]
+		if !isChanged {
 			word = pieces[w.piece][w.start:w.end]
 		}
 		takesTaints := r.Minor.Supports(version.ConfigTaints) && strings.HasPrefix(next, "--"+syntax.TaintsFlag)
 		if w.role == kubelet.GreedyWord && (next == "" || takesTaints) {
-			with[i] = word + "=true"
+			changed[i] = word + "=true"
 		}
 		if word != "" {
 			next = word
@@ -113,8 +114,8 @@ func (r Rewriter) mendGreedy(pieces []string, words []spelt, with map[int]string
 var withoutQuotes = strings.NewReplacer(`"`, "", "'", "")
 
 // words cuts the pieces at the blanks that are outside quotes and placeholders.
-func (r Rewriter) words(pieces []string) []spelt {
-	var words []spelt
+func (r Rewriter) words(pieces []string) []wordSpan {
+	var words []wordSpan
 	var args []text.Text
 	for i, piece := range pieces {
 		shape := piece
@@ -123,8 +124,9 @@ func (r Rewriter) words(pieces []string) []spelt {
 		}
 		for start := skipBlanks(shape, 0); start < len(shape); {
 			end := endOfWord(shape, start)
-			w := spelt{piece: i, start: start, end: end, next: skipBlanks(shape, end)}
-			words, args = append(words, w), append(args, text.Plain(withoutQuotes.Replace(piece[start:end])))
+			w := wordSpan{piece: i, start: start, end: end, next: skipBlanks(shape, end)}
+			words = append(words, w)
+			args = append(args, text.Plain(withoutQuotes.Replace(piece[start:end])))
 			start = w.next
 		}
 	}

@@ -27,8 +27,10 @@ func CheckWords(line text.Text) []finding.Finding {
 	s := line.String()
 	n := (strings.Count(s, `"`) + strings.Count(s, "'") + strings.Count(s, `\`)) / 2
 	for range strings.FieldsSeq(s) {
-		if n++; n > maxWords {
-			return []finding.Finding{finding.Exceeded(line.Place(), fmt.Sprintf("the kubelet's flags have more than the limit of %d words and quoted strings", maxWords), "use fewer")}
+		n++
+		if n > maxWords {
+			cause := fmt.Sprintf("the kubelet's flags have more than the limit of %d words and quoted strings", maxWords)
+			return []finding.Finding{finding.Exceeded(line.Place(), cause, "use fewer")}
 		}
 	}
 	return nil
@@ -53,10 +55,10 @@ func Split(line text.Text, templated bool, split func(text.Text) []text.Text) []
 	for i, word := range words {
 		var b text.Builder
 		for n := range word.Len() {
-			switch at := min(word.Origin(n).Offset(), line.Len()-1); {
-			case word.Origin(n) == masked.Origin(at) && word.String()[n] == masked.String()[at]:
+			at := min(word.Origin(n).Offset(), line.Len()-1)
+			if word.Origin(n) == masked.Origin(at) && word.String()[n] == masked.String()[at] {
 				b.Write(line.Slice(at, at+1))
-			default:
+			} else {
 				b.WriteAt(line.From(at), word.String()[n:n+1])
 			}
 		}

@@ -25,7 +25,7 @@ func (Launcher) Takes() []launcher.Setting { return nil }
 // Detect takes user data that names one of the two scripts outside its comments.
 func (Launcher) Detect(file launcher.File) launcher.Likelihood {
 	parts, err := partsOf(file)
-	namesScript := func(p *part) bool { return findInCode(p.content, "bootstrap.sh", windowsName).Len() > 0 }
+	namesScript := func(p *part) bool { return p.scriptName().Len() > 0 }
 	return launcher.Mentioned.If(err == nil && slices.ContainsFunc(parts, namesScript))
 }
 
@@ -81,7 +81,7 @@ func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Rea
 func (r *reading) noCall() finding.Finding {
 	place := text.Place{File: r.file.Text.Place().File}
 	for _, p := range slices.Backward(r.parts) {
-		place = cmp.Or(findInCode(p.content, "bootstrap.sh", windowsName).Place(), place)
+		place = cmp.Or(p.scriptName().Place(), place)
 	}
 	return finding.Refuse(place, "no command that cloud-init or Windows would run calls bootstrap.sh or Start-EKSBootstrap.ps1",
 		"pass the user data itself, with the call as a command of its own")
@@ -102,8 +102,8 @@ func (r *reading) readCalls(s *script, request launcher.Request) []finding.Findi
 		config := c.flags.Configs()[0]
 		if c.expands && slices.Contains(kubelet.Roles(config.Invocation.Args, true), kubelet.OpenWord) {
 			if at := s.otherMention(); at.Len() > 0 {
-				return []finding.Finding{finding.Refuse(at.Place(), "these labels or taints may reach the kubelet through a variable, where an edit cannot change them",
-					"write them into the call itself")}
+				const cause = "these labels or taints may reach the kubelet through a variable, where an edit cannot change them"
+				return []finding.Finding{finding.Refuse(at.Place(), cause, "write them into the call itself")}
 			}
 		}
 		r.configs = append(r.configs, config)
@@ -120,19 +120,7 @@ func (s *script) otherMention() text.Text {
 		done = c.end
 	}
 	rest.Write(s.text.From(done))
-	return findInCode(rest.Text(), syntax.LabelsFlag, syntax.TaintsFlag)
-}
-
-// findInCode returns the first of the words that is not on a line of comment, or empty text.
-func findInCode(t text.Text, words ...string) text.Text {
-	for line := range t.Lines() {
-		for _, word := range words {
-			if i := strings.Index(line.String(), word); i >= 0 && !strings.HasPrefix(strings.TrimSpace(line.String()), "#") {
-				return line.Slice(i, i+len(word))
-			}
-		}
-	}
-	return text.Text{}
+	return eks.FindInCode(rest.Text(), syntax.LabelsFlag, syntax.TaintsFlag)
 }
 
 func (r *reading) Configs() []launcher.Config { return r.configs }
@@ -147,7 +135,8 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 			if len(faults) > 0 {
 				return launcher.File{}, faults
 			}
-			texts, plans = append(texts, written), plans[len(s.calls):]
+			texts = append(texts, written)
+			plans = plans[len(s.calls):]
 		}
 		body, err := p.body(texts)
 		if err != nil {

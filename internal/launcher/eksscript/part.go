@@ -9,6 +9,7 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/launcher"
+	"github.com/nodemark/nodemark/internal/launcher/eks"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/internal/userdata"
 )
@@ -67,13 +68,18 @@ func isRun(mediaType, content string) bool {
 	return strings.HasPrefix(mediaType, "text/x-shellscript") || mediaType == "text/cloud-boothook" || mediaType == "text/cloud-config"
 }
 
+// scriptName returns where the part first names one of the two boot scripts, or empty text.
+func (p *part) scriptName() text.Text {
+	return eks.FindInCode(p.content, "bootstrap.sh", eks.WindowsName)
+}
+
 // findScripts finds the scripts of the part that may call a boot script, and their calls.
 func (p *part) findScripts() error {
-	if findInCode(p.content, "bootstrap", windowsName).Len() == 0 {
+	if eks.FindInCode(p.content, "bootstrap", eks.WindowsName).Len() == 0 {
 		return nil
 	}
 	if p.Type != "text/cloud-config" && !strings.HasPrefix(p.content.String(), cloudConfigHeader) {
-		return p.add(p.content, nil)
+		return p.addScript(p.content, nil)
 	}
 	var err error
 	p.doc, err = document.Read(p.content, document.Templated)
@@ -88,22 +94,22 @@ func (p *part) findScripts() error {
 		}
 	}
 	for _, holder := range holders {
-		if slices.ContainsFunc(document.Items(holder), func(word *yaml.Node) bool { return strings.Contains(word.Value, bootstrapPath) }) {
+		if slices.ContainsFunc(document.Items(holder), func(word *yaml.Node) bool { return strings.Contains(word.Value, eks.BootstrapPath) }) {
 			return finding.Refuse(p.doc.Place(holder), "this call of bootstrap.sh is a list of words", "write it as one string")
 		}
 		if !strings.Contains(document.Text(holder), "bootstrap") {
 			continue
 		}
-		if err := p.add(p.doc.Text(holder), holder); err != nil {
+		if err := p.addScript(p.doc.Text(holder), holder); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *part) add(source text.Text, holder *yaml.Node) error {
+func (p *part) addScript(source text.Text, holder *yaml.Node) error {
 	find := shellCalls
-	if findInCode(source, windowsName).Len() > 0 {
+	if eks.FindInCode(source, eks.WindowsName).Len() > 0 {
 		find = windowsCalls
 	}
 	calls, err := find(source)

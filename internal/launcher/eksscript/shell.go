@@ -15,13 +15,10 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-const (
-	bootstrapPath = "/etc/eks/bootstrap.sh"
-	option        = "--kubelet-extra-args"
-	variable      = "KUBELET_EXTRA_ARGS"
+const option = eks.ExtraArgsOption
 
-	oneWord = "write the value as the next word, on one line, in one pair of quotes and with no escape"
-)
+// oneWordRemedy is the remedy for a value of the kubelet's flags that an edit cannot read.
+const oneWordRemedy = "write the value as the next word, on one line, in one pair of quotes and with no escape"
 
 // wrappers run the command that follows their own options.
 var wrappers = []string{"sudo", "env", "exec", "time", "timeout", "nohup", "command", "retry", "bash", "sh"}
@@ -47,7 +44,7 @@ func shellCalls(source text.Text) ([]*call, error) {
 	}
 	sh.Walk(tree, func(n sh.Node) bool {
 		if statement, ok := n.(*sh.Stmt); ok && err == nil {
-			err = s.statement(statement)
+			err = s.readStatement(statement)
 		}
 		return err == nil
 	})
@@ -68,7 +65,8 @@ func (s *shellScript) refuse(at sh.Node, cause, remedy string) error {
 	return finding.Refuse(s.source.From(start(at)).Place(), cause, remedy)
 }
 
-func (s *shellScript) statement(statement *sh.Stmt) error {
+// readStatement adds the call of bootstrap.sh that a statement is, if it is one.
+func (s *shellScript) readStatement(statement *sh.Stmt) error {
 	command, _ := statement.Cmd.(*sh.CallExpr)
 	if command == nil || len(command.Args) == 0 {
 		return nil
@@ -87,8 +85,8 @@ func (s *shellScript) statement(statement *sh.Stmt) error {
 	}
 	for i, w := range words {
 		name := s.spelling(w)
-		mayBe := path.Base(name) == "bootstrap.sh" || i == 0 && placeholder.In(name)
-		if strings.HasSuffix(name, bootstrapPath) || hasOption && mayBe {
+		mayBeScript := path.Base(name) == "bootstrap.sh" || i == 0 && placeholder.In(name)
+		if strings.HasSuffix(name, eks.BootstrapPath) || hasOption && mayBeScript {
 			return s.addCall(words[i:])
 		}
 		if !slices.Contains(wrappers, path.Base(s.spelling(words[0]))) {
@@ -111,7 +109,7 @@ func (s *shellScript) checkStrings(statement *sh.Stmt, words []*sh.Word) error {
 		}
 	}
 	for _, w := range words {
-		if at := findInCode(s.source.Slice(start(w), end(w)), bootstrapPath+" "); at.Len() > 0 {
+		if at := eks.FindInCode(s.source.Slice(start(w), end(w)), eks.BootstrapPath+" "); at.Len() > 0 {
 			return finding.Refuse(at.Place(), "this call of bootstrap.sh is in a string or a here-document, which may be run later",
 				"call it as a command of the script itself")
 		}
@@ -134,9 +132,10 @@ func (s *shellScript) addCall(words []*sh.Word) error {
 			i++
 			value, open = words[i], nil
 		case strings.HasPrefix(word, option):
-			return s.refuse(words[i], "bootstrap.sh knows "+option+" only as a word of its own, before its value", oneWord)
+			return s.refuse(words[i], "bootstrap.sh knows "+option+" only as a word of its own, before its value", oneWordRemedy)
 		case strings.Contains(word, syntax.LabelsFlag) || strings.Contains(word, syntax.TaintsFlag):
-			return s.refuse(words[i], "this flag is not in the value of "+option+", and bootstrap.sh passes over it", "put all of the kubelet's flags between one pair of quotes")
+			return s.refuse(words[i], "this flag is not in the value of "+option+", and bootstrap.sh passes over it",
+				"put all of the kubelet's flags between one pair of quotes")
 		case eks.TakesValue(word) && (i+1 == len(words) || s.spelling(words[i+1]) == option):
 			return s.refuse(words[i], word+" has no value, so bootstrap.sh would take "+option+" for one", "give it a value, or drop it")
 		case strings.HasPrefix(word, "-"):
@@ -155,8 +154,9 @@ func (s *shellScript) addCall(words []*sh.Word) error {
 	case value != nil:
 		return s.addValue(value)
 	}
-	if at := findInCode(s.source, variable); at.Len() > 0 {
-		return finding.Refuse(at.Place(), "bootstrap.sh may take the kubelet's flags from this variable, which "+option+" would hide", "pass them with "+option)
+	if at := eks.FindInCode(s.source, eks.ExtraArgsVariable); at.Len() > 0 {
+		return finding.Refuse(at.Place(), "bootstrap.sh may take the kubelet's flags from this variable, which "+option+" would hide",
+			"pass them with "+option)
 	}
 	last := end(words[len(words)-1])
 	s.calls = append(s.calls, &call{start: last, end: last, before: " " + option + " '", after: "'"})
@@ -171,13 +171,14 @@ func (s *shellScript) addValue(w *sh.Word) error {
 	switch shape[0] {
 	case '\'':
 	case '"':
-		plain, c.expands = plain && !strings.ContainsAny(shape, "\\`"), strings.Contains(spelling, "$")
+		plain = plain && !strings.ContainsAny(shape, "\\`")
+		c.expands = strings.Contains(spelling, "$")
 	default:
 		plain = plain && shape == spelling && !strings.ContainsAny(shape, "\\`$*?~")
 		c = &call{start: start(w), end: end(w), before: "'", after: "'"}
 	}
 	if !plain {
-		return s.refuse(w, "only a shell can tell what the value of "+option+" is", oneWord)
+		return s.refuse(w, "only a shell can tell what the value of "+option+" is", oneWordRemedy)
 	}
 	s.calls = append(s.calls, c)
 	return nil

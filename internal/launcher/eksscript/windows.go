@@ -5,12 +5,10 @@ import (
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/finding"
+	"github.com/nodemark/nodemark/internal/launcher/eks"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
-
-// windowsName is in the name of the script, and in that of the variable which usually holds it.
-const windowsName = "EKSBootstrap"
 
 const windowsOption = "-KubeletExtraArgs"
 
@@ -47,14 +45,14 @@ func windowsCalls(source text.Text) ([]*call, error) {
 		switch {
 		case len(uses) > 1:
 			return nil, refuse(uses[1][2], "the kubelet's arguments are given a second time", "keep one")
-		case len(uses) == 0 && strings.Contains(source.String()[span[0]:span[1]], windowsName):
-			return nil, refuse(skipSpace(command), "this call gives the kubelet no arguments", "add "+windowsOption+" ''")
+		case len(uses) == 0 && strings.Contains(source.String()[span[0]:span[1]], eks.WindowsName):
+			return nil, refuse(indentation(command), "this call gives the kubelet no arguments", "add "+windowsOption+" ''")
 		case len(uses) == 0:
 			continue
 		}
 		from, to := span[0]+uses[0][2], span[0]+uses[0][3]
 		if !oneString.MatchString(shape[from:to]) || strings.ContainsAny(masked[from:to], "`\r\n") {
-			return nil, refuse(uses[0][2], "only PowerShell can tell what the value of "+windowsOption+" is", oneWord)
+			return nil, refuse(uses[0][2], "only PowerShell can tell what the value of "+windowsOption+" is", oneWordRemedy)
 		}
 		expands := shape[from] == '"' && strings.Contains(source.String()[from:to], "$")
 		calls = append(calls, &call{start: from + 1, end: to - 1, windows: true, expands: expands})
@@ -62,4 +60,4 @@ func windowsCalls(source text.Text) ([]*call, error) {
 	return calls, nil
 }
 
-func skipSpace(s string) int { return len(s) - len(strings.TrimLeft(s, " \t\r")) }
+func indentation(s string) int { return len(s) - len(strings.TrimLeft(s, " \t\r")) }

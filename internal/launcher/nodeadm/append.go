@@ -19,7 +19,8 @@ func (a appender) Read(file launcher.File, request launcher.Request) (launcher.R
 	r := newReading(file, request)
 	r.reader.Resealed = true
 	r.user = r.reader.ReadAny(a.user)
-	r.before, r.parts = append(r.before, r.user.Configs...), r.user.Others
+	r.before = append(r.before, r.user.Configs...)
+	r.parts = r.user.Others
 	return r.read(file)
 }
 

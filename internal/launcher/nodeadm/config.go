@@ -46,21 +46,23 @@ type Ignored struct {
 	Document bool
 }
 
-// config reads a NodeConfig, and returns nil if nodeadm would refuse it.
-func (r *Reader) config(t text.Text) *Config {
+// readConfig reads a NodeConfig, and returns nil if nodeadm would refuse it.
+func (r *Reader) readConfig(t text.Text) *Config {
 	f, err := r.parse(t)
 	if err != nil {
 		r.fail(err)
 		return nil
 	}
 	if len(f.Roots) == 0 || f.StartsEmpty || typeField(f.Roots[0], "kind") == nil {
-		r.refuse(t.TrimSpace().Place(), "this is not a NodeConfig, nor one in base64 or gzip", fmt.Sprintf("begin its first document with %q and %q", "apiVersion: "+APIVersion, "kind: "+Kind))
+		r.refuse(t.TrimSpace().Place(), "this is not a NodeConfig, nor one in base64 or gzip",
+			fmt.Sprintf("begin its first document with %q and %q", "apiVersion: "+APIVersion, "kind: "+Kind))
 		return nil
 	}
-	root, faults := f.Roots[0], len(r.Findings.All())
+	root, earlierFaults := f.Roots[0], len(r.Findings.All())
 	isTemplate := func() bool { return r.Templated && placeholder.In(t.String()) }
 	if document.StartsAsJSON(t.String()) && !f.JSON && !isTemplate() {
-		r.refuse(f.Place(root), "nodeadm takes a NodeConfig that starts with a brace for JSON, and this one is not", "look for a trailing comma, a comment or a missing quote")
+		r.refuse(f.Place(root), "nodeadm takes a NodeConfig that starts with a brace for JSON, and this one is not",
+			"look for a trailing comma, a comment or a missing quote")
 	}
 	for _, field := range [][2]string{{"apiVersion", APIVersion}, {"kind", Kind}} {
 		if n := typeField(root, field[0]); document.Text(n) != field[1] && !r.isOpen(n) {
@@ -88,14 +90,14 @@ func (r *Reader) config(t text.Text) *Config {
 		c.Kubelet = nil
 	}
 	r.Open = append(r.Open, f.Holes...)
-	r.passOver(f, root, "")
+	r.noteIgnored(f, root, "")
 	for _, extra := range f.Roots[1:] {
 		r.Ignored = append(r.Ignored, Ignored{
 			Place: f.Place(extra), Texts: scalars(nil, f, extra), Document: true,
 			Cause: "a second document starts here, and nodeadm reads only the first", Remedy: "give each NodeConfig a MIME part of its own",
 		})
 	}
-	if len(r.Findings.All()) > faults || r.Findings.Full() {
+	if len(r.Findings.All()) > earlierFaults || r.Findings.Full() {
 		return nil
 	}
 	return c
@@ -112,23 +114,23 @@ func typeField(root *yaml.Node, name string) (value *yaml.Node) {
 }
 
 // misshapen refuses a field of the wrong type, unless a placeholder stands for all of it.
-func (r *Reader) misshapen(f *document.File, n *yaml.Node, cause, fix string) {
+func (r *Reader) misshapen(f *document.File, n *yaml.Node, cause, remedy string) {
 	if r.isOpen(n) {
 		r.Open = append(r.Open, f.Text(n))
 		return
 	}
-	r.refuse(f.Place(n), cause, fix)
+	r.refuse(f.Place(n), cause, remedy)
 }
 
 func (r *Reader) isOpen(n *yaml.Node) bool {
 	return r.Templated && placeholder.In(document.Text(n))
 }
 
-// read lists the fields on the way to the kubelet, under the path of their parent.
-var read = map[string][]string{"": {"spec"}, "spec.": {"kubelet"}, "spec.kubelet.": {"flags", "config"}}
+// fieldsRead lists the fields on the way to the kubelet, under the path of their parent.
+var fieldsRead = map[string][]string{"": {"spec"}, "spec.": {"kubelet"}, "spec.kubelet.": {"flags", "config"}}
 
-// meant matches the names under which people put labels and taints.
-var meant = regexp.MustCompile(`(?i)^(kubelet|flags|(node[-_]?)?(labels|taints)|registerWithTaints|kubeletExtraArgs)$`)
+// meantForEntries matches the names under which people put labels and taints.
+var meantForEntries = regexp.MustCompile(`(?i)^(kubelet|flags|(node[-_]?)?(labels|taints)|registerWithTaints|kubeletExtraArgs)$`)
 
 // isMention reports whether a text names a flag or field of the kubelet that sets labels or taints.
 func isMention(s string) bool {
@@ -136,23 +138,23 @@ func isMention(s string) bool {
 	return strings.Contains(dashed, syntax.LabelsFlag) || strings.Contains(dashed, syntax.TaintsFlag) || strings.Contains(dashed, syntax.TaintsField)
 }
 
-// passOver notes the fields of a mapping that nodeadm drops. Its decoder is not
+// noteIgnored notes the fields of a mapping that nodeadm drops. Its decoder is not
 // strict, so it says nothing of an unknown key, or of the first of two equal ones.
-func (r *Reader) passOver(f *document.File, n *yaml.Node, path string) {
+func (r *Reader) noteIgnored(f *document.File, n *yaml.Node, path string) {
 	pairs, last := document.Pairs(n), map[string]int{}
 	for i, p := range pairs {
 		last[p.Key.Value] = i
 	}
 	for i, p := range pairs {
 		name := p.Key.Value
-		known := slices.Contains(read[path], name)
+		known := slices.Contains(fieldsRead[path], name)
 		if known && last[name] == i {
-			if below := path + name + "."; read[below] != nil {
-				r.passOver(f, p.Value, below)
+			if below := path + name + "."; fieldsRead[below] != nil {
+				r.noteIgnored(f, p.Value, below)
 			}
 			continue
 		}
-		isMeant := known || meant.MatchString(name) || hasMention(p.Key) || hasMention(p.Value)
+		isMeant := known || meantForEntries.MatchString(name) || hasMention(p.Key) || hasMention(p.Value)
 		if !isMeant || path+name == "metadata" {
 			continue
 		}
@@ -166,18 +168,14 @@ func (r *Reader) passOver(f *document.File, n *yaml.Node, path string) {
 		}
 		r.Ignored = append(r.Ignored, ignored)
 		if len(r.Ignored) > finding.MaxFaults {
-			r.Findings.Add(finding.Exceeded(ignored.Place, fmt.Sprintf("nodeadm would ignore more than the limit of %d fields", finding.MaxFaults), "check the indentation"))
+			cause := fmt.Sprintf("nodeadm would ignore more than the limit of %d fields", finding.MaxFaults)
+			r.Findings.Add(finding.Exceeded(ignored.Place, cause, "check the indentation"))
 			return
 		}
 	}
 }
 
-// Mentions reports whether the text names a flag or field for labels or taints.
-func (i Ignored) Mentions() bool {
-	return slices.ContainsFunc(i.Texts, func(t text.Text) bool { return isMention(t.String()) })
-}
-
-// hasMention reports the same of the keys and values of a tree.
+// hasMention reports whether [isMention] holds for a key or a value of a tree.
 func hasMention(n *yaml.Node) bool {
 	return n.Kind == yaml.ScalarNode && isMention(n.Value) || slices.ContainsFunc(n.Content, hasMention)
 }

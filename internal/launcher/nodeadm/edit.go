@@ -2,7 +2,6 @@ package nodeadm
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/edge"
@@ -14,8 +13,6 @@ import (
 	"github.com/nodemark/nodemark/internal/userdata"
 )
 
-const bootstrapScript = "/etc/eks/bootstrap.sh"
-
 // Detect recognizes a NodeConfig, or a MIME message that is not plainly
 // for a machine with one of the older scripts.
 func (Launcher) Detect(file launcher.File) launcher.Likelihood {
@@ -24,7 +21,7 @@ func (Launcher) Detect(file launcher.File) launcher.Likelihood {
 	}
 	r := Reader{Templated: true}
 	u := r.readOpened(file.Text)
-	callsScript := findInParts(u.Others, bootstrapScript).Len() > 0 || findInParts(u.Others, "EKSBootstrap").Len() > 0
+	callsScript := findInParts(u.Others, eks.BootstrapPath).Len() > 0 || findInParts(u.Others, eks.WindowsName).Len() > 0
 	return launcher.Recognized.If(len(u.Configs) > 0 || !callsScript)
 }
 
@@ -71,7 +68,7 @@ func (r *reading) read(file launcher.File) (launcher.Reading, []finding.Finding)
 	case file.Parsed != nil:
 		r.own = &UserData{}
 		r.reader.Parse = func(text.Text) (*document.File, error) { return file.Parsed, nil }
-		r.reader.add(r.own, userdata.Part{}, userdata.Blob{Content: file.Text})
+		r.reader.appendConfig(r.own, userdata.Part{}, userdata.Blob{Content: file.Text})
 	default:
 		r.own = r.reader.readOpened(file.Text)
 	}
@@ -80,19 +77,19 @@ func (r *reading) read(file launcher.File) (launcher.Reading, []finding.Finding)
 	}
 	r.parts = append(r.parts, r.own.Others...)
 	if len(r.own.Configs) == 0 && !r.reader.Findings.Failed() {
-		r.addConfig()
+		r.addEmptyConfig()
 	}
-	r.launch = r.merge(r.among(r.own.Configs))
+	r.launch = r.merge(r.withOthers(r.own.Configs))
 	if faults := r.reader.Refusals(r.launch); len(faults) > 0 {
 		return nil, faults
 	}
 	return r, nil
 }
 
-// addConfig gives a message its first NodeConfig. The new part comes last, so every line
+// addEmptyConfig gives a message its first NodeConfig. The new part comes last, so every line
 // that a finding can be about stays where it is.
-func (r *reading) addConfig() {
-	if call := findInParts(r.own.Others, bootstrapScript); call.Len() > 0 {
+func (r *reading) addEmptyConfig() {
+	if call := findInParts(r.own.Others, eks.BootstrapPath); call.Len() > 0 {
 		r.reader.Findings.Add(finding.Refuse(call.Place(), "a machine that runs bootstrap.sh has no nodeadm, so nothing would read a new NodeConfig",
 			"give the labels and taints to that script, or add an empty NodeConfig if the machine does have nodeadm"))
 		return
@@ -102,8 +99,8 @@ func (r *reading) addConfig() {
 	r.reader.Findings.Add(fresh.Findings.All()...)
 }
 
-// among returns the NodeConfigs that nodeadm would merge.
-func (r *reading) among(own []*Config) []*Config { return slices.Concat(r.before, own, r.after) }
+// withOthers returns all NodeConfigs that nodeadm would merge, given the edited ones.
+func (r *reading) withOthers(own []*Config) []*Config { return slices.Concat(r.before, own, r.after) }
 
 func (r *reading) merge(configs []*Config) Launch { return Merge(configs, r.request.Templated) }
 
@@ -132,7 +129,8 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 	texts := make([]string, len(editors))
 	for i, editor := range editors {
 		data, err := editor.Bytes()
-		texts[i], faults = string(data), append(faults, edge.Findings(err)...)
+		texts[i] = string(data)
+		faults = append(faults, edge.Findings(err)...)
 	}
 	return launcher.File{Text: text.File(r.name, r.own.replace(texts))}, append(faults, r.warnings()...)
 }
@@ -142,11 +140,11 @@ func (r *reading) warnings() (warnings []finding.Finding) {
 	for _, i := range r.reader.Ignored {
 		warnings = append(warnings, finding.Warn(finding.IgnoredPart, i.Place, i.Cause, i.Remedy))
 	}
-	if at := findInParts(r.parts, "/etc/eks/nodeadm.d"); at.Len() > 0 && len(r.after) == 0 {
+	if at := findInParts(r.parts, dropInDir); at.Len() > 0 && len(r.after) == 0 {
 		warnings = append(warnings, finding.Warn(finding.UnseenConfig, at.Place(),
 			"a NodeConfig in /etc/eks/nodeadm.d is merged last, and its taints and ours would hide each other", "keep taints out of it, or supply it too"))
 	}
-	if at := findInParts(r.parts, bootstrapScript); at.Len() > 0 {
+	if at := findInParts(r.parts, eks.BootstrapPath); at.Len() > 0 {
 		warnings = append(warnings, finding.Warn(finding.IgnoredPart, at.Place(),
 			"a machine that runs bootstrap.sh has no nodeadm, and ignores every NodeConfig", "give the labels and taints to that script"))
 	}
@@ -154,15 +152,13 @@ func (r *reading) warnings() (warnings []finding.Finding) {
 }
 
 // findInParts returns the first place outside a comment at which one of the parts, once it
-// is decoded, has the words. If there is none, the result is empty.
-func findInParts(parts []userdata.Part, words string) text.Text {
+// is decoded, has the word. If there is none, the result is empty.
+func findInParts(parts []userdata.Part, word string) text.Text {
 	for _, p := range parts {
 		// These parts have been counted once already, and one that cannot be decoded has no words.
-		blob, _ := new(Reader).content(p)
-		for line := range blob.Content.Lines() {
-			if i := strings.Index(line.String(), words); i >= 0 && !strings.HasPrefix(strings.TrimSpace(line.String()), "#") {
-				return line.Slice(i, i+len(words))
-			}
+		blob, _ := new(Reader).decodePart(p)
+		if found := eks.FindInCode(blob.Content, word); found.Len() > 0 {
+			return found
 		}
 	}
 	return text.Text{}
@@ -171,5 +167,5 @@ func findInParts(parts []userdata.Part, words string) text.Text {
 // Merged returns the NodeConfigs of an edit of nodeadm's, as they are after it.
 func Merged(edited *launcher.Edited) ([]*Config, Launch) {
 	r := edited.Reading.(*reading)
-	return r.among(r.own.Configs), r.launch
+	return r.withOthers(r.own.Configs), r.launch
 }

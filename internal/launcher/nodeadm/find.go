@@ -52,11 +52,12 @@ func (l Launcher) Find(m *machine.View) []machine.Judged {
 	}
 	init, startsKubelet := findInit(m)
 	files, doubts := sourceFiles(m, init, userData)
-	late := files[min(len(userData), len(files)):]
-	isRaced := startsKubelet && len(namedSources(init)) == 0 && slices.ContainsFunc(late, func(f *machine.File) bool { return m.Mentions.In(f.Content) })
+	dropIns := files[min(len(userData), len(files)):]
+	// A "nodeadm init" that names no source may start the kubelet before the drop-ins are read.
+	isRaced := startsKubelet && len(namedSources(init)) == 0 && slices.ContainsFunc(dropIns, func(f *machine.File) bool { return m.Mentions.In(f.Content) })
 	if isRaced {
 		files = userData
-		loseDropIns(m, late)
+		loseDropIns(m, dropIns)
 	}
 	if len(files) == 0 {
 		return nil
@@ -102,8 +103,8 @@ func (l Launcher) Find(m *machine.View) []machine.Judged {
 	return []machine.Judged{finishNode(n, configs, fromUserData)}
 }
 
-// parseNodeConfig parses a file that has been parsed already only once. It leaves out the
-// parser's own words, which may quote the file.
+// parseNodeConfig parses t through the machine, which has the result already if t is the whole
+// of one of the files. Its error leaves out the parser's own words, which may quote the file.
 func parseNodeConfig(m *machine.View, files []*machine.File, t text.Text) (*document.File, error) {
 	f := files[max(0, slices.IndexFunc(files, func(f *machine.File) bool { return f.Content.Origin(0) == t.Origin(0) }))]
 	if f.Content.Len() != t.Len() {

@@ -50,9 +50,10 @@ func Merge(configs []*Config, templated bool) Launch {
 	}
 	unclosed := false
 	l.Words = eks.Split(l.Line, templated, func(line text.Text) []text.Text {
-		return split(line, func(o systemd.Oddity, at text.Text) {
+		return splitFlags(line, func(o systemd.Oddity, at text.Text) {
 			if o == systemd.Braces && l.Mangled == nil && spacedPlaceholder.MatchString(at.String()) {
-				l.Mangled = []finding.Finding{finding.Fault(at.Place(), "this placeholder would be cut at its blanks", "fill it in first, or put the whole argument in quotes")}
+				const cause = "this placeholder would be cut at its blanks"
+				l.Mangled = []finding.Finding{finding.Fault(at.Place(), cause, "fill it in first, or put the whole argument in quotes")}
 			}
 			unclosed = unclosed || o == systemd.UnclosedQuote || o == systemd.LastEscape
 		})
@@ -75,13 +76,14 @@ func Merge(configs []*Config, templated bool) Launch {
 		}
 	} else if unclosed {
 		at := strings.LastIndexAny(l.Line.String(), `"'\`)
-		l.Mangled = []finding.Finding{finding.Fault(l.Line.From(at).Place(), "spec.kubelet.flags has a quote that is never closed, or ends in a backslash", "close the quote, or drop it")}
+		const cause = "spec.kubelet.flags has a quote that is never closed, or ends in a backslash"
+		l.Mangled = []finding.Finding{finding.Fault(l.Line.From(at).Place(), cause, "close the quote, or drop it")}
 	}
 	return l
 }
 
-// split returns the words of a line that nodeadm has written into an EnvironmentFile.
-func split(line text.Text, notice systemd.Notice) []text.Text {
+// splitFlags returns the words of a line that nodeadm has written into an EnvironmentFile.
+func splitFlags(line text.Text, notice systemd.Notice) []text.Text {
 	var file text.Builder
 	// nodeadm's own flags come first, and a quote means something else at the start.
 	file.WriteAt(line, "NODEADM_KUBELET_ARGS=--own ")

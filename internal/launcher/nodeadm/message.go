@@ -33,7 +33,7 @@ func (u *UserData) Append(config string) string {
 		if rest == "--"+m.Boundary {
 			rest += "--" + newline
 		}
-		return u.blob.Encode(content[:m.End] + part(m.Boundary, MediaType, config, newline) + rest)
+		return u.blob.Encode(content[:m.End] + formatPart(m.Boundary, MediaType, config, newline) + rest)
 	}
 	boundary := "//"
 	for strings.Contains(content+config, "--"+boundary) {
@@ -42,14 +42,14 @@ func (u *UserData) Append(config string) string {
 	message := "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"" + boundary + "\"\n\n"
 	switch {
 	case len(u.Configs) > 0:
-		message += part(boundary, MediaType, content, "\n")
+		message += formatPart(boundary, MediaType, content, "\n")
 	case len(u.Others) > 0:
 		// cloud-init tells the kind of such a part from its first line.
-		message += part(boundary, "text/x-shellscript", content, "\n")
+		message += formatPart(boundary, "text/x-shellscript", content, "\n")
 	}
-	return u.blob.Encode(message + part(boundary, MediaType, config, "\n") + "--" + boundary + "--\n")
+	return u.blob.Encode(message + formatPart(boundary, MediaType, config, "\n") + "--" + boundary + "--\n")
 }
 
-func part(boundary, mediaType, body, newline string) string {
+func formatPart(boundary, mediaType, body, newline string) string {
 	return "--" + boundary + newline + "Content-Type: " + mediaType + newline + newline + body + newline
 }

@@ -17,8 +17,9 @@ import (
 	"github.com/nodemark/nodemark/version"
 )
 
-// route decides how the plan reaches the Node. What only the NodeConfigs around the
-// edited ones give is left to them where that works, so that it can change there.
+// route decides how the plan reaches the Node. An entry that comes only from the NodeConfigs
+// before and after the edited ones is not copied unless it must be, so that it can still be
+// changed where it is.
 func (r *reading) route(plan *kubelet.Plan) (*writer, []finding.Finding) {
 	around := r.surroundings(plan)
 	w := &writer{flags: eks.Rewriter{Minor: r.request.Minor, Templated: r.request.Templated, InPlace: len(r.reader.Open) > 0}}
@@ -27,7 +28,7 @@ func (r *reading) route(plan *kubelet.Plan) (*writer, []finding.Finding) {
 	w.flags.TaintsFirst = len(plan.Taints) > 0 && firstTaints >= 0 && (firstLabels < 0 || firstTaints < firstLabels)
 
 	var list []string
-	for _, label := range once(plan.LabelEntries()) {
+	for _, label := range withoutRepeats(plan.LabelEntries()) {
 		if item := label.Item(); !around.labels[item] || around.named[label.Key] {
 			list = append(list, item)
 		}
@@ -36,7 +37,7 @@ func (r *reading) route(plan *kubelet.Plan) (*writer, []finding.Finding) {
 		w.flags.Labels = []string{"--" + syntax.LabelsFlag + "=" + strings.Join(list, ",")}
 	}
 
-	taints := once(plan.Taints)
+	taints := withoutRepeats(plan.Taints)
 	if around.gives(taints) && !r.mayDropRegistered() {
 		return w, nil
 	}
@@ -92,10 +93,12 @@ func (r *reading) surroundings(plan *kubelet.Plan) surroundings {
 	if len(r.before)+len(r.after) == 0 {
 		return surroundings{ownRoute: plan.BaseRoute}
 	}
-	others, launch := kubelet.Read(r.merge(r.among(nil)).Invocation), r.merge(r.own.Configs)
-	outcome, own := others.Outcome(r.request.Target()), kubelet.Read(launch.Invocation)
+	others := kubelet.Read(r.merge(r.withOthers(nil)).Invocation)
+	outcome := others.Outcome(r.request.Target())
+	launch := r.merge(r.own.Configs)
+	own := kubelet.Read(launch.Invocation)
 	s := surroundings{
-		labels: items(outcome.Labels), taints: items(outcome.Taints), named: map[nodemeta.Key]bool{}, ownRoute: own.TaintRoute(),
+		labels: itemSet(outcome.Labels), taints: itemSet(outcome.Taints), named: map[nodemeta.Key]bool{}, ownRoute: own.TaintRoute(),
 		cleared:        clearsSome(launch.Words, kubelet.Read(r.launch.Invocation), others),
 		replacesConfig: kubelet.Read(r.merge(r.after).Invocation).TaintRoute().Config,
 	}
@@ -119,7 +122,7 @@ func (s surroundings) gives(taints []kubelet.Entry) bool {
 	isNamed := func(entry kubelet.Entry) bool { return s.named[entry.Key] }
 	// An explicit empty flag stays, since it may clear a NodeConfig that we cannot see.
 	keepsEmpty := len(taints) == 0 && s.ownRoute.Empty && s.ownRoute.Flag
-	return !s.cleared && !keepsEmpty && maps.Equal(items(taints), s.taints) && !slices.ContainsFunc(taints, isNamed)
+	return !s.cleared && !keepsEmpty && maps.Equal(itemSet(taints), s.taints) && !slices.ContainsFunc(taints, isNamed)
 }
 
 // clearsSome reports whether the edited NodeConfigs clear a taint of the others on purpose.
@@ -153,9 +156,9 @@ func asWritten(own []*Config, list *yaml.Node) *yaml.Node {
 	return list
 }
 
-// once drops repeats. A plan has a placeholder twice if an earlier edit copied it
+// withoutRepeats drops repeats. A plan has a placeholder twice if an earlier edit copied it
 // from a NodeConfig that still has it.
-func once(entries []kubelet.Entry) []kubelet.Entry {
+func withoutRepeats(entries []kubelet.Entry) []kubelet.Entry {
 	if !slices.ContainsFunc(entries, kubelet.Entry.Opaque) {
 		return entries
 	}
@@ -169,7 +172,7 @@ func once(entries []kubelet.Entry) []kubelet.Entry {
 	})
 }
 
-func items(entries []kubelet.Entry) map[string]bool {
+func itemSet(entries []kubelet.Entry) map[string]bool {
 	set := make(map[string]bool, len(entries))
 	for _, e := range entries {
 		set[e.Item()] = true

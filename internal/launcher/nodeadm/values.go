@@ -54,7 +54,8 @@ func (v Values) nodeConfig(name string) ([]byte, error) {
 	for _, key := range slices.Sorted(maps.Keys(v.Config)) {
 		// The error of the encoder would quote a character of the value, and not name its key.
 		if _, err := json.Marshal(v.Config[key]); err != nil {
-			return nil, edge.Err(finding.Fault(text.Place{File: name}, fmt.Sprintf("the value of %.80q in the config is not JSON", key), "put a string in double quotes"))
+			cause := fmt.Sprintf("the value of %.80q in the config is not JSON", key)
+			return nil, edge.Err(finding.Fault(text.Place{File: name}, cause, "put a string in double quotes"))
 		}
 	}
 	return json.Marshal(struct {

@@ -34,11 +34,11 @@ func (w *writer) edit(configs []*Config) (editors []*document.Editor, growth int
 		editor, last := c.File.Edit(), i == len(configs)-1
 		own := rewritten[:len(c.Flags)]
 		rewritten = rewritten[len(c.Flags):]
+		var added []string
 		if last {
-			setFlags(editor, c.Flags, own, tail)
-		} else {
-			setFlags(editor, c.Flags, own, nil)
+			added = tail
 		}
+		setFlags(editor, c.Flags, own, added)
 		for _, pair := range document.Pairs(c.Kubelet) {
 			if key := pair.Key.Value; strings.EqualFold(key, syntax.TaintsField) || strings.EqualFold(key, "nodeLabels") {
 				editor.Set(nil, nil, "spec", "kubelet", "config", key)
