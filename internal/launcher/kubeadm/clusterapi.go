@@ -27,7 +27,8 @@ var configSpecs = map[string][]string{
 }
 
 // replacingPath matches the path of a JSON patch that may replace labels or taints.
-var replacingPath = regexp.MustCompile(`(^|/)((init|join)Configuration|nodeRegistration(/taints(/\d.*)?|/kubeletExtraArgs(/(node-labels|register-with-taints|\d+/.*))?)?)$`)
+var replacingPath = regexp.MustCompile(`(^|/)((init|join)Configuration|nodeRegistration` +
+	`(/taints(/\d.*)?|/kubeletExtraArgs(/(node-labels|register-with-taints|\d+/.*))?)?)$`)
 
 // findClusterAPI finds Cluster API's objects at any depth, such as in a List.
 func (f *File) findClusterAPI() {
@@ -103,16 +104,17 @@ func (f *File) warnAboutClassPatches(class *yaml.Node) {
 		for _, definition := range document.Items(document.Get(patch, "definitions")) {
 			for _, operation := range document.Items(document.Get(definition, "jsonPatches")) {
 				if path := document.Get(operation, "path"); replacingPath.MatchString(document.Text(path)) {
-					f.Findings.Add(finding.Warn(finding.UnseenPatch, f.doc.Place(path), "this patch of the ClusterClass may replace the "+syntax.LabelsFlag+" or the taints of a template", "make it add to them"))
+					const cause = "this patch of the ClusterClass may replace the " + syntax.LabelsFlag + " or the taints of a template"
+					f.Findings.Add(finding.Warn(finding.UnseenPatch, f.doc.Place(path), cause, "make it add to them"))
 				}
 			}
 		}
 	}
 }
 
-// warnAboutProvisions reports the files and commands of a config that give the kubelet
+// warnAboutOtherTaints reports the files and commands of a config that give the kubelet
 // taints by another way than kubeadm's.
-func (n *Node) warnAboutProvisions() []finding.Finding {
+func (n *Node) warnAboutOtherTaints() []finding.Finding {
 	texts := slices.Concat(document.Items(document.Get(n.Spec, "bootCommands")), document.Items(document.Get(n.Spec, "preKubeadmCommands")))
 	for _, file := range document.Items(document.Get(n.Spec, "files")) {
 		texts = append(texts, document.Get(file, "content"))

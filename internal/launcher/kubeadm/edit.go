@@ -15,7 +15,7 @@ import (
 // Detect recognizes a file of one of the formats that describes a Node.
 func (Launcher) Detect(file launcher.File) launcher.Likelihood {
 	doc, err := file.Document(dialect)
-	return launcher.Recognized.If(err == nil && len(Find(doc).Nodes) > 0)
+	return launcher.Recognized.If(err == nil && len(readFile(doc).Nodes) > 0)
 }
 
 // Takes lists kubeadm's settings.
@@ -45,7 +45,7 @@ func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Rea
 	if err != nil {
 		return nil, edge.Findings(err)
 	}
-	r := &reading{file: Find(doc), request: request}
+	r := &reading{file: readFile(doc), request: request}
 	var faults finding.List
 	faults.Add(blocking(r.file.Findings.All())...)
 	if len(r.file.Nodes) == 0 && !faults.Failed() {
@@ -56,13 +56,14 @@ func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Rea
 		registration := n.Registration(request.Minor)
 		registration.ControlPlane = registration.ControlPlane || request.ControlPlane && n.Format != Kind
 		registration.clusterAPI = request.ClusterAPI || n.Format == ClusterAPI && n.takesList(n.parts[0], request.Minor)
-		config, failed := registration.launch(request)
+		config, failed := registration.launcherConfig(request)
 		faults.AddNew(failed...)
 		if faults.Full() {
 			break
 		}
 		config.Ungated = n.Init && request.UngatedInit
-		r.changes, r.configs = append(r.changes, change{before: registration}), append(r.configs, config)
+		r.changes = append(r.changes, change{before: registration})
+		r.configs = append(r.configs, config)
 	}
 	if faults.Failed() {
 		return nil, faults.All()
@@ -70,8 +71,8 @@ func (Launcher) Read(file launcher.File, request launcher.Request) (launcher.Rea
 	return r, nil
 }
 
-// launch returns what kubeadm does with r, or else the faults that keep us from telling.
-func (r *Registration) launch(request launcher.Request) (launcher.Config, []finding.Finding) {
+// launcherConfig returns what kubeadm does with r, or else the faults that keep us from telling.
+func (r *Registration) launcherConfig(request launcher.Request) (launcher.Config, []finding.Finding) {
 	in, faults := r.meantInvocation(request.Minor, request.Overruled())
 	config := launcher.Config{Place: r.Place, Invocation: in, Rules: kubelet.Rules{Target: request.Target()}}
 	config.Rules.Windows = config.Rules.Windows || r.Windows()
@@ -94,18 +95,18 @@ func (r *reading) Configs() []launcher.Config { return r.configs }
 func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding) {
 	var findings finding.List
 	editor := r.file.doc.Edit()
-	var kind []change
+	var kindChanges []change
 	for i := range r.changes {
 		c := &r.changes[i]
-		rendered, said := c.before.render(plans[i], r.request)
-		findings.Add(said...)
+		rendered, renderFindings := c.before.render(plans[i], r.request)
+		findings.Add(renderFindings...)
 		if findings.Failed() {
 			return launcher.File{}, findings.All()
 		}
 		c.after = rendered
 		n := c.before.node
 		if n.Format == Kind {
-			kind = append(kind, *c)
+			kindChanges = append(kindChanges, *c)
 			continue
 		}
 		w := writer{editor, n.parts[0]}
@@ -116,13 +117,13 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 			w.setTaints(c.after.Taints)
 		}
 	}
-	if err := editKind(editor, kind, r.request.Minor); err != nil {
+	if err := editKind(editor, kindChanges, r.request.Minor); err != nil {
 		return launcher.File{}, edge.Findings(err)
 	}
 	written, faults := launcher.WriteDocument(editor)
 	findings.Add(faults...)
 	findings.Add(r.file.Findings.All()...)
-	if !findings.Failed() && slices.ContainsFunc(kind, change.mayStayRefused) {
+	if !findings.Failed() && slices.ContainsFunc(kindChanges, change.mayStayRefused) {
 		findings.Add(r.refusalsIn(written)...)
 	}
 	return written, findings.All()
@@ -131,7 +132,7 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 // mayStayRefused reports whether kind or kubeadm would have refused a node before its change. An edit
 // mends only the patch that it writes to.
 func (c change) mayStayRefused() bool {
-	return c.before.Refusals.Failed() || c.before.node.kind.alone
+	return c.before.Refusals.Failed() || c.before.isOnlyKindNode()
 }
 
 // refusalsIn returns what keeps the nodes of an edited kind config from joining, apart from their kubelets.
@@ -140,7 +141,7 @@ func (r *reading) refusalsIn(written launcher.File) []finding.Finding {
 	if err != nil {
 		return edge.Findings(err)
 	}
-	for i, n := range Find(doc).Nodes {
+	for i, n := range readFile(doc).Nodes {
 		if n.Format != Kind || i >= len(r.changes) {
 			continue
 		}
@@ -151,7 +152,7 @@ func (r *reading) refusalsIn(written launcher.File) []finding.Finding {
 			return before.Refusals.All()
 		}
 		taints := after.argumentTaints()
-		maps.Copy(taints, setOf(entriesOf(after.listed(v))))
+		maps.Copy(taints, setOf(entriesOf(after.controlPlaneTaints(v))))
 		if faults := before.checkUntainting(slices.Collect(maps.Keys(taints)), v); len(faults) > 0 {
 			return faults
 		}

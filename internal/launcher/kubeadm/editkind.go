@@ -26,10 +26,10 @@ type overlay struct {
 
 // content is equal for two overlays that set the same.
 func (o overlay) content() [4]string {
-	return [4]string{joined(o.labels), joined(o.arguments), taintsArg(o.taints).Value.String(), strconv.FormatBool(o.taints == nil)}
+	return [4]string{joinArgs(o.labels), joinArgs(o.arguments), taintsArg(o.taints).Value.String(), strconv.FormatBool(o.taints == nil)}
 }
 
-func joined(args []Arg) string {
+func joinArgs(args []Arg) string {
 	s := ""
 	for _, arg := range args {
 		s += arg.word().String() + " "
@@ -42,6 +42,8 @@ func joined(args []Arg) string {
 // something else. Then the node gets a patch of its own.
 func editKind(editor *document.Editor, changes []change, v version.Minor) error {
 	overlays := make([]overlay, len(changes))
+	// owners has the overlay of the first node that uses each patch. A disputed patch is not the
+	// target of all nodes that use it, or they need different changes to it.
 	owners, disputed := map[*part]*overlay{}, map[*part]bool{}
 	for i, c := range changes {
 		o := &overlays[i]
@@ -64,7 +66,8 @@ func editKind(editor *document.Editor, changes []change, v version.Minor) error 
 			}
 		case owners[p] == &overlays[i]:
 			if editors[p.doc] == nil {
-				editors[p.doc], edited = p.doc.Edit(), append(edited, p)
+				editors[p.doc] = p.doc.Edit()
+				edited = append(edited, p)
 			}
 			o.changePatch(writer{editors[p.doc], p}, v)
 		}
@@ -74,16 +77,17 @@ func editKind(editor *document.Editor, changes []change, v version.Minor) error 
 		if err != nil {
 			return err
 		}
-		editor.Set(p.holder, block(patch))
+		editor.Set(p.holder, literalBlock(patch))
 	}
 	return nil
 }
 
-// newOverlay also writes the labels at once, if the node has them in its own field.
+// newOverlay returns the overlay for a change. If the node has its labels in its own field, and no
+// patch replaces them, it writes them there and leaves them out of the overlay.
 func newOverlay(editor *document.Editor, c change, v version.Minor) overlay {
 	o, after := overlay{node: c.before.node}, &Registration{Args: c.after.Args}
 	changed := func(flag string) []Arg {
-		if args := after.named(flag); joined(args) != joined(c.before.named(flag)) {
+		if args := after.argsFor(flag); joinArgs(args) != joinArgs(c.before.argsFor(flag)) {
 			return args
 		}
 		return nil
@@ -93,17 +97,19 @@ func newOverlay(editor *document.Editor, c change, v version.Minor) overlay {
 		slices.ContainsFunc(c.before.Taints, func(t Taint) bool { return t.item == nil }) {
 		o.taints = c.after.Taints
 	}
-	patched := false
+	// patchesLabels says that a patch replaces or deletes the labels of the node's own field.
+	patchesLabels := false
 	for _, p := range o.node.parts {
 		if p.applies(v) {
-			o.target, patched = p, patched || p.deletesArgs(v) || p.deletesRegistration() || len(readPart(p).named(syntax.LabelsFlag)) > 0
+			o.target = p
+			patchesLabels = patchesLabels || p.deletesArgs(v) || p.deletesRegistration() || len(readPart(p).argsFor(syntax.LabelsFlag)) > 0
 		}
 	}
 	// Writing over an empty list would make what it cleared look hidden by mistake.
 	if c.before.cleared {
 		o.target = nil
 	}
-	if o.labels != nil && !patched && len(document.Pairs(document.Get(o.node.kind.entry, labelsField))) > 0 {
+	if o.labels != nil && !patchesLabels && len(document.Pairs(document.Get(o.node.kind.entry, labelsField))) > 0 {
 		setLabels(editor, o.node.kind.entry, o.labels[0].entries(nodemeta.Label))
 		o.labels = nil
 	}
@@ -129,10 +135,10 @@ func setLabels(editor *document.Editor, entry *yaml.Node, labels []kubelet.Entry
 func (o overlay) changePatch(w writer, v version.Minor) {
 	own := readPart(w.part)
 	if o.labels == nil {
-		o.labels = own.named(syntax.LabelsFlag)
+		o.labels = own.argsFor(syntax.LabelsFlag)
 	}
 	if o.arguments == nil {
-		o.arguments = own.named(syntax.TaintsFlag)
+		o.arguments = own.argsFor(syntax.TaintsFlag)
 	}
 	w.setArgs(withLists(own.Args, o.labels, o.arguments), o.node.takesList(w.part, v))
 	w.setTaints(o.taints)
@@ -148,14 +154,14 @@ func (o overlay) addPatch(editor *document.Editor) error {
 	patch, err := document.Encode(root)
 	entry := o.node.kind.entry
 	if count := len(document.Items(document.Get(entry, patchesField))); count > 0 {
-		editor.Set(entry, block(patch), patchesField, strconv.Itoa(count))
+		editor.Set(entry, literalBlock(patch), patchesField, strconv.Itoa(count))
 	} else {
-		editor.Set(entry, document.Sequence(block(patch)), patchesField)
+		editor.Set(entry, document.Sequence(literalBlock(patch)), patchesField)
 	}
 	return err
 }
 
-func block(patch []byte) *yaml.Node {
+func literalBlock(patch []byte) *yaml.Node {
 	n := document.String(string(patch))
 	n.Style = yaml.LiteralStyle
 	return n

@@ -15,10 +15,8 @@ import (
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
-	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
-	"github.com/nodemark/nodemark/version"
 )
 
 const (
@@ -63,7 +61,7 @@ type File struct {
 type unused struct {
 	*part
 	// why completes "its labels and taints reach no Node, because".
-	why, fix string
+	why, remedy string
 }
 
 // Field is a key of a mapping that may name labels or taints.
@@ -155,8 +153,8 @@ func (n *Node) Fields() []Field {
 
 func field(n *yaml.Node, path ...string) string { return document.Text(document.Get(n, path...)) }
 
-// Find returns what a file says about Nodes.
-func Find(doc *document.File) *File {
+// readFile returns what a file says about Nodes.
+func readFile(doc *document.File) *File {
 	f := &File{doc: doc}
 	f.findOwn()
 	f.findClusterAPI()
@@ -190,7 +188,9 @@ func (f *File) findOwn() {
 	}
 	configs, ignored := f.configs, []unused(nil)
 	if !slices.ContainsFunc(f.Nodes, func(n *Node) bool { return n.Init }) {
-		configs, ignored = nil, unusedParts("only kubeadm init reads a KubeletConfiguration, and this file has no InitConfiguration", "move them to "+taintsPath, configs...)
+		const why = "only kubeadm init reads a KubeletConfiguration, and this file has no InitConfiguration"
+		ignored = unusedParts(why, "move them to "+taintsPath, configs...)
+		configs = nil
 	}
 	for _, n := range f.Nodes {
 		n.Release, n.configs, n.unused = f.release, configs, ignored
@@ -208,24 +208,27 @@ func (f *File) findJSON() {
 	if f.doc.JSON || !slices.ContainsFunc(f.Nodes, func(n *Node) bool { return n.parts[0].scope.Style&yaml.FlowStyle != 0 }) {
 		return
 	}
-	nodes, line := f.Nodes, 1
+	// nextLine is the first line after the chunk.
+	nodes, nextLine := f.Nodes, 1
 	for i, chunk := range strings.Split(content.String(), "\n---") {
 		body := chunk
 		if i > 0 {
 			_, body, _ = strings.Cut(chunk, "\n")
 		}
-		for line += strings.Count(chunk, "\n") + 1; len(nodes) > 0 && nodes[0].parts[0].scope.Line < line; nodes = nodes[1:] {
+		nextLine += strings.Count(chunk, "\n") + 1
+		for len(nodes) > 0 && nodes[0].parts[0].scope.Line < nextLine {
 			if p := nodes[0].parts[0]; p.apiVersion != "" && document.StartsAsJSON(body) {
 				p.asJSON = body
 			}
+			nodes = nodes[1:]
 		}
 	}
 }
 
-func unusedParts(why, fix string, parts ...*part) []unused {
+func unusedParts(why, remedy string, parts ...*part) []unused {
 	all := make([]unused, len(parts))
 	for i, p := range parts {
-		all[i] = unused{p, why, fix}
+		all[i] = unused{p, why, remedy}
 	}
 	return all
 }
@@ -243,7 +246,8 @@ func (f *File) canShare(parts []*part, nodes int) bool {
 	for _, p := range parts {
 		size += weight(p.scope, maxShared)
 		if size*nodes > maxShared {
-			f.Findings.Add(finding.Exceeded(p.place(), fmt.Sprintf("counted once for each Node, the parts that the Nodes share are over the limit of %d keys and values", maxShared), "split the file"))
+			cause := fmt.Sprintf("counted once for each Node, the parts that the Nodes share are over the limit of %d keys and values", maxShared)
+			f.Findings.Add(finding.Exceeded(p.place(), cause, "split the file"))
 			return false
 		}
 	}
@@ -260,31 +264,9 @@ func weight(n *yaml.Node, limit int) int {
 	return sum
 }
 
-// Allows reports whether the kubeadm of a minor reads the Node's API version.
-func (n *Node) Allows(v version.Minor) bool {
-	if n.Format != Kubeadm || n.parts == nil {
-		return true
-	}
-	p := n.parts[0]
-	if minors, known := apis[p.apiVersion]; known {
-		return minors.Has(v)
-	}
-	return !p.isAlpha() && (!p.hasLaterAPI() || !v.IsKnown())
-}
-
-// hasLaterAPI reports whether the part has an API of kubeadm's that no known minor reads, though
-// a later one may. In 1.37, v1 is experimental, and init and join refuse it.
-func (p *part) hasLaterAPI() bool {
-	_, known := apis[p.apiVersion]
-	return strings.HasPrefix(p.apiVersion, apiGroup) && !known && !p.isAlpha() && !placeholder.In(p.apiVersion)
-}
-
-// isAlpha reports whether the part has an API that is older than any known minor.
-func (p *part) isAlpha() bool { return strings.HasPrefix(p.apiVersion, apiGroup+"v1alpha") }
-
-// Default returns the Node of a kubeadm command whose file, if it has one, lacks the
+// defaultNode returns the Node of a kubeadm command whose file, if it has one, lacks the
 // document for it. kubeadm init still reads the KubeletConfiguration of that file.
-func Default(at text.Text, init, controlPlane bool, f *File) *Node {
+func defaultNode(at text.Text, init, controlPlane bool, f *File) *Node {
 	n := &Node{At: at, Format: Kubeadm, Init: init, ControlPlane: init || controlPlane}
 	if f != nil && init {
 		n.Release, n.configs = f.release, f.configs

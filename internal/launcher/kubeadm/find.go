@@ -131,7 +131,7 @@ func nodeOfRun(m *machine.View, run commandRun) machine.Judged {
 	var source *Node
 	if run.config != nil {
 		doc := m.YAML(run.config, document.Kubernetes)
-		f = Find(doc)
+		f = readFile(doc)
 		n.DependOnPaths(run.config.Path)
 		if i := slices.IndexFunc(f.Nodes, func(each *Node) bool { return each.Format == Kubeadm && each.Init == run.init }); i >= 0 {
 			source = f.Nodes[i]
@@ -145,7 +145,7 @@ func nodeOfRun(m *machine.View, run commandRun) machine.Judged {
 			"check user data that writes the file"))
 	}
 	if source == nil {
-		source = Default(run.Words[0], run.init, run.Has("--control-plane", "--control-plane=true"), f)
+		source = defaultNode(run.Words[0], run.init, run.Has("--control-plane", "--control-plane=true"), f)
 	}
 	if release, ok := run.Flag("--kubernetes-version"); ok {
 		source.Release = release
@@ -161,7 +161,7 @@ func nodeOfRun(m *machine.View, run commandRun) machine.Judged {
 // and Cluster API are other machines than the one that holds the file.
 func nodesOfFile(m *machine.View, loose *machine.File) (nodes []machine.Judged) {
 	doc := m.YAML(loose, document.Kubernetes)
-	f := Find(doc)
+	f := readFile(doc)
 	var specs []*yaml.Node
 	bySpec := map[*yaml.Node][]*Node{}
 	for _, source := range f.Nodes {
@@ -216,7 +216,11 @@ func finishNode(n *machine.Node, source *Node, c *machine.Command) machine.Judge
 	}
 	noted := n.Noted()
 	n.Depend(source.At)
-	n.StateVersion(source.Release.From(source.Release.Len() - len(strings.TrimPrefix(source.Release.String(), "stable-"))))
+	release := source.Release
+	if strings.HasPrefix(release.String(), "stable-") {
+		release = release.From(len("stable-"))
+	}
+	n.StateVersion(release)
 	n.Allow(source.Allows)
 	if v, guessed := n.Minor(); source.Format == Kubeadm && source.parts != nil && source.parts[0].hasLaterAPI() && (guessed || !v.IsKnown()) {
 		n.Doubt(machine.Unresolved(source.At.Place(), "nodemark has no rules for this version of kubeadm's API", "upgrade nodemark, or write v1beta4"))
@@ -226,7 +230,7 @@ func finishNode(n *machine.Node, source *Node, c *machine.Command) machine.Judge
 		if c != nil {
 			skipped, _ := c.Flag("--skip-phases")
 			for phase := range syntax.Items(skipped, false) {
-				r.Skip(phase.String())
+				r.skipPhase(phase.String())
 			}
 			if directory, ok := c.Flag("--patches"); ok {
 				r.Patches = text.At(directory.Place(), c.Path(directory))
@@ -242,7 +246,7 @@ func finishNode(n *machine.Node, source *Node, c *machine.Command) machine.Judge
 
 // addUnit adds what the kubelet's unit passes beside kubeadm's own arguments.
 func addUnit(n *machine.Node, in *kubelet.Invocation) {
-	files := n.WithFiles(plain.ArgsRound(n, in.Args), text.Text.String)
+	files := n.WithFiles(plain.UnitArgs(n, in.Args), text.Text.String)
 	n.UseArgs(files.Args)
 	if _, replaced := kubelet.ScanFlags(files.Args, true).Last(kubelet.ConfigFlag); replaced {
 		in.Layers = nil
@@ -259,22 +263,23 @@ func applyPatches(n *machine.Node, r *Registration) {
 		return
 	}
 	files := n.Machine.Dir(r.Patches.String())
-	seen := len(files) > 0 || n.Machine.IsRoot()
+	// allKnown says that no patch is left whose effect is unknown.
+	allKnown := len(files) > 0 || n.Machine.IsRoot()
 	for _, f := range files {
 		if !strings.HasPrefix(path.Base(f.Path), "kubeletconfiguration") || !f.Has(syntax.TaintsField) {
 			continue
 		}
 		doc := n.Machine.YAML(f, document.Kubernetes)
-		seen = seen && len(doc.Roots) > 0
+		allKnown = allKnown && len(doc.Roots) > 0
 		for _, root := range doc.Roots {
-			seen = seen && document.IsMapping(root)
-			if seen {
+			allKnown = allKnown && document.IsMapping(root)
+			if allKnown {
 				n.UseField(doc, root, syntax.TaintsField)
 				r.Config = append(r.Config, kubelet.Part{File: doc, Node: root})
 			}
 		}
 	}
-	if seen {
+	if allKnown {
 		r.Patches = text.Text{}
 	}
 }

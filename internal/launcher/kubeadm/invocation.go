@@ -2,12 +2,10 @@ package kubeadm
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	kfield "k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
@@ -73,8 +71,8 @@ func (t Taint) entry() kubelet.Entry {
 	return kubelet.Entry{Key: nodemeta.TaintKey(t.Taint), Value: t.Value, Place: t.Place, Unresolved: t.isTemplate()}
 }
 
-// named returns the extra arguments for one flag of the kubelet.
-func (r *Registration) named(flag string) []Arg {
+// argsFor returns the extra arguments for one flag of the kubelet.
+func (r *Registration) argsFor(flag string) []Arg {
 	var args []Arg
 	for _, arg := range r.Args {
 		if arg.flag() == flag {
@@ -84,10 +82,10 @@ func (r *Registration) named(flag string) []Arg {
 	return args
 }
 
-// listed returns the taints that kubeadm adds to a control plane once it has registered.
-func (r *Registration) listed(v version.Minor) []Taint {
+// controlPlaneTaints returns the taints that kubeadm adds to a control plane once it has registered.
+func (r *Registration) controlPlaneTaints(v version.Minor) []Taint {
 	switch {
-	case r.unmarked:
+	case r.skipsMarking:
 		return nil
 	case r.Taints != nil:
 		return r.Taints
@@ -108,10 +106,10 @@ func defaultTaints(v version.Minor, place text.Place) []Taint {
 	return taints
 }
 
-// passed returns the extra arguments in the order in which kubeadm passes them on.
-func (r *Registration) passed(sorted bool) []Arg {
+// passedArgs returns the extra arguments in the order in which kubeadm passes them on.
+func (r *Registration) passedArgs(sorted bool) []Arg {
 	args := slices.Clone(r.Args)
-	if !r.ControlPlane && len(r.Taints) > 0 && len(r.named(syntax.TaintsFlag)) == 0 {
+	if !r.ControlPlane && len(r.Taints) > 0 && len(r.argsFor(syntax.TaintsFlag)) == 0 {
 		args = slices.Insert(args, 0, taintsArg(r.Taints))
 	}
 	if sorted {
@@ -134,11 +132,11 @@ func (r *Registration) invocation(words []text.Text, v version.Minor) kubelet.In
 		}
 	}
 	switch {
-	case r.ControlPlane && r.unmarked:
+	case r.ControlPlane && r.skipsMarking:
 		hide("kubeadm skips the phase mark-control-plane, which applies " + taintsPath)
 	case r.ControlPlane:
-		in.Later = entriesOf(r.listed(v))
-	case len(r.named(syntax.TaintsFlag)) > 0:
+		in.Later = entriesOf(r.controlPlaneTaints(v))
+	case len(r.argsFor(syntax.TaintsFlag)) > 0:
 		hide("on a worker, the extra argument " + syntax.TaintsFlag + " hides " + taintsPath)
 	}
 	return in
@@ -159,7 +157,7 @@ func (r *Registration) meantInvocation(v version.Minor, overruled *kubelet.Overr
 		return kubelet.Invocation{}, faults
 	}
 	var words []text.Text
-	for _, arg := range r.passed(sortsArgs.Has(v) && r.node != nil) {
+	for _, arg := range r.passedArgs(sortsArgs.Has(v) && r.node != nil) {
 		words = append(words, arg.unquoted().word())
 	}
 	return r.invocation(words, v), nil
@@ -173,75 +171,6 @@ func (r *Registration) Meant(v version.Minor) ([]kubelet.Entry, []finding.Findin
 		return nil, faults
 	}
 	return kubelet.Read(in).Meant()
-}
-
-// Validate returns the faults that leave no safe way to edit r.
-func (r *Registration) Validate(overruled *kubelet.Overruled) []finding.Finding {
-	var faults finding.List
-	faults.Add(blocking(r.Findings.All())...)
-	if faults.Failed() {
-		return faults.All()
-	}
-	faults.Add(validateTaints(r.Taints, overruled)...)
-	values := make(map[string]string, len(r.Args))
-	for _, arg := range r.Args {
-		name, value := arg.Name.String(), arg.Value.String()
-		fail := func(bad, detail string) {
-			faults.Add(finding.FieldFault(arg.Name.Place(), kfield.Invalid(kfield.NewPath(registrationField, argsField).Key(name), bad, detail)))
-		}
-		switch earlier, repeated := values[name]; {
-		case name == "" || name[0] == '-' || strings.Contains(placeholder.Mask(name), "="):
-			fail(name, `write the flag's name alone, with no dashes before it and no "="`)
-		case arg.isList():
-		case strings.Contains(value, " --"+syntax.LabelsFlag) || strings.Contains(value, " --"+syntax.TaintsFlag):
-			fail(name, "its value holds a second flag with labels or taints; make that an extra argument of its own")
-		case repeated && earlier != value && !r.repeats:
-			fail(value, fmt.Sprintf("the name also has the value %q, and v1beta3 and Cluster API hold one entry for each name; join the two", earlier))
-		}
-		values[name] = value
-	}
-	return faults.All()
-}
-
-// blocking returns, as errors, the findings after which a file is not edited.
-func blocking(findings []finding.Finding) []finding.Finding {
-	var faults []finding.Finding
-	for _, f := range findings {
-		if f.Severity != finding.Warning || f.Code == finding.Invalid {
-			f.Severity = finding.Error
-			faults = append(faults, f)
-		}
-	}
-	return faults
-}
-
-// validateTaints returns the faults of a list, but for what placeholders stand for.
-func validateTaints(list []Taint, overruled *kubelet.Overruled) []finding.Finding {
-	var faults finding.List
-	path := kfield.NewPath(registrationField, taintsField)
-	first := make(map[nodemeta.Key]int, len(list))
-	for i, t := range list {
-		e := t.entry()
-		if e.Opaque() || faults.Full() {
-			continue
-		}
-		errs := e.ValidateTaint(path.Index(i))
-		if t.TimeAdded != nil {
-			errs = append(errs, kfield.Forbidden(path.Index(i).Child("timeAdded"), finding.Detail("only Kubernetes sets it", "leave it out")))
-		}
-		if earlier, repeated := first[e.Key]; repeated {
-			errs = append(errs, e.Duplicate(path.Index(i), fmt.Sprintf("%s has the same key and effect", path.Index(earlier))))
-		} else {
-			first[e.Key] = i
-		}
-		if len(errs) > 0 && overruled.Has(e) {
-			continue
-		}
-		for _, err := range errs {
-			faults.Add(finding.FieldFault(t.Place, err))
-		}
-	}
-	return faults.All()
 }
 
 // Windows reports whether the nodeRegistration is plainly for a Windows machine.

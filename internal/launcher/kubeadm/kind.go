@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/edge"
 	"github.com/nodemark/nodemark/internal/finding"
@@ -23,7 +24,8 @@ const (
 )
 
 // touchesEntries matches a JSON patch that may change labels or taints.
-var touchesEntries = regexp.MustCompile(`/nodeRegistration(/kubeletExtraArgs(/\d+\S*)?)?(["',}\s]|$)|/taints|` + syntax.LabelsFlag + "|" + syntax.TaintsFlag + "|" + syntax.TaintsField)
+var touchesEntries = regexp.MustCompile(`/nodeRegistration(/kubeletExtraArgs(/\d+\S*)?)?(["',}\s]|$)|/taints|` +
+	syntax.LabelsFlag + "|" + syntax.TaintsFlag + "|" + syntax.TaintsField)
 
 // kindNode is what a node of a kind config has beside its patches.
 type kindNode struct {
@@ -75,8 +77,10 @@ func (f *File) findKind(root *yaml.Node) {
 		n := &Node{At: start(f.doc, entry), Format: Kind, ControlPlane: isKindControlPlane(entry)}
 		_, n.Release, _ = f.doc.Text(document.Get(entry, "image")).Cut("kindest/node:")
 		used, other := joinKind, initKind
-		if n.Init = n.ControlPlane && !initialised; n.Init {
-			used, other, initialised = initKind, joinKind, true
+		n.Init = n.ControlPlane && !initialised
+		if n.Init {
+			used, other = initKind, joinKind
+			initialised = true
 			configs = slices.Concat(configs, own[kubeletKind])
 		} else {
 			n.unused = unusedParts("kubeadm reads only the KubeletConfiguration of the first control plane", "move them to "+taintsPath, own[kubeletKind]...)
@@ -124,7 +128,7 @@ func (f *File) readPatches(owner *yaml.Node) map[string][]*part {
 	}
 	for _, item := range document.Items(document.Get(owner, patchesField+"JSON6902")) {
 		if touchesEntries.MatchString(field(item, "patch")) {
-			f.Findings.Add(unknown(f.doc.Place(item), "this JSON patch may change labels or taints", "write it under "+patchesField))
+			f.Findings.Add(machine.Unresolved(f.doc.Place(item), "this JSON patch may change labels or taints", "write it under "+patchesField))
 		}
 	}
 	return patches
@@ -147,8 +151,8 @@ func (p *part) deletesRegistration() bool {
 	return registration != nil && document.IsNull(registration) && len(p.doc.Holes) == 0
 }
 
-// patched returns the nodeRegistration that kind makes of a node's labels and patches.
-func (n *Node) patched(v version.Minor) *Registration {
+// applyKindPatches returns the nodeRegistration that kind makes of a node's labels and patches.
+func (n *Node) applyKindPatches(v version.Minor) *Registration {
 	r, k := &Registration{}, n.kind
 	var labels []text.Text
 	for _, pair := range document.Pairs(document.Get(k.entry, labelsField)) {
@@ -162,7 +166,8 @@ func (n *Node) patched(v version.Minor) *Registration {
 	var taintRefusals []finding.Finding
 	for _, p := range n.parts {
 		if !p.applies(v) {
-			r.unused = append(r.unused, unused{p, "kind writes " + kindAPI(v) + " for Kubernetes " + v.String() + ", and skips a patch for another version", "take out its apiVersion"})
+			why := "kind writes " + kindAPI(v) + " for Kubernetes " + v.String() + ", and skips a patch for another version"
+			r.unused = append(r.unused, unused{p, why, "take out its apiVersion"})
 			continue
 		}
 		patch := readPart(p)
@@ -191,7 +196,8 @@ func (n *Node) patched(v version.Minor) *Registration {
 			r.hide(name, lists...)
 		}
 		r.Args = append(r.Args, patch.Args...)
-		if r.unmarked = r.unmarked || patch.unmarked; patch.Patches.Len() > 0 {
+		r.skipsMarking = r.skipsMarking || patch.skipsMarking
+		if patch.Patches.Len() > 0 {
 			r.Patches = patch.Patches
 		}
 		if taints := p.get(registrationField, taintsField); taints != nil {
@@ -207,4 +213,9 @@ func (n *Node) patched(v version.Minor) *Registration {
 	// In a merge patch, null deletes.
 	r.Args = slices.DeleteFunc(r.Args, func(a Arg) bool { return a.null })
 	return r
+}
+
+// isOnlyKindNode reports whether r is that of the only node of a kind cluster.
+func (r *Registration) isOnlyKindNode() bool {
+	return r.node != nil && r.node.kind != nil && r.node.kind.alone
 }

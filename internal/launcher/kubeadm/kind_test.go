@@ -58,7 +58,7 @@ func TestEditKindConfigs(t *testing.T) {
 		read := func(config string) *File {
 			doc, err := document.Read(text.File("kind.yaml", config), dialect)
 			check.NoError(t, err)
-			return Find(doc)
+			return readFile(doc)
 		}
 		edit := func(config string) string {
 			edited, err := launcher.EditFile(Launcher{}, "kind.yaml", []byte(config), launcher.Request{Wanted: m, Minor: target.Minor})

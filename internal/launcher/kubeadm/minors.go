@@ -1,6 +1,12 @@
 package kubeadm
 
-import "github.com/nodemark/nodemark/internal/launcher"
+import (
+	"strings"
+
+	"github.com/nodemark/nodemark/internal/launcher"
+	"github.com/nodemark/nodemark/internal/placeholder"
+	"github.com/nodemark/nodemark/version"
+)
 
 // ReadsV1beta4 has the minors whose kubeadm reads v1beta4, where extra arguments are a
 // list and not a map.
@@ -35,3 +41,25 @@ var (
 	kindWritesV1beta3 = launcher.Between("1.23", "1.35")
 	kindWritesV1beta4 = launcher.Since("1.36")
 )
+
+// Allows reports whether the kubeadm of a minor reads the Node's API version.
+func (n *Node) Allows(v version.Minor) bool {
+	if n.Format != Kubeadm || n.parts == nil {
+		return true
+	}
+	p := n.parts[0]
+	if minors, known := apis[p.apiVersion]; known {
+		return minors.Has(v)
+	}
+	return !p.isAlpha() && (!p.hasLaterAPI() || !v.IsKnown())
+}
+
+// hasLaterAPI reports whether the part has an API of kubeadm's that no known minor reads, though
+// a later one may. In 1.37, v1 is experimental, and init and join refuse it.
+func (p *part) hasLaterAPI() bool {
+	_, known := apis[p.apiVersion]
+	return strings.HasPrefix(p.apiVersion, apiGroup) && !known && !p.isAlpha() && !placeholder.In(p.apiVersion)
+}
+
+// isAlpha reports whether the part has an API that is older than any known minor.
+func (p *part) isAlpha() bool { return strings.HasPrefix(p.apiVersion, apiGroup+"v1alpha") }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
 	"github.com/nodemark/nodemark/internal/placeholder"
@@ -24,7 +25,7 @@ type Outcome struct {
 	// Registered is what the kubelet registers, and Spec what the Node has once kubeadm,
 	// or kind, has finished.
 	Registered, Spec nodemeta.Spec
-	// Added has the keys of Spec that the two add whatever entries the files list.
+	// Added has the keys of Spec that kubeadm and the kubelet add by themselves.
 	Added    []nodemeta.Key
 	Findings []finding.Finding
 	// Uncertain says that the Node may not join, for a reason that is among the findings.
@@ -40,12 +41,13 @@ type Unit func(*kubelet.Invocation)
 // Outcome returns the Node that a machine becomes.
 func (r *Registration) Outcome(t kubelet.Target, unit Unit) Outcome {
 	sorted := sortsArgs.Has(t.Minor)
-	o := r.outcome(t, unit, sorted)
-	if !sorted || !keepsArgOrder.Has(t.Minor) || !r.repeats || len(r.named(syntax.LabelsFlag)) < 2 && len(r.named(syntax.TaintsFlag)) < 2 {
+	o := r.outcomeInOrder(t, unit, sorted)
+	repeatsList := r.repeats && (len(r.argsFor(syntax.LabelsFlag)) > 1 || len(r.argsFor(syntax.TaintsFlag)) > 1)
+	if !sorted || !keepsArgOrder.Has(t.Minor) || !repeatsList {
 		return o
 	}
 	// Within this minor kubeadm has changed, so only what both orders get wrong is certain.
-	other := r.outcome(t, unit, false)
+	other := r.outcomeInOrder(t, unit, false)
 	if maps.Equal(o.Spec.Labels, other.Spec.Labels) && slices.Equal(o.Spec.Taints, other.Spec.Taints) {
 		return o
 	}
@@ -55,19 +57,24 @@ func (r *Registration) Outcome(t kubelet.Target, unit Unit) Outcome {
 			o.Findings[i].Severity = finding.Warning
 		}
 	}
-	o.Findings = append(o.Findings, finding.Warn(finding.Unresolved, r.Place,
-		fmt.Sprintf("kubeadm %s sorts repeated extra arguments by value, as is assumed here, but its releases from 2026 keep their order, which gives another Node", t.Minor), "give each name once"))
+	cause := fmt.Sprintf("kubeadm %s sorts repeated extra arguments by value, as is assumed here, "+
+		"but its releases from 2026 keep their order, which gives another Node", t.Minor)
+	o.Findings = append(o.Findings, finding.Warn(finding.Unresolved, r.Place, cause, "give each name once"))
 	return o
 }
 
-func (r *Registration) outcome(t kubelet.Target, unit Unit, sorted bool) Outcome {
-	in, doubts := r.invocation(words(r.passed(sorted)), t.Minor), []finding.Finding(nil)
+// outcomeInOrder is [Registration.Outcome] for a kubeadm that sorts the extra arguments, or for one that does not.
+func (r *Registration) outcomeInOrder(t kubelet.Target, unit Unit, sorted bool) Outcome {
+	in := r.invocation(kubeletWords(r.passedArgs(sorted)), t.Minor)
+	var doubts []finding.Finding
 	for _, u := range r.unused {
 		for _, list := range u.lists() {
+			// A document of its own that has no apiVersion may be a patch for kind, given alone.
 			if u.holder == nil && u.apiVersion == "" && u.path == nil {
-				doubts = append(doubts, unknown(list.Value.Place(), "as a patch for kind, this may give the Node taints", "check the whole kind config"))
+				const cause = "as a patch for kind, this may give the Node taints"
+				doubts = append(doubts, machine.Unresolved(list.Value.Place(), cause, "check the whole kind config"))
 			} else {
-				in.Hidden = append(in.Hidden, kubelet.Hidden{Word: list.unquoted().word(), Reason: u.why + "; " + u.fix})
+				in.Hidden = append(in.Hidden, kubelet.Hidden{Word: list.unquoted().word(), Reason: u.why + "; " + u.remedy})
 			}
 		}
 	}
@@ -81,21 +88,23 @@ func (r *Registration) outcome(t kubelet.Target, unit Unit, sorted bool) Outcome
 		Registered: registered.Spec(), Spec: registered.Spec(), Added: registered.Added(), Uncertain: len(registered.Doubts) > 0,
 		Findings: slices.Concat(r.Refusals.All(), r.Findings.All(), doubts), IsTooOld: registered.IsTooOld,
 	}
-	if r.ControlPlane && !r.unmarked {
-		o.mark(r, t.Minor)
+	if r.ControlPlane && !r.skipsMarking {
+		o.markControlPlane(r, t.Minor)
 	}
-	o.takeOffMarks(r, t.Minor)
-	has := map[string]bool{}
-	for _, e := range entriesOf(r.listed(t.Minor)) {
-		has[e.Key.String()] = r.ControlPlane
+	o.unmarkOnlyNode(r, t.Minor)
+	// A taint that the kubelet loses is not lost if kubeadm adds it afterwards.
+	addedLater := map[string]bool{}
+	for _, e := range entriesOf(r.controlPlaneTaints(t.Minor)) {
+		addedLater[e.Key.String()] = r.ControlPlane
 	}
 	for _, f := range registered.Findings() {
-		if f.Code != finding.Lost || !has[f.Key] {
+		if f.Code != finding.Lost || !addedLater[f.Key] {
 			o.Findings = append(o.Findings, f)
 		}
 	}
 	if r.Patches.Len() > 0 && !reading.TaintRoute().Flag && (r.ControlPlane || r.node.Format != ClusterAPI) {
-		o.Findings = append(o.Findings, unknown(r.Patches.Place(), "a patch in this directory may set "+syntax.TaintsField, "check user data that writes the patches"))
+		const cause = "a patch in this directory may set " + syntax.TaintsField
+		o.Findings = append(o.Findings, machine.Unresolved(r.Patches.Place(), cause, "check user data that writes the patches"))
 	}
 	return o
 }
@@ -103,9 +112,9 @@ func (r *Registration) outcome(t kubelet.Target, unit Unit, sorted bool) Outcome
 // controlCharacters are written by kubeadm as escapes that systemd does not know.
 var controlCharacters = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`)
 
-// words returns the arguments as the kubelet gets them. kubeadm joins them into one
+// kubeletWords returns the arguments as the kubelet gets them. kubeadm joins them into one
 // variable of an environment file, which systemd cuts at blanks and rids of quotes.
-func words(args []Arg) []text.Text {
+func kubeletWords(args []Arg) []text.Text {
 	var words []text.Text
 	for i, arg := range args {
 		word := arg.unquoted().word()
@@ -113,18 +122,10 @@ func words(args []Arg) []text.Text {
 			words = append(words, word)
 			continue
 		}
-		split := func(args []Arg) (words []text.Text, open bool) {
-			parts := make([]text.Text, len(args))
-			for i, arg := range args {
-				parts[i] = text.Align(controlCharacters.Replace(arg.word().String()), arg.word())
-			}
-			words = systemd.SplitVariable(text.Join(parts, " "), func(o systemd.Oddity, _ text.Text) { open = open || o == systemd.UnclosedQuote })
-			return words, open
-		}
-		own, open := split(args[i : i+1])
-		if open {
+		own, unclosed := splitVariable(args[i : i+1])
+		if unclosed {
 			// The quote draws in the arguments after it.
-			own, _ = split(args[i:])
+			own, _ = splitVariable(args[i:])
 			return append(words, own...)
 		}
 		words = append(words, own...)
@@ -132,8 +133,18 @@ func words(args []Arg) []text.Text {
 	return words
 }
 
-// mark does what the phase mark-control-plane does through the API.
-func (o *Outcome) mark(r *Registration, v version.Minor) {
+// splitVariable returns the words that systemd makes of the arguments, and whether a quote in them is not closed.
+func splitVariable(args []Arg) (words []text.Text, unclosed bool) {
+	parts := make([]text.Text, len(args))
+	for i, arg := range args {
+		parts[i] = text.Align(controlCharacters.Replace(arg.word().String()), arg.word())
+	}
+	words = systemd.SplitVariable(text.Join(parts, " "), func(o systemd.Oddity, _ text.Text) { unclosed = unclosed || o == systemd.UnclosedQuote })
+	return words, unclosed
+}
+
+// markControlPlane does what the phase mark-control-plane does through the API.
+func (o *Outcome) markControlPlane(r *Registration, v version.Minor) {
 	for key, given := range map[string]bool{
 		masterRole:                       labelsMaster.Has(v),
 		controlPlaneRole:                 v.Supports(version.DeprecatedMasterRole),
@@ -149,28 +160,32 @@ func (o *Outcome) mark(r *Registration, v version.Minor) {
 	for _, t := range o.Registered.Taints {
 		registered[nodemeta.TaintKey(t)] = t.Value
 	}
-	for _, e := range entriesOf(r.listed(v)) {
+	for _, e := range entriesOf(r.controlPlaneTaints(v)) {
 		switch {
 		case e.Unresolved:
-			o.Findings = append(o.Findings, unknown(e.Place, e.String()+" holds a placeholder, so only the machine can tell what it becomes", ""))
+			cause := e.String() + " holds a placeholder, so only the machine can tell what it becomes"
+			o.Findings = append(o.Findings, machine.Unresolved(e.Place, cause, ""))
 		case !registered.has(e):
 			o.Spec.Taints = append(o.Spec.Taints, e.Taint())
 		case registered[e.Key] != e.Value:
-			o.Findings = append(o.Findings, finding.Fault(e.Place, fmt.Sprintf("kubeadm fails to add %s, since the kubelet has registered it with another value", e), "give it one value"))
+			cause := fmt.Sprintf("kubeadm fails to add %s, since the kubelet has registered it with another value", e)
+			o.Findings = append(o.Findings, finding.Fault(e.Place, cause, "give it one value"))
 		}
 	}
 	has := func(key string) bool {
 		return slices.ContainsFunc(o.Spec.Taints, func(t corev1.Taint) bool { return t.Key == key })
 	}
 	if taintsControlPlane.Has(v) && !taintsMaster.Has(v) && has(masterRole) && !has(controlPlaneRole) {
-		cause := fmt.Sprintf("this control plane has only the old taint %s, and lacks %s, which add-ons tolerate in Kubernetes %s", masterRole, controlPlaneRole, v)
-		o.Findings = append(o.Findings, finding.Warn(finding.DeprecatedKey, cmp.Or(taintsArg(r.Taints).Value.Place(), r.Place), cause, "list that one in its place"))
+		cause := fmt.Sprintf("this control plane has only the old taint %s, and lacks %s, which add-ons tolerate in Kubernetes %s",
+			masterRole, controlPlaneRole, v)
+		place := cmp.Or(taintsArg(r.Taints).Value.Place(), r.Place)
+		o.Findings = append(o.Findings, finding.Warn(finding.DeprecatedKey, place, cause, "list that one in its place"))
 	}
 }
 
-// takeOffMarks does what kind does to the only node of a cluster, so that it takes pods.
-func (o *Outcome) takeOffMarks(r *Registration, v version.Minor) {
-	if r.node == nil || r.node.kind == nil || !r.node.kind.alone {
+// unmarkOnlyNode does what kind does to the only node of a cluster, so that it takes pods.
+func (o *Outcome) unmarkOnlyNode(r *Registration, v version.Minor) {
+	if !r.isOnlyKindNode() {
 		return
 	}
 	if !slices.ContainsFunc(o.Findings, func(f finding.Finding) bool { return f.Severity == finding.Note }) {

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
@@ -22,7 +23,8 @@ func readPart(p *part) *Registration {
 	r := &Registration{}
 	n := p.scope
 	for _, key := range append(slices.Clone(p.path), registrationField) {
-		if n = document.Get(n, key); !document.IsNull(n) && !document.IsMapping(n) {
+		n = document.Get(n, key)
+		if !document.IsNull(n) && !document.IsMapping(n) {
 			r.fail(p, n, key+" is not a map", "check its indentation")
 			return r
 		}
@@ -38,13 +40,13 @@ func readPart(p *part) *Registration {
 	}
 	r.windows = strings.HasPrefix(field(n, "criSocket"), "npipe:")
 	if hole, found := holeIn(p.doc, n); found {
-		r.Findings.Add(unknown(hole, "this line of placeholders may add to the "+registrationField+" or take from it", "fill it in first"))
+		r.Findings.Add(machine.Unresolved(hole, "this line of placeholders may add to the "+registrationField+" or take from it", "fill it in first"))
 	}
 	if directory := p.get("patches", "directory"); directory != nil {
 		r.Patches = p.doc.Text(directory)
 	}
 	for _, phase := range document.Items(p.get("skipPhases")) {
-		r.Skip(phase.Value)
+		r.skipPhase(phase.Value)
 	}
 	return r
 }
@@ -75,7 +77,8 @@ func (r *Registration) readArgs(p *part, args *yaml.Node) {
 			return
 		}
 		arg := Arg{Name: p.doc.Text(name), item: item, null: document.IsNull(value), notString: !document.IsString(value)}
-		if arg.Value = text.At(arg.Name.Place(), ""); !arg.null {
+		arg.Value = text.At(arg.Name.Place(), "")
+		if !arg.null {
 			arg.Value = p.doc.Text(value)
 		}
 		r.Args = append(r.Args, arg)
@@ -96,7 +99,8 @@ func (r *Registration) keepLastArgs() {
 	for _, arg := range r.Args {
 		i, repeated := at[arg.Name.String()]
 		if !repeated {
-			at[arg.Name.String()], kept = len(kept), append(kept, arg)
+			at[arg.Name.String()] = len(kept)
+			kept = append(kept, arg)
 			continue
 		}
 		if arg.isList() {
@@ -107,6 +111,7 @@ func (r *Registration) keepLastArgs() {
 	r.Args = kept
 }
 
+// dropArgs deletes the extra arguments, and notes why their labels and taints are lost.
 func (r *Registration) dropArgs(why string) {
 	for _, old := range r.Args {
 		if old.isList() {
@@ -144,6 +149,7 @@ func (r *Registration) replace(name string, old Arg, byEmpty bool, by text.Place
 	r.hide(name, kubelet.Hidden{Word: old.unquoted().word(), Reason: "the list at " + by.String() + " replaces its own"})
 }
 
+// hide notes lists that do not reach the kubelet, under the name of their flag or field.
 func (r *Registration) hide(name string, lists ...kubelet.Hidden) {
 	if r.replaced == nil {
 		r.replaced = map[string][]kubelet.Hidden{}
@@ -151,19 +157,20 @@ func (r *Registration) hide(name string, lists ...kubelet.Hidden) {
 	r.replaced[name] = append(r.replaced[name], lists...)
 }
 
-// readTaints reads the list as forgivingly as a source file's.
+// readTaints reads the list. Taints that are written as strings or as a map are read too, so that
+// an edit can mend them, but count among the refusals.
 func (r *Registration) readTaints(p *part, list *yaml.Node) []Taint {
 	if document.IsNull(list) {
 		return nil
 	}
-	const message, fix = "this is not a list of taint objects", "write each as - {key: k, value: v, effect: NoSchedule}"
+	const cause, remedy = "this is not a list of taint objects", "write each as - {key: k, value: v, effect: NoSchedule}"
 	taints := []Taint{}
 	addText := func(n *yaml.Node, prefix string) {
 		if !document.IsScalar(n) || placeholder.In(n.Value) {
-			r.fail(p, n, message, fix)
+			r.fail(p, n, cause, remedy)
 			return
 		}
-		r.refuse(p, n, message, fix)
+		r.refuse(p, n, cause, remedy)
 		for item := range syntax.Items(p.doc.Text(n), false) {
 			s := item.String()
 			if prefix != "" && !strings.Contains(s, ":") {

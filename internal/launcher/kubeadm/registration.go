@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodemark/nodemark/internal/boot/machine"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
@@ -46,8 +47,8 @@ type Registration struct {
 	Patches text.Text
 
 	unused []unused
-	// unmarked says that kubeadm skips the phase that labels and taints a control plane.
-	unmarked bool
+	// skipsMarking says that kubeadm skips the phase that labels and taints a control plane.
+	skipsMarking bool
 	// node is nil for values that come from no file.
 	node *Node
 	// windows says that the runtime's socket is a named pipe.
@@ -55,7 +56,7 @@ type Registration struct {
 	// replaced has what a later key or patch has taken the place of, for each of
 	// the two flags and for the field taints.
 	replaced map[string][]kubelet.Hidden
-	// cleared says that an empty value has done so.
+	// cleared says that an empty value has replaced one of those three.
 	cleared bool
 	// repeats says that the API lets a name have several values.
 	repeats bool
@@ -86,6 +87,7 @@ func (a Arg) flag() string {
 	return name
 }
 
+// isList reports whether the argument is the list of labels or that of taints.
 func (a Arg) isList() bool { return a.flag() == syntax.LabelsFlag || a.flag() == syntax.TaintsFlag }
 
 func (t Taint) isTemplate() bool {
@@ -102,16 +104,16 @@ func taintsArg(taints []Taint) Arg {
 	return Arg{Name: text.At(value.Place(), syntax.TaintsFlag), Value: value}
 }
 
-// Skip notes that kubeadm skips a phase.
-func (r *Registration) Skip(phase string) {
-	r.unmarked = r.unmarked || phase == "control-plane-join" || path.Base(phase) == "mark-control-plane"
+// skipPhase notes that kubeadm skips a phase.
+func (r *Registration) skipPhase(phase string) {
+	r.skipsMarking = r.skipsMarking || phase == "control-plane-join" || path.Base(phase) == "mark-control-plane"
 }
 
 // Registration returns the Node's nodeRegistration as the kubeadm of a minor gets it.
 func (n *Node) Registration(v version.Minor) *Registration {
-	read := n.whole
+	read := n.readOwn
 	if n.kind != nil {
-		read = n.patched
+		read = n.applyKindPatches
 	}
 	r := read(v)
 	for _, arg := range r.Args {
@@ -127,7 +129,8 @@ func (n *Node) Registration(v version.Minor) *Registration {
 	return r
 }
 
-func (n *Node) whole(v version.Minor) *Registration {
+// readOwn returns the nodeRegistration of a Node that has it whole, and not as kind's patches.
+func (n *Node) readOwn(v version.Minor) *Registration {
 	if n.parts == nil {
 		return &Registration{}
 	}
@@ -138,7 +141,8 @@ func (n *Node) whole(v version.Minor) *Registration {
 		r.refuse(p, p.scope, "kubeadm takes a document that starts with a brace for JSON, and this one is not", "write it in block style")
 	}
 	if !n.Allows(v) {
-		r.Refusals.Add(finding.Fault(p.doc.Place(p.get("apiVersion")), fmt.Sprintf("the kubeadm of Kubernetes %s does not read %s", v, p.apiVersion), "convert the file with kubeadm config migrate"))
+		cause := fmt.Sprintf("the kubeadm of Kubernetes %s does not read %s", v, p.apiVersion)
+		r.refuse(p, p.get("apiVersion"), cause, "convert the file with kubeadm config migrate")
 	} else if p.apiVersion != "" {
 		r.checkForm(p, n.takesList(p, v))
 	}
@@ -174,19 +178,17 @@ func (r *Registration) checkForm(p *part, list bool) {
 	}
 }
 
-func (r *Registration) refuse(p *part, n *yaml.Node, message, fix string) {
-	r.Refusals.Add(finding.Fault(p.doc.Place(n), message, fix))
+// refuse reports what kubeadm refuses, though an edit can tell what is meant.
+func (r *Registration) refuse(p *part, n *yaml.Node, cause, remedy string) {
+	r.Refusals.Add(finding.Fault(p.doc.Place(n), cause, remedy))
 }
 
 // fail reports a node of the wrong shape, unless a placeholder stands for the right one.
-func (r *Registration) fail(p *part, n *yaml.Node, message, fix string) {
+func (r *Registration) fail(p *part, n *yaml.Node, cause, remedy string) {
 	if document.IsScalar(n) && placeholder.In(n.Value) {
-		r.Findings.Add(unknown(p.doc.Place(n), "this placeholder stands for a whole map or list that may have labels or taints", "fill it in first"))
+		const unknownValue = "this placeholder stands for a whole map or list that may have labels or taints"
+		r.Findings.Add(machine.Unresolved(p.doc.Place(n), unknownValue, "fill it in first"))
 		return
 	}
-	r.Findings.Add(finding.Fault(p.doc.Place(n), message, fix))
-}
-
-func unknown(place text.Place, message, fix string) finding.Finding {
-	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: place, Cause: message, Remedy: fix}
+	r.Findings.Add(finding.Fault(p.doc.Place(n), cause, remedy))
 }

@@ -31,7 +31,7 @@ type Rendered struct {
 // with its plan, or else the faults.
 func (r *Registration) Render(request launcher.Request) (*Rendered, *kubelet.Plan, []finding.Finding) {
 	r.ControlPlane, r.clusterAPI = request.ControlPlane, request.ClusterAPI
-	config, faults := r.launch(request)
+	config, faults := r.launcherConfig(request)
 	if len(faults) > 0 {
 		return nil, nil, faults
 	}
@@ -54,11 +54,11 @@ func (r *Registration) render(plan *kubelet.Plan, request launcher.Request) (*Re
 	route, out := r.router(request.Target()), &Rendered{}
 	var taintArgs, labelArgs []Arg
 	if r.ControlPlane {
-		taintArgs, out.Taints = route.controlPlane(plan.Taints, startupKeys(request))
+		taintArgs, out.Taints = route.controlPlane(plan.Taints, startupTaints(request))
 	} else {
 		taintArgs, out.Taints = route.worker(plan.Taints)
 	}
-	if plan.LabelList != "" || r.keepsArguments() && len(r.named(syntax.LabelsFlag)) > 0 {
+	if plan.LabelList != "" || r.keepsArguments() && len(r.argsFor(syntax.LabelsFlag)) > 0 {
 		labelArgs = []Arg{r.newArg(syntax.LabelsFlag, plan.LabelList)}
 	}
 	out.Args = withLists(r.Args, labelArgs, taintArgs)
@@ -75,7 +75,8 @@ func (r *Registration) warnings() []finding.Finding {
 	var warnings []finding.Finding
 	for _, u := range r.unused {
 		if lists := u.lists(); len(lists) > 0 {
-			warnings = append(warnings, finding.Warn(finding.IgnoredPart, lists[0].Value.Place(), "these labels or taints reach no Node, because "+u.why, u.fix))
+			cause := "these labels or taints reach no Node, because " + u.why
+			warnings = append(warnings, finding.Warn(finding.IgnoredPart, lists[0].Value.Place(), cause, u.remedy))
 		}
 	}
 	if r.Patches.Len() > 0 {
@@ -83,13 +84,13 @@ func (r *Registration) warnings() []finding.Finding {
 			"a patch in this directory may set "+syntax.TaintsField+", and a kubelet uses only one list of taints", "keep taints out of the patches"))
 	}
 	if r.node != nil && r.node.Spec != nil {
-		warnings = append(warnings, r.node.warnAboutProvisions()...)
+		warnings = append(warnings, r.node.warnAboutOtherTaints()...)
 	}
 	return warnings
 }
 
-// startupKeys returns the taints that the sources want on the Node from its first moment.
-func startupKeys(request launcher.Request) taintSet {
+// startupTaints returns the taints that the sources want on the Node from its first moment.
+func startupTaints(request launcher.Request) taintSet {
 	keys := taintSet{nodemeta.TaintKey(request.Gate): request.Gate.Value}
 	m, _ := request.Merged.WithoutSyncOnly()
 	for e := range m.All() {
@@ -107,7 +108,7 @@ func (r *Registration) keepsArguments() bool { return r.node != nil && r.node.Fo
 // newArg returns an argument in the place of the one that it replaces.
 func (r *Registration) newArg(name, value string) Arg {
 	place := r.Place
-	if old := r.named(name); len(old) > 0 {
+	if old := r.argsFor(name); len(old) > 0 {
 		place = cmp.Or(old[0].Name.Place(), place)
 		if r.node != nil && r.node.Format == Kind {
 			// A patch replaces an argument only under the same spelling.
@@ -129,11 +130,14 @@ func withLists(args, labels, taints []Arg) []Arg {
 	for _, arg := range args {
 		switch id := [2]string{arg.Name.String(), arg.Value.String()}; {
 		case arg.flag() == syntax.LabelsFlag:
-			out, labels = append(out, labels...), nil
+			out = append(out, labels...)
+			labels = nil
 		case arg.flag() == syntax.TaintsFlag:
-			out, taints = append(out, taints...), nil
+			out = append(out, taints...)
+			taints = nil
 		case !seen[id]:
-			out, seen[id] = append(out, arg), true
+			out = append(out, arg)
+			seen[id] = true
 		}
 	}
 	return slices.Concat(out, labels, taints)
@@ -156,8 +160,8 @@ func (r *Registration) checkLimits(out *Rendered) []finding.Finding {
 		if !arg.isList() || arg.Value.Len() <= maxClusterAPIValue || !r.clusterAPI && r.node != nil && r.node.Format == Kind {
 			continue
 		}
-		long := finding.Warn(finding.LongArgument, arg.Name.Place(),
-			fmt.Sprintf("the %s argument has %d characters, and Cluster API refuses more than %d", arg.Name, arg.Value.Len(), maxClusterAPIValue), "register with fewer")
+		cause := fmt.Sprintf("the %s argument has %d characters, and Cluster API refuses more than %d", arg.Name, arg.Value.Len(), maxClusterAPIValue)
+		long := finding.Warn(finding.LongArgument, arg.Name.Place(), cause, "register with fewer")
 		if arg.flag() == syntax.LabelsFlag {
 			long.Remedy = "register with fewer, and apply the rest to the Node once that has joined"
 		}
@@ -168,7 +172,8 @@ func (r *Registration) checkLimits(out *Rendered) []finding.Finding {
 	}
 	count := func(name string, items int) {
 		if items > maxClusterAPIItems {
-			findings = append(findings, finding.Fault(r.Place, fmt.Sprintf("%s has %d items, and Cluster API refuses more than %d", name, items, maxClusterAPIItems), "register with fewer"))
+			cause := fmt.Sprintf("%s has %d items, and Cluster API refuses more than %d", name, items, maxClusterAPIItems)
+			findings = append(findings, finding.Fault(r.Place, cause, "register with fewer"))
 		}
 	}
 	if r.clusterAPI {

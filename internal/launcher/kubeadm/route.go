@@ -58,7 +58,7 @@ func entriesOf(taints []Taint) []kubelet.Entry {
 // argumentTaints returns the taints of all uses of register-with-taints.
 func (r *Registration) argumentTaints() taintSet {
 	taints := taintSet{}
-	for _, arg := range r.named(syntax.TaintsFlag) {
+	for _, arg := range r.argsFor(syntax.TaintsFlag) {
 		maps.Copy(taints, setOf(arg.entries(nodemeta.Taint)))
 	}
 	return taints
@@ -67,14 +67,14 @@ func (r *Registration) argumentTaints() taintSet {
 // takenOffByKind returns the taints that kind takes off the only node of a cluster. It
 // fails if they are not there.
 func (r *Registration) takenOffByKind(v version.Minor) []kubelet.Entry {
-	if r.node == nil || r.node.kind == nil || !r.node.kind.alone {
+	if !r.isOnlyKindNode() {
 		return nil
 	}
 	return entriesOf(defaultTaints(v, r.Place))
 }
 
 func (r *Registration) router(t kubelet.Target) *router {
-	route := &router{Registration: r, minor: t.Minor, arguments: r.named(syntax.TaintsFlag), inArguments: r.argumentTaints()}
+	route := &router{Registration: r, minor: t.Minor, arguments: r.argsFor(syntax.TaintsFlag), inArguments: r.argumentTaints()}
 	if layers := r.config(); layers != nil {
 		config := kubelet.Read(kubelet.Invocation{Layers: layers, Templated: true})
 		named, _ := config.Meant() // The plan has reported any fault.
@@ -104,11 +104,11 @@ func (r *router) worker(taints []kubelet.Entry) (args []Arg, list []Taint) {
 // controlPlane routes a control plane's taints. Only those in the extra argument or
 // the config are on the Node from its first moment, so what was there stays there.
 func (r *router) controlPlane(taints []kubelet.Entry, startup taintSet) (args []Arg, list []Taint) {
-	before := entriesOf(r.listed(r.minor))
+	before := entriesOf(r.controlPlaneTaints(r.minor))
 	inList := setOf(before)
 	var early, late []kubelet.Entry
 	for _, e := range taints {
-		isEarly := r.unmarked || startup.has(e) || r.inArguments.has(e) || r.configured.has(e)
+		isEarly := r.skipsMarking || startup.has(e) || r.inArguments.has(e) || r.configured.has(e)
 		if isEarly {
 			early = append(early, e)
 		}
@@ -130,6 +130,7 @@ func (r *router) controlPlane(taints []kubelet.Entry, startup taintSet) (args []
 	return args, list
 }
 
+// keepsItsArgument reports whether the base has an argument for taints that must not be taken out.
 func (r *router) keepsItsArgument() bool { return r.keepsArguments() && len(r.arguments) > 0 }
 
 // clearsOthers reports whether an empty argument clears taints that an edit leaves

@@ -145,7 +145,8 @@ func (w writer) setSortedTaints(taints []Taint) {
 	var positions []int
 	for i, t := range taints {
 		if at, stays := position[t.item]; stays {
-			list.Content[i], positions = t.item, append(positions, at)
+			list.Content[i] = t.item
+			positions = append(positions, at)
 		}
 	}
 	if taints == nil || !slices.IsSorted(positions) {

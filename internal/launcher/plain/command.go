@@ -21,9 +21,9 @@ type kubeletCommand struct {
 	assumed bool
 }
 
-// mayStartKubelet reports false for most commands of which [findKubelet] does.
+// mayStartKubelet is a rough [findKubelet] that needs no machine. It rules out most commands.
 func mayStartKubelet(c *machine.Command) bool {
-	isService := c.Service != nil && c.Service.Name == service.Kubelet
+	isService := isInKubeletUnit(c)
 	if slices.Contains(containerPrograms, c.Name()) {
 		_, found := findInContainer(c, isService)
 		return found
@@ -31,13 +31,17 @@ func mayStartKubelet(c *machine.Command) bool {
 	return namesKubelet(text.Plain(c.Name())) || isService && slices.ContainsFunc(c.Words, isListFlag)
 }
 
+func isInKubeletUnit(c *machine.Command) bool {
+	return c.Service != nil && c.Service.Name == service.Kubelet
+}
+
 var containerPrograms = []string{"docker", "podman", "nerdctl", "ctr", "rkt"}
 
 // findKubelet reports whether the command starts a kubelet, and with what.
 func findKubelet(m *machine.View, c *machine.Command) (k kubeletCommand, ok bool) {
 	name := shownInLowerCase(c.Name())
-	isService := c.Service != nil && c.Service.Name == service.Kubelet
-	name = name[strings.LastIndexByte(name, '\\')+1:]
+	name = name[strings.LastIndexByte(name, '\\')+1:] // It may be a path of Windows.
+	isService := isInKubeletUnit(c)
 	k.args = c.Words[1:]
 	switch {
 	case c.Has("--version", "--help", "-h") && !slices.ContainsFunc(c.Words, m.Mentions.In):
@@ -57,7 +61,8 @@ func findKubelet(m *machine.View, c *machine.Command) (k kubeletCommand, ok bool
 	return k, (isService || strings.Contains(name, "kubelet")) && !isOther && slices.ContainsFunc(k.args, isListFlag)
 }
 
-// shownInLowerCase returns a word with the names of its placeholders, since they too may say "kubelet".
+// shownInLowerCase returns a word as a finding would show it, in lower case. That keeps the names
+// of its placeholders, which too may say "kubelet".
 func shownInLowerCase(word string) string { return strings.ToLower(placeholder.Redact(word)) }
 
 // namesKubelet reports whether a word has the name of the kubelet, or of the program that once held it.
@@ -91,7 +96,8 @@ var switches = []string{
 }
 
 // findInContainer finds a kubelet behind "docker run" and its like. Its arguments follow the
-// image, and the program's name if that is given.
+// image, and the program's name if that is given. The caller passes isKubelet if the command
+// is that of the kubelet's unit.
 func findInContainer(c *machine.Command, isKubelet bool) (k kubeletCommand, ok bool) {
 	run := slices.IndexFunc(c.Words, func(word text.Text) bool { return word.String() == "run" })
 	if run < 0 {

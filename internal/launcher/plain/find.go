@@ -68,7 +68,7 @@ func (Launcher) Find(m *machine.View) []machine.Judged {
 func findCommands(m *machine.View) (nodes []machine.Judged) {
 	for _, c := range m.Commands() {
 		found, ok := findKubelet(m, c)
-		if !ok || m.HasNodes() && !isOpenIn(m.At(c), c, found) {
+		if !ok || m.HasNodes() && !hasOpenMention(m.At(c), c, found) {
 			continue
 		}
 		launcher := "kubelet"
@@ -100,8 +100,9 @@ func findCommands(m *machine.View) (nodes []machine.Judged) {
 
 const dropInVariable = "KUBELET_CONFIG_DROPIN_DIR_ALPHA"
 
-// isOpenIn reports whether a kubelet's words or files have an open mention.
-func isOpenIn(m *machine.View, c *machine.Command, k kubeletCommand) bool {
+// hasOpenMention reports whether a kubelet's words or files mention labels or taints that no
+// Node has used yet.
+func hasOpenMention(m *machine.View, c *machine.Command, k kubeletCommand) bool {
 	var files []*machine.File
 	flags := kubelet.ScanFlags(k.args, true)
 	if name, ok := flags.Last(kubelet.ConfigFlag); ok {

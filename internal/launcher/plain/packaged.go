@@ -54,12 +54,12 @@ func hasArguments(s *machine.Service) bool {
 // packagedWords are those of the packaged drop-in that add nothing to what kubeadm has set up.
 var packagedWords = []string{"$KUBELET_KUBECONFIG_ARGS", "$KUBELET_CONFIG_ARGS", "$" + extraArgs, "--config=" + packagedConfig}
 
-// ArgsRound returns all arguments of the Node's kubelet, given those that [FlagsFile] will
+// UnitArgs returns all arguments of the Node's kubelet, given those that [FlagsFile] will
 // have. They take their place in the input's unit, if it has one for them. Otherwise the
 // packaged unit passes KUBELET_EXTRA_ARGS after them.
-func ArgsRound(n *machine.Node, written []text.Text) []text.Text {
+func UnitArgs(n *machine.Node, written []text.Text) []text.Text {
 	for _, c := range n.Machine.Commands() {
-		if c.Service == nil || c.Service.Name != service.Kubelet {
+		if !isInKubeletUnit(c) {
 			continue
 		}
 		k, ok := findKubelet(n.Machine, c)
