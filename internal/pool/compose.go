@@ -93,8 +93,8 @@ func (p *Pool) Field(key string, value text.Text) text.Text {
 	return Field(p.m.Own(cmp.Or(value.Place(), p.at.Place()), key), value)
 }
 
-// Strings returns a list of the texts, each quoted.
-func Strings(items []text.Text) text.Text {
+// quotedList returns a list of the texts, each quoted.
+func quotedList(items []text.Text) text.Text {
 	quoted := make([]text.Text, len(items))
 	for i, item := range items {
 		quoted[i] = Quote(item)
@@ -104,12 +104,12 @@ func Strings(items []text.Text) text.Text {
 
 // NodeConfig returns the one that a provisioner gives nodeadm, with the kubelet's flags and its config, which may be absent.
 func (p *Pool) NodeConfig(flags []text.Text, config Value) text.Text {
-	kubelet := Mapping(p.Field("flags", Strings(flags)), p.Field("config", config.YAML()))
+	kubelet := Mapping(p.Field("flags", quotedList(flags)), p.Field("config", config.YAML()))
 	return Document(p.Own("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig"), p.Field("spec", Mapping(p.Field("kubelet", kubelet))))
 }
 
 // RancherConfig returns the config of k3s or RKE2 with its three lists, at its usual path.
 func (p *Pool) RancherConfig(program string, labels, taints, kubeletArgs []text.Text) machine.File {
-	content := Document(p.Field("node-label", Strings(labels)), p.Field("node-taint", Strings(taints)), p.Field("kubelet-arg", Strings(kubeletArgs)))
+	content := Document(p.Field("node-label", quotedList(labels)), p.Field("node-taint", quotedList(taints)), p.Field("kubelet-arg", quotedList(kubeletArgs)))
 	return machine.File{Path: "/etc/rancher/" + program + "/config.yaml", Content: content}
 }

@@ -18,8 +18,8 @@ import (
 // hints are what the Cluster Autoscaler is told of the Nodes of an empty pool.
 type hints struct {
 	labels, taints []hint
-	// isAll says that the autoscaler learns of the pool's taints from nothing else.
-	isAll bool
+	// isOnlySource says that the autoscaler learns of the pool's taints from nothing else.
+	isOnlySource bool
 }
 
 // A hint is a label with its value, or a taint's key with "value:Effect".
@@ -52,7 +52,7 @@ func (p *Pool) ReadTags(tags []Value, role TagRole) {
 			p.Use(tag)
 		}
 	}
-	p.hints.isAll = role == OnlyTags
+	p.hints.isOnlySource = role == OnlyTags
 }
 
 // ReadCapacity takes the autoscaler's hints from the annotations of a MachineDeployment or a MachineSet.
@@ -108,7 +108,8 @@ func (h hints) compareLabels(labels map[string]string) (warnings []finding.Findi
 			warnings = append(warnings, each.warn(cause, "make the two agree"))
 		case !has:
 			if meant := meantName(each.name, unhinted); meant != "" {
-				warnings = append(warnings, each.warn(fmt.Sprintf("the autoscaler is told of label %.400s, which the pool's Nodes lack", each.name), "name "+meant))
+				cause := fmt.Sprintf("the autoscaler is told of label %.400s, which the pool's Nodes lack", each.name)
+				warnings = append(warnings, each.warn(cause, "name "+meant))
 			}
 		}
 	}
@@ -124,7 +125,8 @@ func (h hints) compareTaints(taints []corev1.Taint, isWhole bool) (warnings []fi
 	}
 	for _, t := range taints {
 		if len(wanted[t.Key]) > 0 && !hinted[t.Key] {
-			hinted[t.Key], unhinted = true, append(unhinted, t.Key)
+			hinted[t.Key] = true
+			unhinted = append(unhinted, t.Key)
 		}
 	}
 	for _, each := range h.taints {
@@ -134,18 +136,21 @@ func (h hints) compareTaints(taints []corev1.Taint, isWhole bool) (warnings []fi
 			unhinted = nil
 		case slices.Contains(wanted[each.name], each.value):
 		case len(wanted[each.name]) > 0:
-			warnings = append(warnings, each.warn(fmt.Sprintf("%s as %.80q, and the pool's Nodes have %q", told, each.value, wanted[each.name][0]), "make the two agree"))
+			cause := fmt.Sprintf("%s as %.80q, and the pool's Nodes have %q", told, each.value, wanted[each.name][0])
+			warnings = append(warnings, each.warn(cause, "make the two agree"))
 		case len(onNode[each.name]) > 0:
-			warnings = append(warnings, each.warn(told+", which is removed after boot, so only a pod that tolerates it makes the pool grow from zero", "leave it out"))
+			cause := told + ", which is removed after boot, so only a pod that tolerates it makes the pool grow from zero"
+			warnings = append(warnings, each.warn(cause, "leave it out"))
 		case isWhole:
 			remedy := "leave it out, or give the pool that taint"
 			if meant := meantName(each.name, unhinted); meant != "" {
-				remedy, unhinted = "name "+meant, slices.DeleteFunc(unhinted, func(name string) bool { return name == meant })
+				remedy = "name " + meant
+				unhinted = slices.DeleteFunc(unhinted, func(name string) bool { return name == meant })
 			}
 			warnings = append(warnings, each.warn(told+", which the pool's Nodes lack", remedy))
 		}
 	}
-	if h.isAll && len(unhinted) > 0 {
+	if h.isOnlySource && len(unhinted) > 0 {
 		first := slices.Concat(h.taints, h.labels)[0]
 		cause := "the autoscaler is not told of taint " + unhinted[0] + ", so it may grow the pool from zero for pods that cannot run there"
 		warnings = append(warnings, first.warn(cause, fmt.Sprintf("add a tag for it with the value %q", wanted[unhinted[0]][0])))
@@ -153,7 +158,7 @@ func (h hints) compareTaints(taints []corev1.Taint, isWhole bool) (warnings []fi
 	return warnings
 }
 
-// lastingTaints returns those of which package autoscaler would tell.
+// lastingTaints returns those that stay on a Node after it has started, as package autoscaler judges that.
 func lastingTaints(taints []corev1.Taint) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(taints), func(t corev1.Taint) bool {
 		annotations, err := autoscaler.ClusterAPIAnnotations(nodemeta.Spec{Taints: []corev1.Taint{t}})

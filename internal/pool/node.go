@@ -21,6 +21,7 @@ func (p *Pool) report() machine.Report {
 	if p.m.Limits.Refused() {
 		return machine.Report{}
 	}
+	// If the Setup is booted too, only that reading counts towards the limits on what a report may hold.
 	tally := p.m.Limits.Tally
 	var alone machine.Judged
 	used := p.m.Mentions.Apart(func() { alone = p.nodeAlone() })
@@ -97,7 +98,8 @@ func (p *Pool) addLacking(n *machine.Node, d *draft) {
 		if _, has := d.values[e.Key()]; has || isReported[e.Key().String()] {
 			continue
 		}
-		f := machine.Unresolved(e.Place(), "the Node may lack "+e.String()+", since its user data sets the kubelet up too", "list all entries in one of the two")
+		cause := "the Node may lack " + e.String() + ", since its user data sets the kubelet up too"
+		f := machine.Unresolved(e.Place(), cause, "list all entries in one of the two")
 		if p.Lacking != nil {
 			f = p.Lacking(e)
 		} else if listsNothing && isSettled {
@@ -180,8 +182,10 @@ func (d *draft) add(e Entry) {
 	case !has:
 		d.Spec.Taints = append(d.Spec.Taints, corev1.Taint{Key: key.Name, Value: value, Effect: key.Effect})
 	case old != value:
-		d.Findings = append(d.Findings, finding.Warn(finding.Lost, e.Place(), "the Node has "+e.String()+" with another value already, and only one of the two stays", "give it once"))
-		d.Doubtful, d.Uncertain = append(d.Doubtful, key), true
+		cause := "the Node has " + e.String() + " with another value already, and only one of the two stays"
+		d.Findings = append(d.Findings, finding.Warn(finding.Lost, e.Place(), cause, "give it once"))
+		d.Doubtful = append(d.Doubtful, key)
+		d.Uncertain = true
 		return
 	}
 	d.values[key] = value

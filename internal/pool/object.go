@@ -36,7 +36,8 @@ func newManifest(m *machine.View, doc *document.File, neighbours map[string]*man
 	for node := range doc.Objects() {
 		object := Value{doc: doc, limits: m.Limits, node: node}
 		name := objectName{object.Get("kind").String(), object.Get("metadata", "name").String()}
-		file.objects, file.byName[name] = append(file.objects, object), append(file.byName[name], object)
+		file.objects = append(file.objects, object)
+		file.byName[name] = append(file.byName[name], object)
 	}
 	return file
 }

@@ -62,7 +62,8 @@ func (p *Pool) readMap(kind nodemeta.Kind, v Value) []Entry {
 		case !field.IsSet() && len(field.Holes()) > 0:
 			// The hole's own note says that the value is not known.
 		case !field.IsSet() && p.kind.Decoding == Pruning:
-			p.Add(finding.Warn(finding.Lost, e.Place(), e.String()+" is lost, because the API server drops a key whose value is null", `write "" for an empty value`))
+			cause := e.String() + " is lost, because the API server drops a key whose value is null"
+			p.Add(finding.Warn(finding.Lost, e.Place(), cause, `write "" for an empty value`))
 		case isRepeated && p.kind.Decoding == Strict:
 			p.Refuse(e, "it is there twice", "keep one")
 		case isRepeated:
@@ -71,7 +72,8 @@ func (p *Pool) readMap(kind nodemeta.Kind, v Value) []Entry {
 			}
 			entries[earlier] = e
 		default:
-			index[field.Name()], entries = len(entries), append(entries, e)
+			index[field.Name()] = len(entries)
+			entries = append(entries, e)
 		}
 	}
 	return entries
@@ -125,6 +127,9 @@ type TaintForm struct {
 	// AnyCase says that the letter case of a key does not count.
 	AnyCase bool
 }
+
+// CoreTaint is the form of a taint in the API of Kubernetes.
+var CoreTaint = TaintForm{Others: []string{"timeAdded"}}
 
 // CloudTaint is the form of a taint in the APIs of EKS and GKE.
 var CloudTaint = TaintForm{Effects: []string{"NO_SCHEDULE", "PREFER_NO_SCHEDULE", "NO_EXECUTE"}}
@@ -211,16 +216,16 @@ func (p *Pool) addUnknownKey(field Value, remedy string) {
 }
 
 // hasShape accounts for a field, and reports whether it has entries to read.
-func (p *Pool) hasShape(v Value, is bool, shape, remedy string) bool {
+func (p *Pool) hasShape(v Value, isOfShape bool, shape, remedy string) bool {
 	p.Use(v)
 	switch {
 	case v.IsOpen():
 		p.Add(machine.Hole(v.Text(), "of "+v.Name()))
 		return false
-	case v.IsSet() && !is:
+	case v.IsSet() && !isOfShape:
 		p.Add(finding.Fault(v.Place(), v.Name()+" is not "+shape, remedy))
 	}
-	return is && !p.m.Limits.Refused()
+	return isOfShape && !p.m.Limits.Refused()
 }
 
 // isString reports whether a value is a string or null, and else gives the fault.
@@ -238,6 +243,7 @@ func (p *Pool) isString(v Value) bool {
 
 const refusedWrite = "all that the provisioner applies is lost, because the API server refuses its write to the Node: "
 
+// valid gives the pool the faults of the entries, and returns those that have none.
 func (p *Pool) valid(entries []Entry) []Entry {
 	return slices.DeleteFunc(entries, func(e Entry) bool {
 		if !p.m.Limits.Charge(limit.Step, 4, e.Name) {

@@ -10,7 +10,7 @@ import (
 // lists into the program's config as they are.
 func readAgent(o pool.Object, program string, spec, config pool.Value) {
 	p, agent := o.Declare(o.Value), config.Get("agentConfig")
-	p.Version = spec.Get("version").Or(config.Get("version")).Or(agent.Get("version")).Or(versionOfUser(o)).Text()
+	p.Version = spec.Get("version").Or(config.Get("version")).Or(agent.Get("version")).Or(versionOfMachines(o)).Text()
 	var args []text.Text
 	if program == "k3s" {
 		args = p.Strings(agent.Get("kubeletArgs"))
@@ -28,8 +28,8 @@ func readAgent(o pool.Object, program string, spec, config pool.Value) {
 	applyEntries(p, template.Get("metadata"), template.Get("spec"))
 }
 
-// versionOfUser returns the version of the first machines in an object's file that name it.
-func versionOfUser(o pool.Object) pool.Value {
+// versionOfMachines returns the version of the first machines in an object's file that name it.
+func versionOfMachines(o pool.Object) pool.Value {
 	for _, other := range o.Siblings() {
 		spec := other.Get("spec", "template", "spec").Or(other.Get("spec"))
 		isNamed := func(ref pool.Value) bool {

@@ -87,11 +87,13 @@ func readMachines(o pool.Object, template, spec pool.Value) {
 	kind := ref.Get("kind").String()
 	config, problem := o.Find(kind, ref.Get("name").String())
 	if _, isManaged := clouds[kind]; problem == "" && (isManaged || strings.Contains(kind, "Config")) {
-		problem, p.Setup.UserData = "is not seen to start a kubelet", []text.Text{config.Document()}
+		problem = "is not seen to start a kubelet"
+		p.Setup.UserData = []text.Text{config.Document()}
 	} else if problem == "" {
 		problem = "is not in the input"
 	}
-	note := machine.Unresolved(ref.Or(o.Value).Place(), fmt.Sprintf("the bootstrap config of these machines %s, and may change the Node", problem), "check the two together")
+	cause := fmt.Sprintf("the bootstrap config of these machines %s, and may change the Node", problem)
+	note := machine.Unresolved(ref.Or(o.Value).Place(), cause, "check the two together")
 	p.Unstarted = &note
 }
 
@@ -109,7 +111,8 @@ func readControlPlane(o pool.Object, template pool.Value) {
 // readTopology reads the machines of a Cluster's topology, or of a ClusterClass.
 func readTopology(o pool.Object, topology pool.Value) {
 	workers := topology.Get("workers")
-	for _, each := range slices.Concat([]pool.Value{topology.Get("controlPlane")}, workers.Get("machineDeployments").Items(), workers.Get("machinePools").Items()) {
+	groups := slices.Concat([]pool.Value{topology.Get("controlPlane")}, workers.Get("machineDeployments").Items(), workers.Get("machinePools").Items())
+	for _, each := range groups {
 		metadata := each.Get("metadata").Or(each.Get("template", "metadata"))
 		if !setsEntries(metadata, each) {
 			continue

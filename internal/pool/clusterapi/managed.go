@@ -24,7 +24,7 @@ var clouds = map[string]cloud{
 
 func (c cloud) read(o pool.Object, spec pool.Value) {
 	p := o.Declare(o.Value)
-	p.Version = versionOfUser(o).Text()
+	p.Version = versionOfMachines(o).Text()
 	labels := p.Labels(spec.Get(c.labels))
 	for _, e := range labels {
 		if c.reserved != "" && strings.HasPrefix(e.Name.String(), c.reserved) {
@@ -35,7 +35,8 @@ func (c cloud) read(o pool.Object, spec pool.Value) {
 	p.LoseStrays("write "+c.labels+" and "+c.taints, spec)
 	p.ReadTags(spec.Get("additionalTags").Fields(), pool.ExtraTags)
 	if template := spec.Get("awsLaunchTemplate"); template.IsSet() {
-		const cause = "a launch template has its own user data, and with an image of its own the Node registers without these entries, and has them only once EKS applies them"
+		const cause = "a launch template has its own user data, and with an image of its own the Node registers without these entries, " +
+			"and has them only once EKS applies them"
 		p.Suppose(machine.Unresolved(template.Place(), cause, "give them to the kubelet in the bootstrap config too"), entries...)
 		return
 	}

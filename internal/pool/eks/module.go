@@ -85,7 +85,8 @@ func (g group) readUserData(p *pool.Pool) {
 		add(text.Join([]text.Text{p.Own("#!/bin/bash\n/etc/eks/bootstrap.sh cluster"), args.Text()}, " "))
 	case p.Mentions(args):
 		p.Use(args)
-		const cause = "these flags are lost, because the module passes them on only to Amazon Linux 2, and for a managed group only with enable_bootstrap_user_data"
+		const cause = "these flags are lost, because the module passes them on only to Amazon Linux 2, " +
+			"and for a managed group only with enable_bootstrap_user_data"
 		p.Add(finding.Warn(finding.Lost, args.Place(), cause, "use labels and taints, or a NodeConfig"))
 	}
 }

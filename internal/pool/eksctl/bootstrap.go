@@ -15,7 +15,8 @@ import (
 func (g *group) readBootstrap(m *machine.View) {
 	override, template := g.spec.Get("overrideBootstrapCommand"), g.spec.Get("launchTemplate")
 	if template.IsSet() {
-		g.Unstarted = unseen(template, "the user data of this launch template is not in the input, and with an image of its own EKS passes nothing to the kubelet")
+		const cause = "the user data of this launch template is not in the input, and with an image of its own EKS passes nothing to the kubelet"
+		g.Unstarted = unseen(template, cause)
 		return
 	}
 	if strings.HasPrefix(g.family, "bottlerocket") || strings.HasPrefix(g.family, "windows") {
@@ -74,7 +75,8 @@ func (g *group) setUpScript(override pool.Value) {
 	labels := append(pool.Items(nodemeta.Label, g.entries), g.Own(nameLabel+"=group"))
 	taints := pool.Items(nodemeta.Taint, g.entries)
 	variables := text.Join([]text.Text{
-		g.Own("CLUSTER_NAME=cluster\nAPI_SERVER_URL=url\nB64_CLUSTER_CA=ca\nCLUSTER_DNS=address\nCONTAINER_RUNTIME=containerd\nNODE_LABELS='"), text.Join(labels, ","),
+		g.Own("CLUSTER_NAME=cluster\nAPI_SERVER_URL=url\nB64_CLUSTER_CA=ca\nCLUSTER_DNS=address\nCONTAINER_RUNTIME=containerd\nNODE_LABELS='"),
+		text.Join(labels, ","),
 		g.Own("'\nNODE_TAINTS='"), text.Join(taints, ","), g.Own("'\n"),
 	}, "")
 	helper := ". " + variablesFile + "\nKUBELET_EXTRA_ARGS=--node-labels=$NODE_LABELS"
@@ -96,10 +98,12 @@ const (
 func (g *group) lacking(e pool.Entry) finding.Finding {
 	const remedy = "pass it to the kubelet in overrideBootstrapCommand"
 	if g.isManaged {
-		return machine.Unresolved(e.Place(), "the kubelet does not get "+e.String()+", so the Node registers without it, and has it only once EKS applies it", remedy)
+		cause := "the kubelet does not get " + e.String() + ", so the Node registers without it, and has it only once EKS applies it"
+		return machine.Unresolved(e.Place(), cause, remedy)
 	}
 	return finding.Finding{
 		Code: finding.Lost, Severity: finding.Error, Place: e.Place(),
-		Cause: e.String() + " is lost, because overrideBootstrapCommand does not pass it on", Remedy: remedy + `, as "$KUBELET_EXTRA_ARGS" of eksctl's helper does`,
+		Cause:  e.String() + " is lost, because overrideBootstrapCommand does not pass it on",
+		Remedy: remedy + `, as "$KUBELET_EXTRA_ARGS" of eksctl's helper does`,
 	}
 }

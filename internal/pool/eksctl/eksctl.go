@@ -70,7 +70,8 @@ func (g *group) readBottlerocket() {
 	for _, key := range []string{"node-labels", "node-taints"} {
 		if setting := g.spec.Get("bottlerocket", "settings", "kubernetes", key); setting.IsSet() {
 			g.Use(setting)
-			g.Add(finding.Fault(setting.Place(), "eksctl refuses "+key+" in Bottlerocket's settings", "list them in the group's "+strings.TrimPrefix(key, "node-")))
+			remedy := "list them in the group's " + strings.TrimPrefix(key, "node-")
+			g.Add(finding.Fault(setting.Place(), "eksctl refuses "+key+" in Bottlerocket's settings", remedy))
 		}
 	}
 	if g.isManaged {
@@ -96,7 +97,7 @@ func (g *group) readBottlerocket() {
 	g.entries = kept
 }
 
-// readTags takes the autoscaler's tags. It asks EKS itself about a managed group.
+// readTags takes the autoscaler's tags. The autoscaler asks EKS itself about a managed group.
 func (g *group) readTags(clusterTags pool.Value) {
 	propagate := g.spec.Get("propagateASGTags")
 	size := g.spec.Get("minSize").Or(g.spec.Get("desiredCapacity"))

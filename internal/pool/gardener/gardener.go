@@ -26,8 +26,6 @@ var Kind = pool.Kind{
 	Read:     read,
 }
 
-var taintForm = pool.TaintForm{Others: []string{"timeAdded"}}
-
 func read(o pool.Object) {
 	switch o.Kind() {
 	case "Shoot":
@@ -46,7 +44,7 @@ func read(o pool.Object) {
 func readWorker(o pool.Object, worker pool.Value) {
 	p := o.Declare(worker)
 	p.Version = worker.Get("kubernetes", "version").Or(o.Get("spec", "kubernetes", "version")).Text()
-	taints := p.Taints(worker.Get("taints"), taintForm)
+	taints := p.Taints(worker.Get("taints"), pool.CoreTaint)
 	p.RefuseRepeats(taints)
 	for _, e := range taints {
 		if e.Name.String() == "node.gardener.cloud/critical-components-not-ready" {
@@ -62,6 +60,8 @@ func readMachine(o pool.Object, spec pool.Value) {
 	template := spec.Get("nodeTemplate")
 	metadata := template.Get("metadata")
 	p.AppliesUnchecked = true
-	p.Apply(slices.Concat(p.Labels(metadata.Get("labels")), p.Annotations(metadata.Get("annotations")), p.Taints(template.Get("spec", "taints"), taintForm))...)
+	p.Apply(p.Labels(metadata.Get("labels"))...)
+	p.Apply(p.Annotations(metadata.Get("annotations"))...)
+	p.Apply(p.Taints(template.Get("spec", "taints"), pool.CoreTaint)...)
 	p.LoseStrays("put labels in nodeTemplate.metadata, and taints in nodeTemplate.spec", spec, template, metadata, template.Get("spec"))
 }

@@ -61,7 +61,8 @@ func readModule(o pool.Object, spec pool.Value) {
 			p.Register(p.Labels(labels.Get(key))...)
 			p.Register(p.Taints(taints.Get(key), pool.CloudTaint)...)
 		}
-		names[name], last = true, p
+		names[name] = true
+		last = p
 	}
 	if !spec.Get("node_pools").IsSet() {
 		declare(labels.Or(taints), defaultPool)
@@ -82,7 +83,8 @@ func readModule(o pool.Object, spec pool.Value) {
 		if last != nil && areAllKnown && !names[field.Name()] && !field.KeyValue().IsOpen() && len(field.Fields())+len(field.Items()) > 0 {
 			// A map that several calls share may well have the pools of the others.
 			last.Use(field)
-			last.Add(finding.Warn(finding.Lost, field.Place(), "these entries are lost, because no pool has this name", "write the name of one of node_pools, or all"))
+			const cause = "these entries are lost, because no pool has this name"
+			last.Add(finding.Warn(finding.Lost, field.Place(), cause, "write the name of one of node_pools, or all"))
 		}
 	}
 }

@@ -33,7 +33,12 @@ func read(o pool.Object) {
 }
 
 // roles has, for each role, the words that k0sctl puts after "k0s install".
-var roles = map[string]string{"worker": "worker", "controller": "controller", "controller+worker": "controller --enable-worker", "single": "controller --single"}
+var roles = map[string]string{
+	"worker":            "worker",
+	"controller":        "controller",
+	"controller+worker": "controller --enable-worker",
+	"single":            "controller --single",
+}
 
 func readHost(o pool.Object, host pool.Value) {
 	flags, role := host.Get("installFlags"), host.Get("role").String()

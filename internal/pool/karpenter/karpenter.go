@@ -38,9 +38,8 @@ func read(o pool.Object) {
 		return
 	}
 	p := o.Declare(o.Value)
-	form := pool.TaintForm{Others: []string{"timeAdded"}}
 	labels := p.Labels(metadata.Get("labels"))
-	taints := slices.Concat(p.Taints(machines.Get("taints"), form), p.Taints(machines.Get("startupTaints"), form))
+	taints := slices.Concat(p.Taints(machines.Get("taints"), pool.CoreTaint), p.Taints(machines.Get("startupTaints"), pool.CoreTaint))
 	readRequirements(p, machines.Get("requirements"))
 	p.Apply(slices.Concat(labels, p.Annotations(metadata.Get("annotations")), taints)...)
 	p.LoseStrays(remedy, spec, spec.Get("metadata"), template, metadata, machines, machines.Get("metadata"))
@@ -57,20 +56,21 @@ func read(o pool.Object) {
 func readRequirements(p *pool.Pool, requirements pool.Value) {
 	for _, requirement := range requirements.Items() {
 		key, values := requirement.Get("key"), requirement.Get("values").Items()
-		if requirement.Get("operator").String() != "In" || len(values) == 0 || key.IsOpen() || isProviders(key.String()) {
+		if requirement.Get("operator").String() != "In" || len(values) == 0 || key.IsOpen() || isSetByProvider(key.String()) {
 			continue
 		}
 		label := p.Label(key, values[0])
 		if len(values) == 1 {
 			p.Apply(label...)
 		} else {
-			p.Suppose(machine.Unresolved(key.Place(), "each Node gets one of these values as a label", "put a label that all must have in the template"), label...)
+			const cause = "each Node gets one of these values as a label"
+			p.Suppose(machine.Unresolved(key.Place(), cause, "put a label that all must have in the template"), label...)
 		}
 	}
 }
 
-// isProviders reports whether a label is one that Karpenter or a cloud finds out by itself.
-func isProviders(key string) bool {
+// isSetByProvider reports whether a label is one that Karpenter or a cloud finds out by itself.
+func isSetByProvider(key string) bool {
 	return hasDomain(key, "kubernetes.io", "k8s.io", group, "k8s.aws", "amazonaws.com", "aws.com", "azure.com") || strings.HasPrefix(key, "karpenter.")
 }
 

@@ -30,7 +30,7 @@ func read(o pool.Object) {
 	p := o.Declare(o.Value)
 	metadata := machines.Get("metadata")
 	p.AppliesUnchecked = true
-	p.Apply(slices.Concat(p.Labels(metadata.Get("labels")), p.Taints(machines.Get("taints"), pool.TaintForm{Others: []string{"timeAdded"}}))...)
+	p.Apply(slices.Concat(p.Labels(metadata.Get("labels")), p.Taints(machines.Get("taints"), pool.CoreTaint))...)
 	p.LoseStrays("put labels in metadata.labels of the Machine's spec, and taints in that spec", spec, spec.Get("template"), machines, metadata)
 	p.ReadCapacity(o.Get("metadata", "annotations"))
 }

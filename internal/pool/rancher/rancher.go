@@ -37,7 +37,7 @@ func read(o pool.Object) {
 		}
 		p := o.Declare(spec)
 		p.Version = version.Text()
-		entries := slices.Concat(p.Labels(spec.Get("labels")), p.Taints(spec.Get("taints"), pool.TaintForm{Others: []string{"timeAdded"}}))
+		entries := slices.Concat(p.Labels(spec.Get("labels")), p.Taints(spec.Get("taints"), pool.CoreTaint))
 		entries = append(entries, roleTaints(p, spec, program)...)
 		p.Register(entries...)
 		p.LoseStrays("write labels and taints", spec)
@@ -81,7 +81,8 @@ func readCommon(p *pool.Pool, config pool.Value) []text.Text {
 			args = later
 		case p.Mentions(later) || p.Mentions(args):
 			p.Use(args, later)
-			p.Add(machine.Unresolved(later.Place(), "whether this pool gets these arguments of the kubelet depends on a selector", "list labels and taints in the pools"))
+			const cause = "whether this pool gets these arguments of the kubelet depends on a selector"
+			p.Add(machine.Unresolved(later.Place(), cause, "list labels and taints in the pools"))
 			args = pool.Value{}
 		}
 	}

@@ -42,7 +42,8 @@ func (c *config) at(path []string) *field {
 			f.fields, f.items, f.value = map[string]*field{}, nil, text.Text{}
 		}
 		if f.fields[name] == nil {
-			f.fields[name], f.names = &field{key: c.p.Own(name)}, append(f.names, name)
+			f.fields[name] = &field{key: c.p.Own(name)}
+			f.names = append(f.names, name)
 		}
 		f = f.fields[name]
 	}

@@ -59,7 +59,8 @@ func (all *patches) apply(c *config, item pool.Value) {
 		}
 	}
 	if !isFollowed {
-		c.p.Add(machine.Unresolved(item.Place(), "this patch is not in the input or cannot be read, and may change the Node", "check the directory that has both"))
+		const cause = "this patch is not in the input or cannot be read, and may change the Node"
+		c.p.Add(machine.Unresolved(item.Place(), cause, "check the directory that has both"))
 	} else if p.file != "" {
 		c.p.Include(p.file)
 	}

@@ -18,8 +18,11 @@ import (
 
 // Kind is talhelper's nodes.
 var Kind = pool.Kind{
-	Name:     "talhelper",
-	Terms:    []mention.Term{{Word: "installDisk", Weight: mention.Possible, With: "clusterName"}, {Word: "talosVersion", Weight: mention.Possible, With: "clusterName"}},
+	Name: "talhelper",
+	Terms: []mention.Term{
+		{Word: "installDisk", Weight: mention.Possible, With: "clusterName"},
+		{Word: "talosVersion", Weight: mention.Possible, With: "clusterName"},
+	},
 	Keys:     []string{"clusterName", "endpoint", "nodes"},
 	Decoding: pool.Lenient,
 	Read:     read,
@@ -45,7 +48,8 @@ func readNode(o pool.Object, node pool.Value, patches *patches) {
 	}
 	if node.Get("controlPlane").IsOpen() {
 		role, common = "", pool.Value{}
-		p.Add(machine.Unresolved(node.Get("controlPlane").Place(), "the role of this node is a placeholder, and decides what Talos may apply", "give its value"))
+		const cause = "the role of this node is a placeholder, and decides what Talos may apply"
+		p.Add(machine.Unresolved(node.Get("controlPlane").Place(), cause, "give its value"))
 	}
 	p.NoteHoles(common)
 	p.NoteHoles(o.Get("patches"))
@@ -79,10 +83,11 @@ func baseConfig(p *pool.Pool, o pool.Object, node, common pool.Value, role strin
 	}
 	c.at([]string{"machine", "nodeLabels"})
 	// From Talos 1.8 the config of a control plane starts with one label, which any map of the user's replaces.
-	if role == "controlplane" && (release == nil || len(release[1]) > 1 || release[1] >= "8") && !node.Get("nodeLabels").Or(common.Get("nodeLabels")).IsSet() {
+	isFrom18 := release == nil || len(release[1]) > 1 || release[1] >= "8"
+	if role == "controlplane" && isFrom18 && !node.Get("nodeLabels").Or(common.Get("nodeLabels")).IsSet() {
 		c.setOwn("", "machine", "nodeLabels", corev1.LabelNodeExcludeBalancers)
 	}
-	schedules := o.Get("allowSchedulingOnControlPlanes")
+	schedules := o.Get(schedulesKey)
 	if !schedules.IsTrue() {
 		schedules = o.Get("allowSchedulingOnMasters").Or(schedules)
 	}

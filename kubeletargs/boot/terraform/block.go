@@ -39,7 +39,8 @@ func (r *root) collect(b eval.Block) {
 		case "ct_config":
 			c.doubtSnippets(field(b.Value, "snippets"))
 		case "kind_cluster":
-			c.isDoubted, c.doubts = true, []finding.Finding{machine.Unresolved(c.at.Place(), "this is read apart from the config that kind patches with it", "check that config")}
+			c.isDoubted = true
+			c.setDoubt("this is read apart from the config that kind patches with it", "check that config")
 		}
 		c.doubtUploads(field(b.Value, "provisioner"))
 		rest := c.addStrings("", b.Value)
@@ -63,6 +64,12 @@ type collector struct {
 	hasEntries bool
 }
 
+// setDoubt gives each Node of the block a note, in place of any earlier one.
+func (c *collector) setDoubt(cause, remedy string) {
+	c.doubts = []finding.Finding{machine.Unresolved(c.at.Place(), cause, remedy)}
+}
+
+// field returns one of a map, and null if the value is no map or lacks it.
 func field(v cty.Value, name string) cty.Value {
 	if eval.IsMap(v) {
 		if value, ok := v.AsValueMap()[name]; ok {
@@ -73,13 +80,14 @@ func field(v cty.Value, name string) cty.Value {
 }
 
 func (c *collector) add(t text.Text, isScript bool) {
-	t = eval.Finish(t)
+	t = eval.AsTemplate(t)
 	if !c.Limits.Charge(limit.Copied, t.Size(), c.at) {
 		return
 	}
 	in := machine.Input{Name: c.at.Place().File, Text: t, IsScript: isScript, Doubts: c.doubts, IsDoubted: c.isDoubted || c.block.IsSupposed}
 	if c.block.IsSupposed {
-		note := machine.Unresolved(c.at.Place(), "with these values Terraform is not seen to make this block, so it is judged for any that do", "check a root that makes it")
+		const cause = "with these values Terraform is not seen to make this block, so it is judged for any that do"
+		note := machine.Unresolved(c.at.Place(), cause, "check a root that makes it")
 		in.Doubts = append(slices.Clip(in.Doubts), note)
 	}
 	c.inputs = append(c.inputs, input{Input: in, block: c.block})
@@ -172,7 +180,7 @@ func (c *collector) doubtSnippets(snippets cty.Value) {
 	}
 	hasUnknown := eval.IsList(snippets) && slices.ContainsFunc(snippets.AsValueSlice(), func(v cty.Value) bool { return !v.IsKnown() })
 	if !snippets.IsKnown() || hasUnknown || slices.ContainsFunc(eval.Strings(snippets), mayChangeNode) {
-		c.doubts = []finding.Finding{machine.Unresolved(c.at.Place(), "a snippet may change the Node, and is not joined with the content", "check the JSON of a plan")}
+		c.setDoubt("a snippet may change the Node, and is not joined with the content", "check the JSON of a plan")
 	}
 }
 
@@ -180,7 +188,7 @@ func (c *collector) doubtSnippets(snippets cty.Value) {
 func (c *collector) doubtUploads(provisioners cty.Value) {
 	isUpload := func(v cty.Value) bool { return !field(v, "destination").IsNull() }
 	if eval.IsList(provisioners) && slices.ContainsFunc(provisioners.AsValueSlice(), isUpload) {
-		c.doubts = []finding.Finding{machine.Unresolved(c.at.Place(), "the files and commands of these provisioners are read apart, and one may change another's Node", "check the machine's root")}
+		c.setDoubt("the files and commands of these provisioners are read apart, and one may change another's Node", "check the machine's root")
 	}
 }
 
@@ -196,7 +204,7 @@ func (c *collector) addParts(parts cty.Value) {
 	for _, part := range parts.Elements() {
 		content, mediaType := field(part, "content"), field(part, "content_type")
 		if !eval.IsString(content) || !mediaType.IsKnown() || !field(part, eval.MaybeKey).IsNull() {
-			c.doubts = []finding.Finding{machine.Unresolved(c.at.Place(), "a part of this user data cannot be told, and may change the Node", "check the JSON of a plan")}
+			c.setDoubt("a part of this user data cannot be told, and may change the Node", "check the JSON of a plan")
 			continue
 		}
 		header := "text/plain"

@@ -43,7 +43,7 @@ func (r *run) readPlan(p plan) {
 			Cause: "this plan is not read, because it is not valid JSON", Remedy: "save the output of terraform show -json as it is",
 		}
 		root.Notes[note] = true
-		r.finish(root)
+		r.readAndMerge(root)
 		return
 	}
 	secrets := secretsOf(doc.Roots[0])
@@ -61,7 +61,7 @@ func (r *run) readPlan(p plan) {
 			Value: root.withoutSecrets(root.FromJSON(doc, after, document.Get(change, "change", "after_unknown")), secrets, at),
 		})
 	}
-	r.finish(root)
+	r.readAndMerge(root)
 }
 
 var instanceKey = regexp.MustCompile(`\[(?:"(?:[^"\\]|\\.)*"|\d+)\]`)

@@ -54,7 +54,7 @@ func (c *collector) renderList(v cty.Value, at text.Text) text.Text {
 		var opens, closes string
 		// Each condition doubles the readings, and most blocks have nothing to do with a Node.
 		if !field(item, eval.MaybeKey).IsNull() && slices.ContainsFunc(eval.Strings(item), bearsOnNode.MatchString) {
-			opens, _, closes = c.Either()
+			opens, _, closes = c.NewCondition()
 		}
 		b.WriteAt(at, opens)
 		b.Write(c.render(item, at))

@@ -26,7 +26,7 @@ type root struct {
 	// path is the file or the directory that a refusal is for, and variant the name of its own file of values, or "".
 	path, variant string
 	inputs        []input
-	// objects has the Kubernetes objects of the inputs.
+	// objects returns the index of the Kubernetes objects in the inputs.
 	objects func() tree.Index
 	// filled has the files that the inputs come from, and made the blocks of which Terraform makes an instance.
 	filled map[string]bool
@@ -87,7 +87,7 @@ func (r *root) optionsOf(in *input) machine.Options {
 func (r *run) readAlone(name string) {
 	root := r.newRoot(name)
 	root.collect(eval.Block{Path: []eval.Step{{At: text.At(text.Place{File: r.tree.NameOf(name), Line: 1}, "")}}, Value: root.Values(name)})
-	r.finish(root)
+	r.readAndMerge(root)
 }
 
 // mostWork is that of all inputs of one root together. Each also has the usual budget.
@@ -102,7 +102,8 @@ func (r *root) readInputs(seen map[fingerprint]bool) {
 		in.options = r.optionsOf(in)
 		in.id = in.fingerprint()
 		if !seen[in.id] && !own[in.id] && !r.Limits.Refused() {
-			own[in.id], fresh = true, append(fresh, in)
+			own[in.id] = true
+			fresh = append(fresh, in)
 		}
 	}
 	r.readAll(fresh)
@@ -136,8 +137,8 @@ func (r *root) readAll(inputs []*input) {
 // place returns that of the input's block.
 func (in input) place() text.Place { return in.block.Path[len(in.block.Path)-1].At.Place() }
 
-// attribute says of each finding which calls it came through, and puts each Node where the root asks for it.
-func (r *root) attribute(report *machine.Report, b eval.Block) {
+// relateToCalls says of each finding which calls it came through, and puts each Node where the root asks for it.
+func (r *root) relateToCalls(report *machine.Report, b eval.Block) {
 	outermost := b.Path[0].At.Place()
 	r.nameCalls(report.Findings, b)
 	for i := range report.Nodes {

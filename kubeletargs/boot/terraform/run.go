@@ -24,7 +24,7 @@ type run struct {
 	result tree.Evaluated
 	// reached has the directories that a root has evaluated, and completed those of a root that was not refused.
 	reached, completed map[string]bool
-	// seen has each input that has been read, and used their bytes.
+	// seen has each input that has been read, and used has the bytes of the files that any input is made from.
 	seen map[fingerprint]bool
 	used text.Set
 	// supposed has the reports on blocks of which some root makes no instance, and made the blocks of which one does.
@@ -75,7 +75,8 @@ func (s *search) Finish(mentioning []string) tree.Evaluated {
 	return r.result
 }
 
-// readRoots reads roots on every processor, and merges them in order.
+// readRoots reads roots on every processor, and merges them in order. While a batch is read, its roots share
+// only the loader and the tree, which are safe for that, and parts of the run that nothing writes until the merge.
 func (r *run) readRoots(roots []eval.Root) {
 	// This bounds the memory of those that wait to be merged.
 	const mostAtOnce = 128
@@ -102,7 +103,7 @@ func (r *run) readRoots(roots []eval.Root) {
 	}
 }
 
-func (r *run) finish(root *root) {
+func (r *run) readAndMerge(root *root) {
 	root.readInputs(r.seen)
 	r.merge(root)
 }
@@ -125,7 +126,7 @@ func (r *run) merge(root *root) {
 			continue
 		}
 		r.seen[in.id] = true
-		root.attribute(in.report, in.block)
+		root.relateToCalls(in.report, in.block)
 		if in.block.IsSupposed {
 			r.supposed = append(r.supposed, supposedReport{in.place(), *in.report})
 		} else {
@@ -162,6 +163,7 @@ func (r *run) variants() (variants []eval.Root) {
 	return variants
 }
 
+// ownerOf returns the directory of the root that a file of values is for.
 func (r *run) ownerOf(values string) (dir string, ok bool) {
 	for dir = values; dir != "."; {
 		dir = path.Dir(dir)
@@ -178,7 +180,8 @@ func (r *run) ownerOf(values string) (dir string, ok bool) {
 
 func (r *run) add(report machine.Report) {
 	all := &r.result.Report
-	all.Nodes, all.Findings = append(all.Nodes, report.Nodes...), append(all.Findings, report.Findings...)
+	all.Nodes = append(all.Nodes, report.Nodes...)
+	all.Findings = append(all.Findings, report.Findings...)
 }
 
 // refuse reports a limit that a file or a directory has passed.

@@ -18,7 +18,7 @@ import (
 // A search finds the roots of a tree that may set labels or taints. It parses nothing for that.
 type search struct {
 	tree *tree.Tree
-	// blocks are the types and sources of those that are pools.
+	// blocks has the types of resources, and the sources of modules, that are pools.
 	blocks []string
 
 	mutex sync.Mutex
@@ -34,7 +34,7 @@ type search struct {
 
 // A directory is what the text of one module shows.
 type directory struct {
-	// mentions says that it may set labels or taints by itself, and readsFiles that it has a function for that.
+	// mentions says that it may set labels or taints by itself, and readsFiles that it calls a function that reads a file.
 	mentions, readsFiles bool
 	// calls has the directories of its local modules, and names the base names in its paths of files.
 	calls, names []string
@@ -89,13 +89,13 @@ var (
 func (s *search) scan(dir, content string) directory {
 	var d directory
 	d.mentions = s.hasPool(content) || s.tree.Catalog.Vocabulary.Holds(content, mention.Possible) || strings.Contains(content, "taint")
-	for rest := range from(content, "source") {
+	for rest := range occurrences(content, "source") {
 		if match := localSource.FindStringSubmatch(rest); match != nil {
 			d.calls = append(d.calls, path.Join(dir, match[1]))
 		}
 	}
 	for _, call := range []string{"file(", "filebase64("} {
-		for rest := range from(content, call) {
+		for rest := range occurrences(content, call) {
 			d.readsFiles = true
 			if match := fileName.FindStringSubmatch(rest); match != nil {
 				d.names = append(d.names, strings.Clone(path.Base(match[1])))
@@ -106,7 +106,7 @@ func (s *search) scan(dir, content string) directory {
 }
 
 func (s *search) hasPool(content string) bool {
-	// Azure's module has a capital.
+	// The first letter is left out, since the source of Azure's module is written with a capital.
 	return slices.ContainsFunc(s.blocks, func(block string) bool { return strings.Contains(content, block[1:]) })
 }
 
@@ -122,8 +122,8 @@ func (s *search) mayMatter(block string) bool {
 	return has("cloudinit_config") || has("inline") || has("apiVersion") || isEntryName(block) || s.hasPool(block) || s.tree.Catalog.MayDefine(block)
 }
 
-// from yields the start of the text from each occurrence of a word.
-func from(content, word string) iter.Seq[string] {
+// occurrences yields the text at each occurrence of a word, cut to a length that holds any likely path.
+func occurrences(content, word string) iter.Seq[string] {
 	const longestPath = 512
 	return func(yield func(string) bool) {
 		for {
@@ -142,15 +142,18 @@ func (s *search) addDirectory(dir string, shown directory) {
 		d = &directory{}
 		s.dirs[dir] = d
 	}
-	d.mentions, d.readsFiles = d.mentions || shown.mentions, d.readsFiles || shown.readsFiles
-	d.calls, d.names = append(d.calls, shown.calls...), append(d.names, shown.names...)
+	d.mentions = d.mentions || shown.mentions
+	d.readsFiles = d.readsFiles || shown.readsFiles
+	d.calls = append(d.calls, shown.calls...)
+	d.names = append(d.names, shown.names...)
 }
 
 // roots returns the directories that may set labels or taints, by themselves, by a file that they read or by a module that
 // they call. Those that no other is seen to call come first, and the others are roots only if none of those reaches them.
 func (s *search) roots(mentioning []string) (uncalled, called []string) {
 	s.markReaders(mentioning)
-	callers, isOutside := map[string][]string{}, func(dir string) bool { return s.dirs[dir] == nil }
+	callers := map[string][]string{}
+	isOutside := func(dir string) bool { return s.dirs[dir] == nil }
 	var marked []string
 	for dir, d := range s.dirs {
 		for _, callee := range d.calls {
@@ -170,7 +173,8 @@ func (s *search) roots(mentioning []string) (uncalled, called []string) {
 		case len(callers[dir]) == 0:
 			uncalled = append(uncalled, dir)
 		default:
-			called, marked = append(called, dir), append(marked, callers[dir]...)
+			called = append(called, dir)
+			marked = append(marked, callers[dir]...)
 		}
 		seen[dir] = true
 	}

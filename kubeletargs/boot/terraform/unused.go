@@ -26,7 +26,7 @@ func (r *run) noteUnused() {
 			}
 			root.collectUnused(f, &r.used)
 		}
-		r.finish(root)
+		r.readAndMerge(root)
 	}
 }
 

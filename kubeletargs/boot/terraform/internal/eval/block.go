@@ -104,12 +104,12 @@ func (e *Evaluator) body(b *block, in env, except []string) map[string]cty.Value
 	fields := map[string]cty.Value{}
 	for _, name := range slices.Sorted(maps.Keys(b.attributes)) {
 		if a := b.attributes[name]; !slices.Contains(except, name) {
-			fields[e.name(a.name)] = e.attribute(a, in)
+			fields[e.keyOf(a.name)] = e.attribute(a, in)
 		}
 	}
 	lists := map[string][]cty.Value{}
 	for _, nested := range b.blocks {
-		name := e.name(text.Align(nested.fieldName(), nested.at))
+		name := e.keyOf(text.Align(nested.fieldName(), nested.at))
 		switch {
 		case slices.Contains(except, name):
 		case nested.kind == "dynamic":
@@ -124,8 +124,8 @@ func (e *Evaluator) body(b *block, in env, except []string) map[string]cty.Value
 	return fields
 }
 
-// name returns a text as a key that keeps its origin.
-func (e *Evaluator) name(t text.Text) string {
+// keyOf returns a text as a key that keeps its origin.
+func (e *Evaluator) keyOf(t text.Text) string {
 	if v := e.String(t); IsString(v) {
 		return v.AsString()
 	}

@@ -34,7 +34,8 @@ func (e *Evaluator) conditional(x *hclsyntax.ConditionalExpr, in env, at text.Te
 func (e *Evaluator) untaken(x hclsyntax.Expression, in env) (v cty.Value, fails bool) {
 	before := e.risks
 	v = e.value(x, in)
-	fails, e.risks = e.failures > before.failures, before
+	fails = e.failures > before.failures
+	e.risks = before
 	return v, fails
 }
 
@@ -98,6 +99,6 @@ func (e *Evaluator) either(first, second cty.Value, at text.Text) cty.Value {
 	case !isText(first) || !isText(second) || !first.IsKnown() && !second.IsKnown():
 		return cty.DynamicVal
 	}
-	opens, divides, closes := e.Either()
+	opens, divides, closes := e.NewCondition()
 	return e.concatenate([]string{opens, e.interpolate(first, "${…}", at), divides, e.interpolate(second, "${…}", at), closes}, at)
 }

@@ -35,7 +35,8 @@ func (e *Evaluator) convertTo(v cty.Value, to cty.Type) cty.Value {
 	case IsList(v) && to.IsTupleType() && v.LengthInt() == to.Length():
 		types := to.TupleElementTypes()
 		return MapParts(v, func(item cty.Value) cty.Value {
-			item, types = e.convertTo(item, types[0]), types[1:]
+			item = e.convertTo(item, types[0])
+			types = types[1:]
 			return item
 		})
 	case IsMap(v) && to.IsObjectType():

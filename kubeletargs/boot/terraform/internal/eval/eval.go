@@ -79,7 +79,7 @@ func (e *Evaluator) Evaluate(root Root, visit func(Block)) {
 
 func (s *scope) walk(calls []Step, isSupposedCall bool, visit func(Block)) {
 	for _, b := range s.module.blocks {
-		if !s.e.Limits.Charge(limit.Step, 4, b.at) || b.kind == "output" && s.caller != nil || b.kind == "data" && b.labels[0] == TemplateType {
+		if !s.e.Limits.Charge(limit.Step, 4, b.at) || b.kind == "output" && s.caller != nil || b.kind == "data" && b.labels[0] == templateType {
 			continue
 		}
 		steps := append(slices.Clip(calls), Step{strings.TrimPrefix(b.address(), "resource."), b.at})

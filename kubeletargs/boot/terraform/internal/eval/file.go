@@ -14,7 +14,7 @@ import (
 
 // callOnFile calls a function that reads a file or fills in a template. A file that the tree lacks may
 // be there when Terraform runs, so it is unknown.
-func (e *Evaluator) callOnFile(c invocation) cty.Value {
+func (e *Evaluator) callOnFile(c functionCall) cty.Value {
 	first := c.argument(0)
 	if c.name == "templatestring" {
 		return e.fillString(first, c.argument(1), c.at)
@@ -35,7 +35,7 @@ func (e *Evaluator) callOnFile(c invocation) cty.Value {
 	}
 	v := e.readFrom(content.Place().File, e.String(content))
 	if c.name == "filebase64" {
-		return e.encode(invocation{name: "base64encode", arguments: []cty.Value{v}, at: c.at})
+		return e.encode(functionCall{name: "base64encode", arguments: []cty.Value{v}, at: c.at})
 	}
 	return v
 }

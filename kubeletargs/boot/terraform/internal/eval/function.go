@@ -38,8 +38,8 @@ var library = map[string]function.Function{
 	"yamldecode": ctyyaml.YAMLDecodeFunc, "yamlencode": ctyyaml.YAMLEncodeFunc,
 }
 
-// An invocation is a function's name and arguments, and where it is called.
-type invocation struct {
+// A functionCall is a function's name and arguments, and where it is called.
+type functionCall struct {
 	name      string
 	arguments []cty.Value
 	in        env
@@ -47,7 +47,7 @@ type invocation struct {
 }
 
 func (e *Evaluator) call(x *hclsyntax.FunctionCallExpr, in env, at text.Text) cty.Value {
-	c := invocation{name: strings.TrimPrefix(x.Name, "core::"), in: in, at: at}
+	c := functionCall{name: strings.TrimPrefix(x.Name, "core::"), in: in, at: at}
 	if c.name == "try" || c.name == "can" {
 		return e.attempt(c.name, x, in)
 	}
@@ -101,8 +101,8 @@ func (e *Evaluator) attempt(name string, x *hclsyntax.FunctionCallExpr, in env) 
 }
 
 // callLibrary calls a function of cty's, once its result is sure to be of a size that the budget allows.
-func (e *Evaluator) callLibrary(c invocation) cty.Value {
-	if !e.allows(c) {
+func (e *Evaluator) callLibrary(c functionCall) cty.Value {
+	if !e.chargeCall(c) {
 		return e.unknown()
 	}
 	return e.traced(e.callCty(library[c.name], c.arguments), c.arguments, c.at)
@@ -146,8 +146,8 @@ var (
 	hugeExponent = regexp.MustCompile(`^[-+]?[\d.]+[eEpP][-+]?\d{4}`)
 )
 
-// allows charges for what a function may make of its arguments, where that is more than their size.
-func (e *Evaluator) allows(c invocation) bool {
+// chargeCall charges for what a function may make of its arguments, and reports whether it is safe to call.
+func (e *Evaluator) chargeCall(c functionCall) bool {
 	first, texts := c.argument(0), Strings(cty.TupleVal(c.arguments))
 	size := 1
 	for _, s := range texts {
@@ -191,7 +191,7 @@ func (e *Evaluator) allows(c invocation) bool {
 }
 
 // formatCost bounds the bytes that format or formatlist writes, from arguments of a size.
-func formatCost(c invocation, size int) int {
+func formatCost(c functionCall, size int) int {
 	cost, rows := size, 1
 	for _, verb := range width.FindAllStringSubmatch(c.arguments[0].AsString(), -1) {
 		columns, _ := strconv.ParseInt(verb[1], 10, 32) // One that is out of range is the most.
@@ -218,7 +218,7 @@ func lengthOf(v cty.Value) int {
 }
 
 // argument returns one, or null if there are not so many.
-func (c invocation) argument(i int) cty.Value {
+func (c functionCall) argument(i int) cty.Value {
 	if i >= len(c.arguments) {
 		return cty.NullVal(cty.DynamicPseudoType)
 	}
@@ -226,7 +226,7 @@ func (c invocation) argument(i int) cty.Value {
 }
 
 // number returns an argument as a number, or 0 if it is none.
-func (c invocation) number(i int) float64 {
+func (c functionCall) number(i int) float64 {
 	v, err := convert.Convert(c.argument(i), cty.Number)
 	if err != nil || !v.IsKnown() || v.IsNull() {
 		return 0

@@ -37,8 +37,8 @@ func (e *Evaluator) Hole(spelling string) string {
 	return placeholder.Numbered(spelling, e.holes)
 }
 
-// Either returns the three statements of a new unknown condition, as tokens.
-func (e *Evaluator) Either() (opens, divides, closes string) {
+// NewCondition returns the three statements of a new unknown condition, as tokens.
+func (e *Evaluator) NewCondition() (opens, divides, closes string) {
 	e.holes++
 	return placeholder.Token(fmt.Sprintf("%%{ if c%d }", e.holes)), placeholder.Token("%{ else }"), placeholder.Token("%{ endif }")
 }
@@ -46,11 +46,11 @@ func (e *Evaluator) Either() (opens, divides, closes string) {
 // statementStart is how the token of a statement starts.
 var statementStart = strings.TrimSuffix(placeholder.Token("%{"), "_")
 
-// Finish returns text as package boot reads a template: its conditions are spelt out, and its holes
+// AsTemplate returns text as package boot reads a template: its conditions are spelt out, and its holes
 // are numbered in order, so that two texts which differ in nothing else are equal.
-func Finish(t text.Text) text.Text { return finishFrom(1, t) }
+func AsTemplate(t text.Text) text.Text { return asTemplateFrom(1, t) }
 
-func finishFrom(first int, t text.Text) text.Text {
+func asTemplateFrom(first int, t text.Text) text.Text {
 	var b text.Builder
 	done, numbers := 0, map[string]int{}
 	for _, span := range placeholder.Tokens(t.String()) {
@@ -119,7 +119,8 @@ func (e *Evaluator) openList(items []cty.Value) cty.Value {
 
 // openMap adds to the fields of a map that it may have more.
 func (e *Evaluator) openMap(fields map[string]cty.Value) {
-	e.hasOpened, fields[rest] = true, cty.DynamicVal
+	e.hasOpened = true
+	fields[rest] = cty.DynamicVal
 }
 
 // veil returns a value with all that has a hole made unknown.

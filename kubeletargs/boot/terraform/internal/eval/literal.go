@@ -65,7 +65,8 @@ func (e *Evaluator) Fields(f *File, isWanted func(name string) bool) (fields []F
 	done := 0
 	for _, a := range found {
 		if at := a.expression.Range(); at.Start.Byte >= done {
-			done, fields = at.End.Byte, append(fields, Field{a.name, e.attribute(a, env{})})
+			done = at.End.Byte
+			fields = append(fields, Field{a.name, e.attribute(a, env{})})
 		}
 	}
 	return fields

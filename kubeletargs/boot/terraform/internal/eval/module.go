@@ -161,7 +161,8 @@ func (m *Module) add(f *File, overrides bool) {
 		case b.kind == "variable":
 			m.byAddress[b.address()] = b
 		default:
-			m.byAddress[b.address()], m.blocks = b, append(m.blocks, b)
+			m.byAddress[b.address()] = b
+			m.blocks = append(m.blocks, b)
 		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // callOwn calls a function that cty lacks, or has in another form than Terraform. It reports false for any other.
-func (e *Evaluator) callOwn(c invocation) (cty.Value, bool) {
+func (e *Evaluator) callOwn(c functionCall) (cty.Value, bool) {
 	first := c.argument(0)
 	switch c.name {
 	case "sensitive", "nonsensitive":
@@ -69,7 +69,7 @@ var onStrings = map[string]func(s, other string) cty.Value{
 	},
 }
 
-func (e *Evaluator) callOnStrings(c invocation, f func(s, other string) cty.Value) cty.Value {
+func (e *Evaluator) callOnStrings(c functionCall, f func(s, other string) cty.Value) cty.Value {
 	texts := make([]string, max(2, len(c.arguments)))
 	for i, argument := range c.arguments {
 		if !IsString(argument) || !e.measure(argument) {
@@ -83,7 +83,7 @@ func (e *Evaluator) callOnStrings(c invocation, f func(s, other string) cty.Valu
 	return e.unknown()
 }
 
-func (e *Evaluator) lookup(c invocation) cty.Value {
+func (e *Evaluator) lookup(c functionCall) cty.Value {
 	collection, key := c.argument(0), c.argument(1)
 	if !IsMap(collection) || !e.measure(key) || e.isOpen(collection) {
 		return e.unknown()
@@ -114,7 +114,7 @@ func (e *Evaluator) length(v cty.Value) cty.Value {
 	return e.fail()
 }
 
-func (e *Evaluator) joinLists(c invocation) cty.Value {
+func (e *Evaluator) joinLists(c functionCall) cty.Value {
 	if !IsString(c.argument(0)) || len(c.arguments) != 2 {
 		return e.unknown()
 	}
@@ -194,7 +194,7 @@ func (e *Evaluator) reduce(name string, list cty.Value) cty.Value {
 }
 
 // encode is base64encode and base64gzip. The bytes of gzip depend on the release of Go, so those are never exact.
-func (e *Evaluator) encode(c invocation) cty.Value {
+func (e *Evaluator) encode(c functionCall) cty.Value {
 	if !IsString(c.argument(0)) {
 		return e.unknown()
 	}
@@ -203,7 +203,7 @@ func (e *Evaluator) encode(c invocation) cty.Value {
 		return cty.DynamicVal
 	}
 	// The numbers of its holes must differ from those of any text that it comes to stand in.
-	data := []byte(finishFrom(limit.MaxSize+e.holes, text.Plain(plain)).String())
+	data := []byte(asTemplateFrom(limit.MaxSize+e.holes, text.Plain(plain)).String())
 	e.holes += len(placeholder.Tokens(plain))
 	if c.name == "base64gzip" && e.Limits.Charge(limit.Record, 256, c.at) {
 		var packed bytes.Buffer
@@ -223,7 +223,7 @@ func (e *Evaluator) encode(c invocation) cty.Value {
 	return v
 }
 
-func (e *Evaluator) replace(c invocation) cty.Value {
+func (e *Evaluator) replace(c functionCall) cty.Value {
 	if len(c.arguments) != 3 || slices.ContainsFunc(c.arguments, func(v cty.Value) bool { return !IsString(v) }) || isPartial(c.arguments[1]) {
 		return e.unknown()
 	}

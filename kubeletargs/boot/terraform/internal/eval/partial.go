@@ -12,7 +12,7 @@ import (
 
 // callWithHoles calls a function of the library on arguments that are not all known. Those that
 // only pass text and items on keep what is known. The others get their arguments veiled.
-func (e *Evaluator) callWithHoles(c invocation) cty.Value {
+func (e *Evaluator) callWithHoles(c functionCall) cty.Value {
 	if e.Limits.Refused() {
 		return cty.DynamicVal
 	}
@@ -65,14 +65,15 @@ func (e *Evaluator) mergeOpen(arguments []cty.Value) cty.Value {
 	return cty.ObjectVal(fields)
 }
 
-func (e *Evaluator) concatOpen(c invocation) cty.Value {
+func (e *Evaluator) concatOpen(c functionCall) cty.Value {
 	var items []cty.Value
 	var add func(v cty.Value, depth int)
 	add = func(v cty.Value, depth int) {
 		isUnpacked := depth == 0 || c.name == "flatten"
 		switch {
 		case isUnpacked && (!v.IsKnown() && !v.Type().IsPrimitiveType() || IsList(v) && !v.Length().IsKnown()):
-			e.hasOpened, items = true, append(items, cty.StringVal(rest))
+			e.hasOpened = true
+			items = append(items, cty.StringVal(rest))
 		case isUnpacked && IsList(v):
 			for _, item := range v.Elements() {
 				add(item, depth+1)
@@ -106,7 +107,8 @@ func (e *Evaluator) filterOpen(name string, list cty.Value) cty.Value {
 			isOpen = true
 		case name == "compact" && (item.IsNull() || mayBeEmpty(item)), isRepeat:
 		case IsString(item):
-			seen[item.AsString()], items = true, append(items, item)
+			seen[item.AsString()] = true
+			items = append(items, item)
 		default:
 			items = append(items, item)
 		}
@@ -123,7 +125,7 @@ func (e *Evaluator) filterOpen(name string, list cty.Value) cty.Value {
 }
 
 // splitOpen takes each hole for one item or more.
-func (e *Evaluator) splitOpen(c invocation) cty.Value {
+func (e *Evaluator) splitOpen(c functionCall) cty.Value {
 	separator, s := c.argument(0), c.argument(1)
 	isPunctuation := IsString(separator) && len(separator.AsString()) == 1 && strings.ContainsAny(separator.AsString(), ",;: \n")
 	if !isPunctuation || !isPartial(s) || strings.Contains(s.AsString(), statementStart) {
@@ -140,7 +142,7 @@ func (e *Evaluator) splitOpen(c invocation) cty.Value {
 var plainVerbs = regexp.MustCompile(`^(?:[^%]|%[sv%])*$`)
 
 // writeOpen calls a function that writes values as text, with a hole for each unknown one.
-func (e *Evaluator) writeOpen(c invocation) cty.Value {
+func (e *Evaluator) writeOpen(c functionCall) cty.Value {
 	isFormat := strings.HasPrefix(c.name, "format")
 	if isFormat && (!IsString(c.argument(0)) || !plainVerbs.MatchString(c.arguments[0].AsString())) {
 		return cty.DynamicVal

@@ -62,10 +62,10 @@ func (s *scope) resolve(names hcl.Traversal) (cty.Value, hcl.Traversal) {
 		return cty.StringVal("."), names[2:]
 	case root == "module" && s.module.byAddress["module."+name(1)] != nil:
 		return s.outputs(s.module.byAddress["module."+name(1)], name(2)), names[2:]
-	case root == "data" && s.module.byAddress["data."+name(1)+"."+name(2)] != nil && name(1) == TemplateType:
+	case root == "data" && s.module.byAddress["data."+name(1)+"."+name(2)] != nil && name(1) == templateType:
 		b := s.module.byAddress["data."+name(1)+"."+name(2)]
 		return s.once(b.address(), func() cty.Value {
-			return s.collect(b, s.instances(b), func(each instance) cty.Value { return s.rendered(b, each) })
+			return s.combine(b, s.instances(b), func(each instance) cty.Value { return s.rendered(b, each) })
 		}), names[3:]
 	}
 	// Only a provider can tell.
@@ -80,7 +80,8 @@ func (s *scope) once(address string, evaluate func() cty.Value) cty.Value {
 		s.values[address] = cty.DynamicVal
 		before := s.e.risks
 		v = evaluate()
-		s.e.risks, s.values[address] = before, v
+		s.e.risks = before
+		s.values[address] = v
 	}
 	return v
 }
@@ -116,8 +117,8 @@ func (s *scope) setting(b *block, name string) cty.Value {
 	return cty.DynamicVal
 }
 
-// TemplateType is the data source that filled in templates before there was a function for that.
-const TemplateType = "template_file"
+// templateType is the data source that filled in templates before there was a function for that.
+const templateType = "template_file"
 
 func (s *scope) rendered(b *block, each instance) cty.Value {
 	template, hasTemplate := b.attributes["template"]
@@ -182,7 +183,7 @@ func (s *scope) outputs(call *block, only string) cty.Value {
 	}
 	return s.once(call.address()+" "+only, func() cty.Value {
 		isRepeated := call.attributes["count"].file != nil || call.attributes["for_each"].file != nil
-		return s.collect(call, s.called(call), func(each instance) cty.Value {
+		return s.combine(call, s.called(call), func(each instance) cty.Value {
 			fields := map[string]cty.Value{}
 			for _, b := range each.scope.module.blocks {
 				if b.kind == "output" && (isRepeated || only == "" || b.labels[0] == only) {
@@ -199,8 +200,8 @@ func (s *scope) outputs(call *block, only string) cty.Value {
 	})
 }
 
-// collect returns the value of a block from that of each of its instances.
-func (s *scope) collect(b *block, instances []instance, valueOf func(instance) cty.Value) cty.Value {
+// combine returns the value of a block from that of each of its instances.
+func (s *scope) combine(b *block, instances []instance, valueOf func(instance) cty.Value) cty.Value {
 	items, fields := []cty.Value{}, map[string]cty.Value{}
 	for _, each := range instances {
 		switch {

@@ -104,11 +104,11 @@ func (e *Evaluator) FromJSON(doc *document.File, n, unknown *yaml.Node) cty.Valu
 		for _, pair := range document.Pairs(unknown) {
 			unknowns[pair.Key.Value] = pair.Value
 			if pair.Value.Value == "true" {
-				fields[e.name(doc.Text(pair.Key))] = cty.DynamicVal
+				fields[e.keyOf(doc.Text(pair.Key))] = cty.DynamicVal
 			}
 		}
 		for _, pair := range document.Pairs(n) {
-			fields[e.name(doc.Text(pair.Key))] = e.FromJSON(doc, pair.Value, unknowns[pair.Key.Value])
+			fields[e.keyOf(doc.Text(pair.Key))] = e.FromJSON(doc, pair.Value, unknowns[pair.Key.Value])
 		}
 		return cty.ObjectVal(fields)
 	case document.IsSequence(n):
