@@ -13,8 +13,8 @@ import (
 // extraArgs is what --kubelet-extra-args gives the kubelet. k0s cuts its value at blanks and
 // keeps each word by its name, so a word replaces an earlier one of that name, and k0s's own.
 type extraArgs struct {
-	// files has the words that stand, and the config and the drop-ins that they name.
-	files kubelet.Invocation
+	// invocation has the words that are not replaced, and the config and the drop-ins that they name.
+	invocation kubelet.Invocation
 	// names has the names of those words, with their dashes.
 	names map[string]bool
 	// replaced has the words that a later one replaces.
@@ -50,7 +50,7 @@ func readExtraArgs(n *machine.Node, line *commandLine) extraArgs {
 		args = append(args, word)
 	}
 	slices.Reverse(args)
-	e.files = n.WithFiles(args, text.Text.String)
+	e.invocation = n.WithFiles(args, text.Text.String)
 	n.UseInvocation(kubelet.Invocation{Args: args, Hidden: e.replaced})
 	return e
 }

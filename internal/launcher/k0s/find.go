@@ -45,8 +45,9 @@ func mayBearOnNode(c *machine.Command) bool {
 		return false
 	}
 	_, starts := readCommandLine(c)
-	return starts || namesProgram(c.Words[0]) && strings.HasSuffix(c.Name(), ".sh") ||
-		slices.ContainsFunc(c.Words, func(word text.Text) bool { return releaseName.MatchString(word.String()) })
+	isInstaller := namesProgram(c.Words[0]) && strings.HasSuffix(c.Name(), ".sh")
+	namesRelease := func(word text.Text) bool { return releaseName.MatchString(word.String()) }
+	return starts || isInstaller || slices.ContainsFunc(c.Words, namesRelease)
 }
 
 func namesProgram(word text.Text) bool { return strings.Contains(word.String(), program) }

@@ -27,9 +27,10 @@ var (
 
 const (
 	// roleLabel is what k0s has a kubelet register. Its controllers make the role's own label of it.
-	roleLabel  = "node.k0sproject.io/role"
-	rolePrefix = "node-role.kubernetes.io/"
-	masterRole = rolePrefix + "master"
+	roleLabel        = "node.k0sproject.io/role"
+	rolePrefix       = "node-role.kubernetes.io/"
+	masterRole       = rolePrefix + "master"
+	controlPlaneRole = rolePrefix + "control-plane"
 )
 
 // A launch is what one command line gives a kubelet, on any minor.
@@ -94,15 +95,15 @@ func withoutQuotes(n *machine.Node, flag string, value text.Text) text.Text {
 }
 
 func (l *launch) predict(v version.Minor) machine.Prediction {
-	in := l.extra.files
+	in := l.extra.invocation
 	in.Args = nil
-	if l.line.isOn(cloudFlag) && !l.extra.has("cloud-provider") {
-		in.Args = append(in.Args, l.own("--cloud-provider=external"))
+	if l.line.isOn(cloudFlag) && !l.extra.has(kubelet.CloudProviderFlag) {
+		in.Args = append(in.Args, l.atCommand(kubelet.ExternalCloud))
 	}
 	in.Hidden = slices.Clone(l.extra.replaced)
 	l.addLabels(&in)
 	faults := l.addTaints(&in, v)
-	in.Args = append(in.Args, l.extra.files.Args...)
+	in.Args = append(in.Args, l.extra.invocation.Args...)
 
 	o := l.n.ReadKubelet(in).Outcome(l.n.Target(v))
 	// The user cannot follow advice to replace the deprecated taint that k0s has chosen.
@@ -114,7 +115,7 @@ func (l *launch) predict(v version.Minor) machine.Prediction {
 	p.Findings = append(p.Findings, faults...)
 	l.addRole(&p)
 	if l.line.isController {
-		p.Added = append(p.Added, nodemeta.Key{Kind: nodemeta.Label, Name: roleLabel}, nodemeta.Key{Kind: nodemeta.Label, Name: rolePrefix + "control-plane"})
+		p.Added = append(p.Added, nodemeta.Key{Kind: nodemeta.Label, Name: roleLabel}, nodemeta.Key{Kind: nodemeta.Label, Name: controlPlaneRole})
 	}
 	if v.Compare(taintsFrom) < 0 {
 		cause := "k0s before " + taintsFrom.String() + " has other flags and gives a controller no role, which is not followed"
@@ -123,8 +124,8 @@ func (l *launch) predict(v version.Minor) machine.Prediction {
 	return p
 }
 
-// own returns text that k0s adds by itself, at the place of its command.
-func (l *launch) own(s string) text.Text { return text.At(l.n.At.Place(), s) }
+// atCommand returns text that k0s adds by itself, at the place of its command.
+func (l *launch) atCommand(s string) text.Text { return text.At(l.n.At.Place(), s) }
 
 // addLabels passes the labels on, unless the extra arguments have the kubelet's flag for them.
 func (l *launch) addLabels(in *kubelet.Invocation) {
@@ -140,7 +141,7 @@ func (l *launch) addLabels(in *kubelet.Invocation) {
 		in.Args = append(in.Args, text.At(list.Place(), "--"+syntax.LabelsFlag), list)
 	}
 	if l.line.isController {
-		in.Args = append(in.Args, syntax.Flag(syntax.LabelsFlag, l.own(roleLabel+"=control-plane")))
+		in.Args = append(in.Args, syntax.Flag(syntax.LabelsFlag, l.atCommand(roleLabel+"=control-plane")))
 	}
 }
 
@@ -161,6 +162,7 @@ func (l *launch) addRole(p *machine.Prediction) {
 	case l.line.isController && !disabled && !mayBeDisabled:
 		p.Spec.Labels[rolePrefix+role] = "true"
 	case disabled && l.line.isOn(singleFlag):
+		// The cluster has no other controller that could add it.
 	default:
 		cause := "for the label " + roleLabel + ", a controller of k0s adds the role's own label, unless its component node-role is disabled"
 		p.Findings = append(p.Findings, machine.Unresolved(l.n.At.Place(), cause, "check the flags of the controllers"))

@@ -64,9 +64,9 @@ func (l *launch) controllerTaints(v version.Minor) []text.Text {
 	case !l.line.isController || l.line.isOn(singleFlag) || l.line.isOn(noTaintsFlag):
 		return nil
 	case v.Compare(controlPlaneTaintFrom) < 0:
-		return []text.Text{l.own(masterRole + ":NoSchedule")}
+		return []text.Text{l.atCommand(masterRole + ":NoSchedule")}
 	}
-	return []text.Text{l.own(rolePrefix + "control-plane:NoSchedule")}
+	return []text.Text{l.atCommand(controlPlaneRole + ":NoSchedule")}
 }
 
 // parsable returns the items that k0s can put in a config, and a fault for each other one. The

@@ -55,6 +55,7 @@ func (c Class) IsCustom() bool { return c.Family == "custom" }
 const addsEntries = "Karpenter adds the labels and taints of a NodePool to this userData"
 
 // Setup returns what a machine gets, or the fault for which Karpenter makes none that joins.
+// If Karpenter only loses the userData, Setup reports that to m, and returns neither.
 // Pooled has the keys of the taints that its NodePool lists.
 func (c Class) Setup(m *machine.View, pooled map[string]bool) (machine.Setup, *finding.Finding) {
 	at := c.UserData.Place()
@@ -89,7 +90,8 @@ func (c Class) AwaitTaint(n *machine.Node, predict machine.Predictor) machine.Pr
 		if !hasTaint && n.IsSettled(p) {
 			const cause = "Karpenter waits for the taint " + unregisteredTaint + ", and adds nothing to userData of the family Custom: " +
 				"before 1.5 it never takes this Node on, and later pods may start before the NodePool's taints arrive"
-			p.Findings = append(slices.Clip(p.Findings), finding.Warn(finding.AwaitedTaint, n.At.Place(), cause, "have the kubelet register "+unregisteredTaint+":NoExecute"))
+			const remedy = "have the kubelet register " + unregisteredTaint + ":NoExecute"
+			p.Findings = append(slices.Clip(p.Findings), finding.Warn(finding.AwaitedTaint, n.At.Place(), cause, remedy))
 		}
 		return p
 	}

@@ -41,17 +41,18 @@ func Kubelet(n *machine.Node, in kubelet.Invocation) machine.Predictor {
 	rewrite := n.Machine.Rewrite()
 	n.UseInvocation(in)
 	reading := n.ReadKubelet(in)
-	flag, hides := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
-	if hides {
+	flag, flagHides := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
+	if flagHides {
 		cause := "--" + syntax.TaintsFlag + " hides Karpenter's list, so the Node registers without the taints of its NodePool"
 		n.Add(finding.Warn(finding.Lost, flag.Place(), cause, remedy))
 	}
 	return func(v version.Minor) machine.Prediction {
 		o := reading.Outcome(n.Target(v))
-		replaced := !hides && len(o.Taints) == 1 && o.Taints[0].Place == rewrite.Place
+		// replaced says that Karpenter's list has the last word. What the NodePool lists too is then not lost.
+		replaced := !flagHides && len(o.Taints) == 1 && o.Taints[0].Place == rewrite.Place
 		o.Lost = slices.DeleteFunc(o.Lost, func(l kubelet.Loss) bool { return replaced && rewrite.Taints[l.Key.Name] })
 		for i, l := range o.Lost {
-			if hides && l.Key.Name == unregisteredTaint {
+			if flagHides && l.Key.Name == unregisteredTaint {
 				o.Lost[i].Place = flag.Place()
 				o.Lost[i].Reason = "this flag hides the list of the NodeConfig that Karpenter appends; " + remedy
 			} else if replaced && l.ReplacedAt == rewrite.Place {

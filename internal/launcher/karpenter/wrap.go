@@ -10,11 +10,11 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
+// checkWrapping returns a fault, with the code Invalid or Lost, if Karpenter takes userData for
+// something else than was meant.
+//
 // For Amazon Linux 2023, Karpenter takes userData for a MIME message only if it starts with one of two headers,
 // in their usual spelling. Anything else becomes one part: a NodeConfig if it is a mapping in YAML, and else a script.
-
-// checkWrapping returns what Karpenter's guess makes of userData that was meant as something else. That is
-// a fault with the code Invalid or Lost, or nil.
 func checkWrapping(m *machine.View, family string, userData text.Text) *finding.Finding {
 	const inMessage = "put it in a MIME message, as a part with its own Content-Type"
 	content, start := userData.String(), userData.TrimSpace()
@@ -25,7 +25,8 @@ func checkWrapping(m *machine.View, family string, userData text.Text) *finding.
 	case family != machine.AL2023, isMessage(content):
 		return nil
 	case isMessage(start.String()):
-		return fault(finding.Invalid, "Karpenter cannot read a MIME message that starts with white space, and launches no machine", "start it with its first header")
+		return fault(finding.Invalid, "Karpenter cannot read a MIME message that starts with white space, and launches no machine",
+			"start it with its first header")
 	case placeholder.In(content) && !strings.HasPrefix(content, "#cloud-config"):
 		return nil
 	}

@@ -38,7 +38,7 @@ func (c *config) isControlPlane() bool { return c.role() == machine.ControlPlane
 // then adds its own entries in one write through the API.
 func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predictor {
 	registered := n.Kubelet(in)
-	_, flagged := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
+	_, hasTaintsFlag := kubelet.ScanFlags(in.Args, true).Last(syntax.TaintsFlag)
 	entries := c.applied(n)
 	return func(v version.Minor) machine.Prediction {
 		result := registered(v)
@@ -46,8 +46,9 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 			result.Added = append(result.Added, nodemeta.Key{Kind: nodemeta.Label, Name: controlPlaneRole})
 		}
 		added := withFreeKeys(entries, &result)
-		registers := !flagged && c.release >= registersFrom
-		mayRegister := !flagged && c.release == 0 && mayRegisterTaints.Has(v)
+		// registers says that Talos has the kubelet register the taints, and mayRegister that its unknown release may.
+		registers := !hasTaintsFlag && c.release >= registersFrom
+		mayRegister := !hasTaintsFlag && c.release == 0 && mayRegisterTaints.Has(v)
 		// refused says that the write fails, and mayBeRefused that it does on some machines.
 		refused, mayBeRefused := false, false
 		for _, e := range added {
@@ -59,7 +60,8 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 			f := c.refusal(e, isTaint && mayRegister)
 			result.Findings = append(result.Findings, f)
 			result.Uncertain = result.Uncertain || f.Severity != finding.Error
-			refused, mayBeRefused = refused || f.Severity == finding.Error, true
+			refused = refused || f.Severity == finding.Error
+			mayBeRefused = true
 			if len(result.Findings) > finding.MaxFaults {
 				break
 			}
@@ -83,7 +85,8 @@ func (c *config) predictor(n *machine.Node, in kubelet.Invocation) machine.Predi
 func withFreeKeys(entries []kubelet.Entry, result *machine.Prediction) (free []kubelet.Entry) {
 	names, taints := map[string]bool{}, map[nodemeta.Key]bool{}
 	for _, taint := range result.Spec.Taints {
-		names[taint.Key], taints[nodemeta.TaintKey(taint)] = true, true
+		names[taint.Key] = true
+		taints[nodemeta.TaintKey(taint)] = true
 	}
 	for _, e := range entries {
 		switch _, labelled := result.Spec.Labels[e.Key.Name]; {
@@ -107,7 +110,7 @@ func (c *config) applied(n *machine.Node) []kubelet.Entry {
 	entries := c.entries
 	if c.isControlPlane() && !c.kinds[nodeKind] {
 		entries = append(entries, kubelet.Entry{Key: nodemeta.Key{Kind: nodemeta.Label, Name: controlPlaneRole}})
-		if c.whole && !c.schedules {
+		if c.isWhole && !c.allowsScheduling {
 			entries = append(entries, kubelet.Entry{Key: nodemeta.Key{Kind: nodemeta.Taint, Name: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}})
 		}
 	}

@@ -32,7 +32,8 @@ type config struct {
 	pointers []text.Text
 	// accounted has the keys that are refused, or that an operation takes out again.
 	accounted []text.Text
-	// kinds has those of the newer documents, and older the fields that any of them has replaced.
+	// kinds has the kinds of the file's newer documents, and older its fields that a newer kind of
+	// document has replaced.
 	kinds map[string]bool
 	older []olderField
 	// used has the keys and values that the Node is made from.
@@ -50,8 +51,8 @@ type config struct {
 	givenRole                 machine.Role
 	// release is the minor of Talos itself, or 0 if the file does not show it.
 	release int
-	// whole says that the file is no patch, and schedules that a control plane takes pods.
-	whole, schedules bool
+	// isWhole says that the file is no patch, and allowsScheduling that a control plane takes pods.
+	isWhole, allowsScheduling bool
 }
 
 // The documents of newer releases. A KubeNodeConfig lists all that a control plane gets. Without
@@ -85,7 +86,7 @@ func (c *config) readDocument(root *yaml.Node) {
 			c.read(kind, text.Text{}, root)
 		}
 	case "":
-		c.whole = c.whole || document.Get(root, "version") != nil && document.Get(root, "cluster", "controlPlane") != nil
+		c.isWhole = c.isWhole || document.Get(root, "version") != nil && document.Get(root, "cluster", "controlPlane") != nil
 		c.read("", text.Text{}, root)
 	}
 }
@@ -128,7 +129,7 @@ func (c *config) read(pointer string, key text.Text, value *yaml.Node) {
 			return
 		}
 		c.used = append(c.used, key)
-		c.descend(pointer, value)
+		c.readFields(pointer, value)
 	case pointer == "/machine/kubelet/extraConfig", pointer == "KubeletConfig/config":
 		if document.IsMapping(value) {
 			c.checkKubeletConfig(value)
@@ -146,15 +147,16 @@ func (c *config) read(pointer string, key text.Text, value *yaml.Node) {
 	case name == "skipNodeRegistration" && isTrue:
 		c.args = append(c.args, text.At(key.Place(), "--register-node=false"))
 	case pointer == "/cluster/externalCloudProvider/enabled" && isTrue:
-		c.args = append([]text.Text{text.At(key.Place(), "--cloud-provider=external")}, c.args...)
+		c.args = append([]text.Text{text.At(key.Place(), kubelet.ExternalCloud)}, c.args...)
 	case parent == "/cluster" && strings.HasPrefix(name, "allowSchedulingOn"):
-		c.whole, c.schedules = true, isTrue || placeholder.In(value.Value)
+		c.isWhole, c.allowsScheduling = true, isTrue || placeholder.In(value.Value)
 	case slash < 0, slices.Contains(sections, pointer):
-		c.descend(pointer, value)
+		c.readFields(pointer, value)
 	}
 }
 
-func (c *config) descend(pointer string, mapping *yaml.Node) {
+// readFields reads each field of the mapping at a pointer.
+func (c *config) readFields(pointer string, mapping *yaml.Node) {
 	for _, pair := range document.Pairs(mapping) {
 		c.checkKey(pointer, pair.Key)
 		below := pointer + "/" + toPointer.Replace(pair.Key.Value)

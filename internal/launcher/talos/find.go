@@ -30,8 +30,10 @@ func (Launcher) Traits() machine.Traits {
 	return machine.Traits{Terms: append(terms, mention.Term{Word: "KubeNodeConfig", Weight: mention.Hint})}
 }
 
+// shape matches a line that only a machine config or a patch of one is likely to have.
 var shape = regexp.MustCompile(`(?m)^[ \t]*"?machine"?:|[{,][ \t]*"?machine"?[ \t]*:|/machine/|KubeNodeConfig|kind: KubeletConfig\b`)
 
+// shapeSigns has a string of each line that [shape] matches.
 var shapeSigns = []string{"machine:", `machine"`, "machine ", "machine\t", "/machine/", "KubeNodeConfig", "KubeletConfig"}
 
 // hasShape tries the pattern only on the lines that could match, since it is slow on a long file.

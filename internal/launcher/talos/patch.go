@@ -17,8 +17,8 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// A patched is what a JSON patch makes of a config that the input lacks.
-type patched struct {
+// A patchedConfig is what a JSON patch makes of a config that the input lacks.
+type patchedConfig struct {
 	*config
 	root *yaml.Node
 	// isOpen has the mappings that the config is taken to have already. They may have more keys
@@ -27,7 +27,7 @@ type patched struct {
 	removed map[location]bool
 }
 
-// A location is a key of a mapping, which that need not have.
+// A location is a key of a mapping. The key need not exist.
 type location struct {
 	parent *yaml.Node
 	name   string
@@ -38,7 +38,7 @@ var bearsOnEntries = regexp.MustCompile(`^/machine(/node(Labels|Annotations|Tain
 
 // applyPatch returns the config as far as the operations show it.
 func (c *config) applyPatch(operations []*yaml.Node) *yaml.Node {
-	p := &patched{config: c, root: document.Mapping(), removed: map[location]bool{}}
+	p := &patchedConfig{config: c, root: document.Mapping(), removed: map[location]bool{}}
 	p.isOpen = map[*yaml.Node]bool{p.root: true}
 	for _, op := range operations {
 		if c.limits.Refused() {
@@ -51,14 +51,15 @@ func (c *config) applyPatch(operations []*yaml.Node) *yaml.Node {
 		}
 		p.pointers = append(p.pointers, c.doc.Text(path), c.doc.Text(from))
 		if !isFollowed {
-			c.unfollowed = append(c.unfollowed, machine.Unresolved(c.doc.Place(op), "what this operation does depends on the config that it patches", "check the patched config"))
+			const cause = "what this operation does depends on the config that it patches"
+			c.unfollowed = append(c.unfollowed, machine.Unresolved(c.doc.Place(op), cause, "check the patched config"))
 		}
 	}
 	return p.root
 }
 
 // apply carries out one operation, and reports false if that cannot be told.
-func (p *patched) apply(op string, path, from, value *yaml.Node) bool {
+func (p *patchedConfig) apply(op string, path, from, value *yaml.Node) bool {
 	if op == "move" || op == "copy" {
 		source, ok := p.locate(from)
 		if !ok || op == "move" && !p.mustExist(source, from) {
@@ -87,30 +88,31 @@ func (p *patched) apply(op string, path, from, value *yaml.Node) bool {
 		}
 	case "add", "replace", "move", "copy":
 		if op == "add" && p.dropsEntries(document.Text(path), old, value) {
+			const cause = "the labels or taints that an earlier operation has put under %.80s are lost, because this one replaces all that is there"
 			p.findings = append(p.findings, finding.Finding{
 				Code: finding.Lost, Severity: finding.Error, Place: p.doc.Place(path),
-				Cause:  fmt.Sprintf("the labels or taints that an earlier operation has put under %.80s are lost, because this one replaces all that is there", path.Value),
+				Cause:  fmt.Sprintf(cause, path.Value),
 				Remedy: "add each key by a path of its own",
 			})
 		}
 		p.remove(at)
 		if value != nil {
 			delete(p.removed, at)
-			at.parent.Content = append(at.parent.Content, keyAt(path, at.name), p.own(value))
+			at.parent.Content = append(at.parent.Content, keyAt(path, at.name), p.copyMappings(value))
 		}
 	}
 	return true
 }
 
 // locate follows a pointer to its last step. It reports false if that leads through anything but mappings.
-func (p *patched) locate(pointer *yaml.Node) (location, bool) {
+func (p *patchedConfig) locate(pointer *yaml.Node) (location, bool) {
 	steps := strings.Split(document.Text(pointer), "/")
 	if len(steps) < 2 || len(steps) > limit.MaxDepth || steps[0] != "" {
 		return location{}, false
 	}
 	at := location{parent: p.root}
 	for i, step := range steps[1:] {
-		if i > 0 && !p.descend(&at, pointer) {
+		if i > 0 && !p.enter(&at, pointer) {
 			return location{}, false
 		}
 		at.name = fromPointer.Replace(step)
@@ -119,21 +121,24 @@ func (p *patched) locate(pointer *yaml.Node) (location, bool) {
 	return at, true
 }
 
-func (p *patched) descend(at *location, pointer *yaml.Node) bool {
+// enter moves a location into the mapping that it names. If the patch has not shown that mapping,
+// the config is taken to have it.
+func (p *patchedConfig) enter(at *location, pointer *yaml.Node) bool {
 	if !p.mustExist(*at, pointer) || at.name == syntax.TaintsField {
 		return false
 	}
 	child := document.Get(at.parent, at.name)
 	if child == nil {
 		child = document.Mapping()
-		p.isOpen[child], at.parent.Content = true, append(at.parent.Content, keyAt(pointer, at.name), child)
+		p.isOpen[child] = true
+		at.parent.Content = append(at.parent.Content, keyAt(pointer, at.name), child)
 	}
 	at.parent = child
 	return document.IsMapping(child)
 }
 
 // mustExist reports whether a key may be there, and else gives the fault.
-func (p *patched) mustExist(at location, pointer *yaml.Node) bool {
+func (p *patchedConfig) mustExist(at location, pointer *yaml.Node) bool {
 	if document.Get(at.parent, at.name) != nil || p.isOpen[at.parent] && !p.removed[at] {
 		return true
 	}
@@ -143,34 +148,35 @@ func (p *patched) mustExist(at location, pointer *yaml.Node) bool {
 	return false
 }
 
-func (p *patched) remove(at location) {
+func (p *patchedConfig) remove(at location) {
 	p.removed[at] = true
 	for i := len(at.parent.Content) - 2; i >= 0; i -= 2 {
 		if at.parent.Content[i].Value == at.name {
-			p.account(at.parent.Content[i+1])
+			p.accountForKeys(at.parent.Content[i+1])
 			at.parent.Content = slices.Delete(at.parent.Content, i, i+2)
 		}
 	}
 }
 
-func (p *patched) account(removed *yaml.Node) {
+// accountForKeys notes the keys of a removed value, at any depth, so that none is reported as unread.
+func (p *patchedConfig) accountForKeys(removed *yaml.Node) {
 	for _, pair := range document.Pairs(removed) {
 		if p.limits.Charge(limit.Step, 1, text.Text{}) {
 			p.accounted = append(p.accounted, p.doc.Text(pair.Key))
-			p.account(pair.Value)
+			p.accountForKeys(pair.Value)
 		}
 	}
 }
 
-// own returns a copy of a value's mappings, which later operations may change.
-func (p *patched) own(value *yaml.Node) *yaml.Node {
+// copyMappings returns a copy of a value's mappings, which later operations may change.
+func (p *patchedConfig) copyMappings(value *yaml.Node) *yaml.Node {
 	if !document.IsMapping(value) || !p.limits.Charge(limit.Step, 4+len(value.Content), text.Text{}) {
 		return value
 	}
 	copied := *value
 	copied.Content = nil
 	for _, pair := range document.Pairs(value) {
-		copied.Content = append(copied.Content, pair.Key, p.own(pair.Value))
+		copied.Content = append(copied.Content, pair.Key, p.copyMappings(pair.Value))
 	}
 	return &copied
 }
@@ -183,7 +189,7 @@ func keyAt(pointer *yaml.Node, name string) *yaml.Node {
 }
 
 // dropsEntries reports whether a value lacks a label, a taint or a list of them that an older one has.
-func (p *patched) dropsEntries(pointer string, old, value *yaml.Node) bool {
+func (p *patchedConfig) dropsEntries(pointer string, old, value *yaml.Node) bool {
 	kept := map[string]*yaml.Node{}
 	for _, pair := range document.Pairs(value) {
 		kept[pair.Key.Value] = pair.Value
