@@ -97,10 +97,11 @@ const mostWork = 3 * limit.Budget
 func (r *root) readInputs(seen map[fingerprint]bool) {
 	var fresh []*input
 	own := map[fingerprint]bool{}
+	referred := r.fingerprintOfObjects()
 	for i := range r.inputs {
 		in := &r.inputs[i]
 		in.options = r.optionsOf(in)
-		in.id = in.fingerprint()
+		in.id = in.fingerprint(referred)
 		if !seen[in.id] && !own[in.id] && !r.Limits.Refused() {
 			own[in.id] = true
 			fresh = append(fresh, in)
@@ -176,9 +177,24 @@ func (r *root) nameCalls(findings []finding.Finding, b eval.Block) {
 // A fingerprint is the same for two inputs that give the same report, as the instances of a block often do.
 type fingerprint [sha256.Size]byte
 
-func (in input) fingerprint() fingerprint {
+// fingerprintOfObjects is that of all inputs to which a pool may refer.
+func (r *root) fingerprintOfObjects() fingerprint {
 	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, in.IsDoubted, in.Text.String()) // A hash does not fail.
+	for _, in := range r.inputs {
+		if r.tree.Catalog.MayDefine(in.Text.String()) {
+			_, _ = fmt.Fprintln(hash, in.Text.String()) // A hash does not fail.
+		}
+	}
+	return fingerprint(hash.Sum(nil))
+}
+
+// fingerprint includes that of the root's objects if the input is an object too, since it may refer to one.
+func (in input) fingerprint(objects fingerprint) fingerprint {
+	hash := sha256.New()
+	if strings.Contains(in.Text.String(), "kind") {
+		_, _ = hash.Write(objects[:]) // A hash does not fail.
+	}
+	_, _ = fmt.Fprintln(hash, in.IsDoubted, in.Doubts, in.Text.String())
 	_, _ = fmt.Fprintln(hash, in.options.Kubernetes, in.options.Role, in.options.AllowLabels, in.options.Vars)
 	for _, step := range in.block.Path {
 		_, _ = fmt.Fprintln(hash, step.At.Place())

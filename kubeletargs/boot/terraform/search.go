@@ -88,7 +88,9 @@ var (
 // scan returns what the text of one file in a directory shows. A comment may make it show too much.
 func (s *search) scan(dir, content string) directory {
 	var d directory
-	d.mentions = s.hasPool(content) || s.tree.Catalog.Vocabulary.Holds(content, mention.Possible) || strings.Contains(content, "taint")
+	// In a quoted script, an escape ends a comment as a line break does.
+	unescaped := strings.ReplaceAll(content, `\n`, "\n")
+	d.mentions = s.hasPool(content) || s.tree.Catalog.Vocabulary.Holds(unescaped, mention.Possible) || strings.Contains(content, "taint")
 	for rest := range occurrences(content, "source") {
 		if match := localSource.FindStringSubmatch(rest); match != nil {
 			d.calls = append(d.calls, path.Join(dir, match[1]))

@@ -347,6 +347,25 @@ resource "kubectl_manifest" "c" {
 		want: "karpenter@3 joins a=b,c=d",
 	},
 	{
+		name: "values that change only a pool's class", files: files{"main.tf": `variable "c" { default = "d" }
+resource "kubectl_manifest" "p" {
+  yaml_body = "{apiVersion: karpenter.sh/v1, kind: NodePool, spec: {template: {spec: {nodeClassRef: {name: c}}}}}"
+}
+resource "kubectl_manifest" "c" {
+  yaml_body = <<-EOT
+    apiVersion: karpenter.k8s.aws/v1
+    kind: EC2NodeClass
+    metadata: {name: c}
+    spec: {amiFamily: Bottlerocket, userData: "settings.kubernetes.node-labels.c = '${var.c}'"}
+  EOT
+}`, "other.tfvars": `c = "e"`},
+		want: "karpenter@3 joins c=d; karpenter@3 joins c=e",
+	},
+	{
+		name: "a script whose comment ends at an escape", files: files{"main.tf": `resource "x" "y" { user_data = "#!/bin/sh\n # boot\nkubelet --node-labels=a=b" }`},
+		want: "kubelet@1 joins a=b",
+	},
+	{
 		name: "a group of EKS", files: files{"main.tf": `resource "aws_eks_node_group" "g" {
   labels = { a = true }
   taint {
