@@ -2,7 +2,6 @@ package kubeletargs
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"slices"
 
@@ -124,7 +123,7 @@ func Render(base Invocation, want nodemeta.Wanted, v version.Minor, o Options) (
 	base.Windows = base.Windows || o.Windows
 	base.AllowLabels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(base.AllowLabels, o.AllowLabels))))
 	o.Windows, o.AllowLabels = base.Windows, base.AllowLabels
-	rendered, err := kubelet.Render(base.placed(cmp.Or(o.Name, kubelet.BaseName)), want, v, kubelet.Options(o))
+	rendered, err := kubelet.Render(base.placed(kubelet.Options(o).NameOfBase()), want, v, kubelet.Options(o))
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +137,7 @@ func Render(base Invocation, want nodemeta.Wanted, v version.Minor, o Options) (
 // the map is kubeadm's and the node has a list of taints too, use package kubeadm, since the
 // flag can hide that list.
 func RenderMap(flags map[string]string, want nodemeta.Wanted, v version.Minor, o Options) (map[string]string, *Result, error) {
-	name := cmp.Or(o.Name, kubelet.BaseName)
+	name := kubelet.Options(o).NameOfBase()
 	in := kubelet.Invocation{Name: name, Args: kubelet.FlagMap(flags).Words(name), Templated: o.Templated}
 	rendered, err := kubelet.Render(in, want, v, kubelet.Options(o))
 	if err != nil {

@@ -111,7 +111,8 @@ func (b *builder) addLabelList(list string, line int, p *field.Path) {
 		key, value := syntax.CutLabel(item.String())
 		b.addPair(Label, key, value, line, p)
 		var gap string
-		if gap, list, _ = strings.Cut(list, item.String()); key == item.String() && strings.Contains(gap, ", ") {
+		gap, list, _ = strings.Cut(list, item.String())
+		if key == item.String() && strings.Contains(gap, ", ") {
 			b.doubt(BareKey, line, key)
 		}
 	}

@@ -121,7 +121,8 @@ func (k *kubelet) decodeField(name string, uses func(*Layer) []member) settings 
 				merged = k.save(name, s)
 			}
 			for _, m := range members {
-				if merged[m.Key.Value] = m; document.IsNull(m.Value) {
+				merged[m.Key.Value] = m
+				if document.IsNull(m.Value) {
 					delete(merged, m.Key.Value)
 				}
 			}
@@ -187,7 +188,8 @@ func (k *kubelet) decode(s *settings, m member) {
 		s.unregistered = false
 	default:
 		on, isBool := document.Bool(m.Value.Value)
-		if s.unregistered, s.place = isBool && !on, m.place; !isBool || document.IsString(m.Value) {
+		s.unregistered, s.place = isBool && !on, m.place
+		if !isBool || document.IsString(m.Value) {
 			k.fail(m.place, "a kubelet will not start unless "+registerNodeField+" is a boolean", "write true or false, without quotes")
 		}
 	}
@@ -195,7 +197,8 @@ func (k *kubelet) decode(s *settings, m member) {
 
 // overlay decodes a list of taints into the slots. Only an empty list frees them.
 func (s *settings) overlay(from *list, taints []configTaint) {
-	if s.from, s.length = from, len(taints); len(taints) == 0 {
+	s.from, s.length = from, len(taints)
+	if len(taints) == 0 {
 		s.slots = nil
 	}
 	s.slots = append(s.slots, make([]configTaint, max(0, len(taints)-len(s.slots)))...)

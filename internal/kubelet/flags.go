@@ -130,7 +130,8 @@ func (r *Reading) scan() {
 			fail("the words after it are not flags, and a kubelet will not start with them", `drop the "--"`)
 		case word == "--":
 		case !strings.HasPrefix(word, "-") || word == "-":
-			if f.name = ""; !r.unresolved(word) {
+			f.name = ""
+			if !r.unresolved(word) {
 				fail("a kubelet will not start with a word that belongs to no flag, even an empty one",
 					`join a list with commas and no spaces, give a boolean flag its value after "=", and leave out the program's name`)
 			}

@@ -98,7 +98,8 @@ func readLayer(dropIn string, file text.Text, templated bool) *Layer {
 	}
 	l := &Layer{dropIn: dropIn, braced: document.StartsAsJSON(file.String())}
 	var err error
-	if l.file, err = document.Read(file, dialect); l.file != nil {
+	l.file, err = document.Read(file, dialect)
+	if l.file != nil {
 		if !l.skipped() {
 			l.unparsed = edge.Findings(err)
 		}

@@ -92,14 +92,16 @@ func (k *kubelet) checkHeader(l *Layer, root *yaml.Node) {
 	read := func(name string) (value string) {
 		var exact string
 		for _, p := range k.decoderOrder(l, pairsNamed(pairs, name)) {
-			if wellFormed = wellFormed && document.IsString(p.Value); !document.IsNull(p.Value) {
+			wellFormed = wellFormed && document.IsString(p.Value)
+			if !document.IsNull(p.Value) {
 				value = p.Value.Value
 			}
 			if p.Key.Value == name {
 				exact = document.Text(p.Value)
 			}
 		}
-		if wellFormed = wellFormed && (name == "kind" || strings.Count(value, "/") < 2); k.patches(l) {
+		wellFormed = wellFormed && (name == "kind" || strings.Count(value, "/") < 2)
+		if k.patches(l) {
 			return exact
 		}
 		return value
@@ -121,7 +123,8 @@ type keyCheck struct {
 }
 
 func (c keyCheck) value(n *yaml.Node) {
-	if n = unalias(n); n.Kind == yaml.MappingNode {
+	n = unalias(n)
+	if n.Kind == yaml.MappingNode {
 		var seen map[string]bool
 		if c.strict {
 			seen = make(map[string]bool, len(n.Content)/2)

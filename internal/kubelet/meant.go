@@ -128,7 +128,8 @@ func (m *meaning) cutLoosely(l *list, value text.Text) []Entry {
 	for outer := range syntax.Items(value, m.in.Templated) {
 		for item := range syntax.Items(outer, m.in.Templated) {
 			e := NewEntry(l.kind, item, m.in.Templated)
-			if e.Place = cmp.Or(e.Place, l.place); len(entries) == maxEntries {
+			e.Place = cmp.Or(e.Place, l.place)
+			if len(entries) == maxEntries {
 				m.faults.Add(tooMany(l.place))
 				return nil
 			}

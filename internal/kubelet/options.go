@@ -1,6 +1,8 @@
 package kubelet
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodemark/nodemark/version"
@@ -19,6 +21,9 @@ type Options struct {
 	Windows        bool
 	Name           string
 }
+
+// NameOfBase returns what findings call a base that is no file.
+func (o Options) NameOfBase() string { return cmp.Or(o.Name, BaseName) }
 
 // Target returns the kubelet of a minor that the options describe.
 func (o Options) Target(v version.Minor) Target {

@@ -91,7 +91,8 @@ func (o *Outcome) Findings() []finding.Finding {
 	}
 	open := map[nodemeta.Kind]bool{}
 	for _, e := range slices.Concat(o.Labels, o.Taints) {
-		if open[e.Key.Kind] = open[e.Key.Kind] || e.Opaque(); e.Unresolved {
+		open[e.Key.Kind] = open[e.Key.Kind] || e.Opaque()
+		if e.Unresolved {
 			add(finding.Unresolved, finding.Note, e, " holds a placeholder, so only the machine can tell what it becomes")
 		}
 		all.Add(o.target.keyWarnings(e, false)...)

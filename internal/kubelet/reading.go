@@ -145,7 +145,8 @@ func (r *Reading) flagList(f flag) *list {
 	if l.kind == 0 {
 		return nil
 	}
-	if l.place = r.placeOf(f); f.value.Len() > 0 {
+	l.place = r.placeOf(f)
+	if f.value.Len() > 0 {
 		l.entries = r.cut(l, syntax.Split(f.value, r.in.Templated))
 	}
 	if len(l.entries) > 0 {

@@ -130,7 +130,8 @@ func (k *kubelet) parseAgain(rendered bool) {
 		}
 		lost := *again.lists[next]
 		lost.ignored = fmt.Sprintf("with a config file, --%s takes the next word as its value; %s", by.name, fix)
-		if again.lists[next] = &lost; !rendered {
+		again.lists[next] = &lost
+		if !rendered {
 			k.flagTaints(&lost) // The first parse has still judged it.
 		} else if unseen {
 			k.fail(lost.place, lost.ignored, "")

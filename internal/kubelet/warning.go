@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -90,7 +89,7 @@ func (t Target) successor(k nodemeta.Key) string {
 // may expect.
 func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 	warn := func(code finding.Code, place text.Place, message, fix string) {
-		p.addWarnings(cmp.Or(p.options.Name, BaseName), finding.Warn(code, place, message, fix))
+		p.addWarnings(p.options.NameOfBase(), finding.Warn(code, place, message, fix))
 	}
 	for _, e := range p.replaced {
 		// The gate is back in the plan, if it is still due.
@@ -98,7 +97,7 @@ func (p *planner) warnAboutBase(m *nodemeta.Merged) {
 			f := finding.Warn(finding.ReplacedTaint, e.Place, fmt.Sprintf("%s is dropped, since all the taints here are replaced", e),
 				"list it beside the taints that replace them, or take it out")
 			f.Key = firstKey(e)
-			p.addWarnings(cmp.Or(p.options.Name, BaseName), f)
+			p.addWarnings(p.options.NameOfBase(), f)
 		}
 	}
 	// A base with which no Node joins has no behaviour that could change.

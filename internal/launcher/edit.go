@@ -97,13 +97,10 @@ func Edit(editor Editor, envelope Envelope, r Request) (*Edited, error) {
 // EditValues is [Edit] for a file that is made of a caller's Go values. Nobody sees its lines,
 // so findings have only the name.
 func EditValues(editor Editor, file []byte, r Request) (*Edited, error) {
-	name := r.ValuesName()
+	name := r.NameOfBase()
 	edited, err := Edit(editor, Bare(text.At(text.Place{File: name}, string(file))), r)
 	return edited, edge.ForValues(name, err)
 }
-
-// ValuesName returns what findings call a caller's Go values.
-func (r Request) ValuesName() string { return cmp.Or(r.Name, kubelet.BaseName) }
 
 // CheckUTF8 refuses a list of Go values that no file could hold unchanged.
 func (r Request) CheckUTF8(list string, items []string) error {
@@ -111,7 +108,7 @@ func (r Request) CheckUTF8(list string, items []string) error {
 	if i < 0 {
 		return nil
 	}
-	return edge.Err(finding.Fault(text.Place{File: r.ValuesName()}, fmt.Sprintf("%s[%d] is not UTF-8", list, i), "leave out the bytes that are no text"))
+	return edge.Err(finding.Fault(text.Place{File: r.NameOfBase()}, fmt.Sprintf("%s[%d] is not UTF-8", list, i), "leave out the bytes that are no text"))
 }
 
 func editForMinor(editor Editor, envelope Envelope, r Request) (*Edited, error) {

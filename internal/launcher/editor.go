@@ -81,14 +81,17 @@ type File struct {
 	Encoding text.Encoding
 	// Budget counts all that is unpacked from the file.
 	Budget *userdata.Budget
-	// Parsed is Text as YAML, if the writer that made it has parsed it already.
-	Parsed *document.File
+	// Parsed is set if the writer that made Text has parsed it already.
+	Parsed Parse
 }
+
+// A Parse is a text as the parser of its syntax gives it. That of YAML is a [*document.File].
+type Parse interface{ Content() text.Text }
 
 // Document returns the file as YAML. Its error is a [finding.Finding].
 func (f File) Document(dialect document.Dialect) (*document.File, error) {
-	if f.Parsed != nil {
-		return f.Parsed, nil
+	if doc, isParsed := f.Parsed.(*document.File); isParsed {
+		return doc, nil
 	}
 	return document.Read(f.Text, dialect)
 }

@@ -47,7 +47,8 @@ func Split(list text.Text, templated bool) iter.Seq[text.Text] { return split(li
 func Items(list text.Text, templated bool) iter.Seq[text.Text] {
 	return func(yield func(text.Text) bool) {
 		for item := range split(unquote(list), ",\n", templated) {
-			if item = item.TrimSpace(); item.Len() > 0 && !yield(item) {
+			item = item.TrimSpace()
+			if item.Len() > 0 && !yield(item) {
 				return
 			}
 		}

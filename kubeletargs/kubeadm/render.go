@@ -6,7 +6,6 @@
 package kubeadm
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -157,7 +156,7 @@ func Render(base NodeRegistration, want nodemeta.Wanted, v version.Minor, o Opti
 	return kubelet.ForMinor(v, func(v version.Minor) (*Result, error) {
 		request := o.request(want, v)
 		request.Merged = m
-		rendered, plan, faults := base.registration(cmp.Or(o.Name, kubelet.BaseName)).Render(request)
+		rendered, plan, faults := base.registration(request.NameOfBase()).Render(request)
 		if rendered == nil {
 			return nil, edge.Err(faults...)
 		}

@@ -39,7 +39,7 @@ func Render(
 func RenderMap(
 	config *v1beta1.KubeletConfiguration, flags map[string]string, want nodemeta.Wanted, v version.Minor, o kubeletargs.Options,
 ) (*v1beta1.KubeletConfiguration, map[string]string, *kubeletargs.Result, error) {
-	config, result, err := render(config, kubelet.FlagMap(flags).Words(cmp.Or(o.Name, kubelet.BaseName)), want, v, o)
+	config, result, err := render(config, kubelet.FlagMap(flags).Words(kubelet.Options(o).NameOfBase()), want, v, o)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -52,7 +52,7 @@ func render(
 	config := cmp.Or(base, &v1beta1.KubeletConfiguration{}).DeepCopy()
 	config.APIVersion = cmp.Or(config.APIVersion, kubelet.ConfigAPIVersion)
 	config.Kind = cmp.Or(config.Kind, kubelet.ConfigKind)
-	name := cmp.Or(o.Name, kubelet.BaseName)
+	name := kubelet.Options(o).NameOfBase()
 	place := text.Place{File: name + " config"}
 
 	file, err := marshal(config, place)

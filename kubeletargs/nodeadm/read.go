@@ -65,7 +65,8 @@ func invocation(configs []*nodeadm.Config, launch nodeadm.Launch) (kubeletargs.I
 		}
 	}
 	var err error
-	if in.Config, err = document.Encode(merged); err != nil {
+	in.Config, err = document.Encode(merged)
+	if err != nil {
 		// The fault has the line of a node, but not its file. Find the config that has it.
 		for _, c := range configs {
 			if c.Kubelet != nil {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodemark/nodemark/internal/keys"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -18,10 +19,24 @@ type expectation struct {
 	claimLabels int
 	keepsSome   bool
 	text        []byte
+	// digests has those of recent values, since Nodes share their values and to hash them is most of the work.
+	digests map[string]valueDigest
+}
+
+func (x *expectation) digestOf(value string) valueDigest {
+	const mostDigests, longestValue = 1024, validation.LabelValueMaxLength
+	if sum, isKnown := x.digests[value]; isKnown {
+		return sum
+	}
+	sum := digestOf(value)
+	if len(x.digests) < mostDigests && len(value) <= longestValue {
+		x.digests[strings.Clone(value)] = sum
+	}
+	return sum
 }
 
 // expectations spares each look at a settled Node an allocation of the size of its record.
-var expectations = sync.Pool{New: func() any { return new(expectation) }}
+var expectations = sync.Pool{New: func() any { return &expectation{digests: map[string]valueDigest{}} }}
 
 // settled recognises the usual case, a Node that is just as our last sync left it
 // and about which there is nothing to report. It parses no record, because the
@@ -29,7 +44,7 @@ var expectations = sync.Pool{New: func() any { return new(expectation) }}
 func settled(v view, want *nodemeta.Merged, o *Options) bool {
 	x := expectations.Get().(*expectation)
 	defer expectations.Put(x)
-	*x = expectation{record: record{set: x.set[:0], kept: x.kept[:0]}, text: x.text}
+	*x = expectation{record: record{set: x.set[:0], kept: x.kept[:0]}, text: x.text, digests: x.digests}
 
 	stored := v.Annotations[o.Owner+keys.RecordSuffix]
 	if len(o.Hold) > 0 || !x.gather(v, want, o, stored) || hasSomethingToRemove(v, want, o, x.set) {
@@ -80,7 +95,7 @@ func (x *expectation) gather(v view, want *nodemeta.Merged, o *Options, stored s
 			}
 		case kept != "" && x.startsWith(kept, e.Key):
 			_, kept, _ = strings.Cut(kept, ",")
-			x.kept, x.keepsSome = append(x.kept, keptEntry{e.Key, digestOf(e.Value)}), true
+			x.kept, x.keepsSome = append(x.kept, keptEntry{e.Key, x.digestOf(e.Value)}), true
 		default:
 			x.set = append(x.set, e.Key)
 		}

@@ -95,7 +95,8 @@ func (p *Plan) taints() (taints []corev1.Taint, changed bool) {
 	var added []corev1.Taint
 	for _, c := range p.changes {
 		if c.Key.Kind == nodemeta.Taint {
-			if edits[c.Key] = c.To; c.From == nil {
+			edits[c.Key] = c.To
+			if c.From == nil {
 				added = append(added, c.To.Taint())
 			}
 		}

@@ -35,7 +35,7 @@ func Open(file launcher.File, templated bool, overruled *kubelet.Overruled) (*Se
 	if file.Encoding != text.UTF8 {
 		return nil, []finding.Finding{finding.Misencoded(text.Place{File: file.Text.Place().File}, "Bottlerocket")}
 	}
-	s, err := Read(file.Text, templated, overruled)
+	s, err := Read(file, templated, overruled)
 	if err != nil {
 		return nil, edge.Findings(err)
 	}
@@ -94,23 +94,25 @@ func (r *reading) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding
 	if r.root.get(labels.path()...) == nil || r.root.get(taints.path()...) == nil || len(r.misshapen) > 0 {
 		steps = slices.Replace(steps, 0, 1, []func(*lines, *value){r.removeMisshapen}, steps[0][:1], steps[0][1:])
 	}
-	content, root := r.file.String(), r.root
+	written, root := launcher.File{Text: r.file}, r.root
 	for _, step := range steps {
-		l := &lines{text: content, newline: userdata.Newline(r.file.String())}
+		l := &lines{text: written.Text.String(), newline: userdata.Newline(r.file.String())}
 		for _, change := range step {
 			change(l, root)
 		}
 		if len(l.changes) == 0 {
 			continue
 		}
-		content = l.result()
-		root, _ = parseTOML(newSource(content, r.templated))
+		content := text.File(r.node.Place.File, l.result())
+		src := newSource(content.String(), r.templated)
+		root, _ = parseTOML(src)
 		if root == nil || !sameBesideTables(r.root, root, nil) {
 			return launcher.File{}, []finding.Finding{finding.Refuse(r.node.Place, "an edit would change more than the labels and taints",
 				"give each of their tables a [header] of its own")}
 		}
+		written = launcher.File{Text: content, Parsed: parsed{content, src, root}}
 	}
-	return launcher.File{Text: text.File(r.node.Place.File, content)}, nil
+	return written, nil
 }
 
 // removeMisshapen takes out the entries that no other step can read. It must be the first.

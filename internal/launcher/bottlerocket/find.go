@@ -9,6 +9,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/launcher/karpenter"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
@@ -51,7 +52,7 @@ func (l Launcher) findIn(m *machine.View, f *machine.File) []machine.Judged {
 	if m.Rewrite() != nil {
 		overruled = kubelet.AllTaints()
 	}
-	settings, err := Read(placeholder.ConcealSpaced(f.Content), true, overruled)
+	settings, err := Read(launcher.File{Text: placeholder.ConcealSpaced(f.Content)}, true, overruled)
 	var fault finding.Finding
 	if errors.As(err, &fault) {
 		return l.findRefused(m, f, fault)

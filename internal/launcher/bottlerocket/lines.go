@@ -135,7 +135,8 @@ func (l *lines) removeEntry(entry *value) {
 func (l *lines) remove(s span) {
 	end, hasComma := l.skipBlanks(s.end), false
 	if next, _ := l.skip(s.end, ""); l.has(next, ",") {
-		if hasComma = true; next == end {
+		hasComma = true
+		if next == end {
 			end = l.skipBlanks(end + 1)
 		} else {
 			l.replace(span{next, next + 1}, "")

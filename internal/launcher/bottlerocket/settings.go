@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/kubelet"
+	"github.com/nodemark/nodemark/internal/launcher"
 	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
@@ -67,29 +68,54 @@ type Settings struct {
 
 // Read parses user data. With templated set, it may hold placeholders.
 // The error, a [finding.Finding], is for a file that is not TOML or is past a limit.
-func Read(file text.Text, templated bool, overruled *kubelet.Overruled) (*Settings, error) {
+func Read(file launcher.File, templated bool, overruled *kubelet.Overruled) (*Settings, error) {
+	if err := checkText(file.Text); err != nil {
+		return nil, err
+	}
+	if p, isParsed := file.Parsed.(parsed); isParsed {
+		return p.settings(templated, overruled), nil
+	}
+	src := newSource(file.Text.String(), templated)
+	root, fault := parseTOML(src)
+	if fault != nil {
+		const remedy = `quote every string, and every key that has a "." or a "/", and give each key and table once`
+		return nil, finding.Fault(file.Text.From(fault.offset).Place(), "not TOML: "+fault.cause+noSettings, remedy)
+	}
+	return parsed{file.Text, src, root}.settings(templated, overruled), nil
+}
+
+func checkText(file text.Text) error {
 	whole := text.Place{File: file.Place().File}
 	switch s := file.String(); {
 	case len(s) > maxSize:
-		return nil, finding.Exceeded(whole, "the TOML is larger than the limit of 256 KiB", "shorten it")
+		return finding.Exceeded(whole, "the TOML is larger than the limit of 256 KiB", "shorten it")
 	case strings.Count(s, "[")+strings.Count(s, "{") > maxBrackets:
-		return nil, finding.Exceeded(whole, fmt.Sprintf("the TOML has more than the limit of %d brackets and braces", maxBrackets), "shorten it")
+		return finding.Exceeded(whole, fmt.Sprintf("the TOML has more than the limit of %d brackets and braces", maxBrackets), "shorten it")
 	case !utf8.ValidString(s):
-		return nil, finding.Fault(whole, "the file is not UTF-8"+noSettings, "save it as UTF-8")
+		return finding.Fault(whole, "the file is not UTF-8"+noSettings, "save it as UTF-8")
 	}
-	src := newSource(file.String(), templated)
-	root, fault := parseTOML(src)
-	if fault != nil {
-		return nil, finding.Fault(file.From(fault.offset).Place(), "not TOML: "+fault.cause+noSettings, `quote every string, and every key that has a "." or a "/", and give each key and table once`)
-	}
-	s := &Settings{file: file, root: root, templated: templated, overruled: overruled}
+	return nil
+}
+
+// parsed is a file that is TOML.
+type parsed struct {
+	file   text.Text
+	source *source
+	root   *value
+}
+
+// Content makes it a [launcher.Parse].
+func (p parsed) Content() text.Text { return p.file }
+
+func (p parsed) settings(templated bool, overruled *kubelet.Overruled) *Settings {
+	s := &Settings{file: p.file, root: p.root, templated: templated, overruled: overruled}
 	var faults finding.List
 	s.readTables(&faults)
 	s.Faults = faults.All()
-	for _, hole := range src.holes() {
+	for _, hole := range p.source.holes() {
 		s.Holes = append(s.Holes, s.slice(hole))
 	}
-	return s, nil
+	return s
 }
 
 func (s *Settings) slice(at span) text.Text { return s.file.Slice(at.start, at.end) }
@@ -105,7 +131,10 @@ func (s *Settings) readTables(faults *finding.List) {
 	}
 	for _, v := range []*value{settings, kubernetes, kubernetes.get(labelsTable), kubernetes.get(taintsTable)} {
 		if v != nil && s.certain(v.text) != v.text {
-			faults.Add(finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: s.slice(v.name).Place(), Cause: "the whole of " + v.key + " is a placeholder", Remedy: "fill it in first"})
+			faults.Add(finding.Finding{
+				Code: finding.Unresolved, Severity: finding.Note, Place: s.slice(v.name).Place(),
+				Cause: "the whole of " + v.key + " is a placeholder", Remedy: "fill it in first",
+			})
 		} else if v != nil && !v.isTable() {
 			s.refuse(faults, v, v.key+" is not a table", `write it as a [header] with a "key" = value on each line below`)
 		}
@@ -214,23 +243,25 @@ func (v *value) isFlat() bool {
 
 // certain returns a text without its placeholders.
 func (s *Settings) certain(written string) string {
+	if !s.templated {
+		return written
+	}
 	var out strings.Builder
 	done := 0
 	for p := range placeholder.All(written) {
-		if s.templated {
-			out.WriteString(written[done:p.Start])
-			done = p.End
-		}
+		out.WriteString(written[done:p.Start])
+		done = p.End
 	}
 	return out.String() + written[done:]
 }
 
 // keyTooLong says why the table has no room for a key, or returns "".
 func keyTooLong(table, key string) string {
+	length := len("settings.kubernetes.") + len(table) + len(".") + len(key)
 	if strings.Contains(key, ".") {
-		key = `"` + key + `"`
+		length += len(`""`)
 	}
-	if length := len("settings.kubernetes." + table + "." + key); length > maxSettingKey {
+	if length > maxSettingKey {
 		return fmt.Sprintf("as a Bottlerocket setting its key has %d bytes, and the most is %d", length, maxSettingKey)
 	}
 	return ""

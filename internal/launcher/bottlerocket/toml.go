@@ -45,9 +45,9 @@ type value struct {
 	// bare says that it is a placeholder without quotes, which may stand for any value.
 	bare bool
 
-	text    string   // of a string, or as any other single value is written
-	members []*value // of an array or a table, in the order of the file
-	byKey   map[string]*value
+	text    string            // of a string, or as any other single value is written
+	members []*value          // of an array or a table, in the order of the file
+	byKey   map[string]*value // of a large table
 }
 
 func (v *value) isTable() bool { return v.form >= headerTable }
@@ -55,11 +55,24 @@ func (v *value) isTable() bool { return v.form >= headerTable }
 // get returns the value under a path of keys, or nil.
 func (v *value) get(path ...string) *value {
 	for _, key := range path {
-		if v != nil {
-			v = v.byKey[key]
-		}
+		v = v.find(key)
 	}
 	return v
+}
+
+func (v *value) find(key string) *value {
+	if v == nil || !v.isTable() {
+		return nil
+	}
+	if v.byKey != nil {
+		return v.byKey[key]
+	}
+	for _, m := range v.members {
+		if m.key == key {
+			return m
+		}
+	}
+	return nil
 }
 
 // tomlFault is a fault at an offset in the file.
@@ -109,18 +122,30 @@ func spanOf(n *unstable.Node) span {
 // if it is new.
 func (v *value) member(src *source, key *unstable.Node, f form) (m *value, isNew bool) {
 	name, _ := src.reveal(spanOf(key), key.Data)
-	if m = v.byKey[name]; m != nil {
-		return m, false
-	}
-	if v.byKey == nil {
-		v.byKey = map[string]*value{}
+	if known := v.find(name); known != nil {
+		return known, false
 	}
 	m = &value{form: f, key: name, name: spanOf(key), start: spanOf(key).start, within: v.within}
 	if m.within == nil && v.form == inlineTable {
 		m.within = v
 	}
-	v.members, v.byKey[m.key] = append(v.members, m), m
+	v.members = append(v.members, m)
+	v.index()
 	return m, true
+}
+
+// index enters the new members of a table in byKey, once it has too many to search one by one.
+func (v *value) index() {
+	const mostSearched = 32
+	if len(v.members) <= mostSearched {
+		return
+	}
+	if v.byKey == nil {
+		v.byKey = map[string]*value{}
+	}
+	for _, m := range v.members[len(v.byKey):] {
+		v.byKey[m.key] = m
+	}
 }
 
 func redefined(key *unstable.Node, m *value) *tomlFault {

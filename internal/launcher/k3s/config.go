@@ -166,8 +166,10 @@ func (c *Config) addField(f *document.File, pair document.Pair, ignored string) 
 		nodes = document.Items(pair.Value)
 	}
 	for _, n := range nodes {
-		if l.items = append(l.items, f.Text(n).TrimSpace()); !document.IsScalar(n) && len(l.faults) < finding.MaxFaults {
-			l.faults = append(l.faults, finding.Fault(f.Place(n), "an item of "+l.name+" is not a string, and no kubelet starts with what k3s makes of it", `write it as - "key=value", with no space after a colon`))
+		l.items = append(l.items, f.Text(n).TrimSpace())
+		if !document.IsScalar(n) && len(l.faults) < finding.MaxFaults {
+			cause := "an item of " + l.name + " is not a string, and no kubelet starts with what k3s makes of it"
+			l.faults = append(l.faults, finding.Fault(f.Place(n), cause, `write it as - "key=value", with no space after a colon`))
 		}
 	}
 	if l.hidden != "" && len(l.faults) > 0 {
@@ -178,7 +180,8 @@ func (c *Config) addField(f *document.File, pair document.Pair, ignored string) 
 		c.lists = append(c.lists, l)
 		return
 	}
-	if l.file, l.field = f, pair; !appends {
+	l.file, l.field = f, pair
+	if !appends {
 		c.replace(l)
 	}
 	if earlier := c.standing[l.name]; len(earlier) > 0 {
@@ -209,7 +212,8 @@ func (c *Config) replace(l *list) {
 		if earlier.name != l.name {
 			continue
 		}
-		if l.clears = true; earlier.cleared {
+		l.clears = true
+		if earlier.cleared {
 			return // An earlier empty list has seen to the rest.
 		}
 		earlier.cleared = true

@@ -141,6 +141,9 @@ func (c *Config) Launch(v version.Minor, layers ...*kubelet.Layer) *Launch {
 			continue
 		}
 		l.pass(others)
+		if each.name == labelKey {
+			labels = slices.Grow(labels, len(cells))
+		}
 		findings.Add(each.faults...)
 		findings.Add(l.checkEmptyArgs(each)...)
 		for _, item := range cells {
@@ -256,7 +259,8 @@ func (l *Launch) checkEmptyArgs(args *list) []finding.Finding {
 
 // emptyTaint says what becomes of an empty item of node-taint.
 func emptyTaint(item cell, isFatal bool) finding.Finding {
-	f := finding.Warn(finding.MalformedItem, item.value.Place(), "an item of "+taintKey+" is empty, and newer releases of k3s will not start with it", "drop it, or write []")
+	const cause = "an item of " + taintKey + " is empty, and newer releases of k3s will not start with it"
+	f := finding.Warn(finding.MalformedItem, item.value.Place(), cause, "drop it, or write []")
 	if isFatal {
 		f.Severity, f.Cause = finding.Error, "an item of "+taintKey+" is empty, and k3s will not start with it"
 	}

@@ -21,7 +21,7 @@ type reconciler struct {
 	writer *writer
 	faults *finding.List
 
-	want map[nodemeta.Key]kubelet.Entry
+	want map[nodemeta.Key]*kubelet.Entry
 	// has is what the Node gets today, and live has the cells that give it.
 	has  map[nodemeta.Key]standing
 	live map[cellID]bool
@@ -76,9 +76,9 @@ func (e *reconciler) reconcile(wanted []kubelet.Entry) {
 	e.survey()
 	// A label that another file has the last word on is overridden by a later item.
 	var missing, overrides []string
-	e.want = map[nodemeta.Key]kubelet.Entry{}
-	for _, w := range wanted {
-		e.want[identity(w)] = w
+	e.want = make(map[nodemeta.Key]*kubelet.Entry, len(wanted))
+	for i, w := range wanted {
+		e.want[identity(w)] = &wanted[i]
 		switch now, found := e.has[identity(w)]; {
 		case !found:
 			missing = append(missing, w.Item())

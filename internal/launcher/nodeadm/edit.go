@@ -67,7 +67,7 @@ func (r *reading) read(file launcher.File) (launcher.Reading, []finding.Finding)
 		r.own = r.reader.readOpened(text.File(r.name, Header))
 	case file.Parsed != nil:
 		r.own = &UserData{}
-		r.reader.Parse = func(text.Text) (*document.File, error) { return file.Parsed, nil }
+		r.reader.Parse = func(text.Text) (*document.File, error) { return file.Document(document.Kubernetes) }
 		r.reader.appendConfig(r.own, userdata.Part{}, userdata.Blob{Content: file.Text})
 	default:
 		r.own = r.reader.readOpened(file.Text)

@@ -27,7 +27,7 @@ type Values struct {
 
 // Render edits a NodeConfig that has only the values, and returns them as they then are.
 func (v Values) Render(request launcher.Request) (Values, *launcher.Edited, error) {
-	file, err := v.nodeConfig(request.ValuesName())
+	file, err := v.nodeConfig(request.NameOfBase())
 	if err := cmp.Or(err, request.CheckUTF8("flags", v.Flags)); err != nil {
 		return Values{}, nil, err
 	}
