@@ -1,10 +1,8 @@
 package machine
 
 import (
-	"regexp"
 	"slices"
 
-	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
@@ -73,54 +71,6 @@ func (m *View) AddReport(r Report) {
 	m.described.Findings = append(m.described.Findings, r.Findings...)
 }
 
-// A loss is a finding for each mention of a text that no Node turns out to use.
-type loss struct {
-	text          text.Text
-	when          branch.Condition
-	severity      finding.Severity
-	cause, remedy string
-}
-
-// Lose gives an error with the code Lost at each mention of t that no Node turns out to use.
-// The cause completes "this is lost, because".
-func (m *View) Lose(t text.Text, cause, remedy string) {
-	m.LoseIf(branch.Always, t, cause, remedy)
-}
-
-// LoseIf is [View.Lose] for the paths on which a condition holds.
-func (m *View) LoseIf(when branch.Condition, t text.Text, cause, remedy string) {
-	m.losses = append(m.losses, loss{t, when, finding.Error, cause, remedy})
-}
-
-// WarnOfLoss is [View.Lose] for a loss that may be meant, which is always a warning.
-func (m *View) WarnOfLoss(t text.Text, cause, remedy string) {
-	m.losses = append(m.losses, loss{t, branch.Always, finding.Warning, cause, remedy})
-}
-
-// ReportLosses gives the findings for the losses. It is called once all launchers have been asked.
-func (m *Machine) ReportLosses() {
-	findings := &m.described.Findings
-	if len(m.nodes) == 1 {
-		findings = &m.nodes[0].Findings
-	}
-	for _, l := range m.losses {
-		if !m.Mentions.HasOpen(l.text) || !m.outcome.Holds(l.when) {
-			continue
-		}
-		for open := range m.Mentions.Open(l.text) {
-			f := finding.Finding{
-				Code: finding.Lost, Severity: l.severity, Place: open.At.Place(),
-				Cause: open.String() + " is lost, because " + l.cause, Remedy: l.remedy,
-			}
-			if m.doubted {
-				f.Severity = finding.Warning
-			}
-			*findings = append(*findings, f)
-			m.Mentions.MarkUsed(open.At)
-		}
-	}
-}
-
 // report returns what the machine has come to. The findings of [Machine.Add] are its own if
 // no Node has them.
 func (m *Machine) report() Report {
@@ -129,44 +79,4 @@ func (m *Machine) report() Report {
 		r.Findings = slices.Concat(r.Findings, m.shared)
 	}
 	return r
-}
-
-// Unresolved returns a note on something that the input does not show.
-func Unresolved(at text.Place, cause, remedy string) finding.Finding {
-	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: at, Cause: cause, Remedy: remedy}
-}
-
-// Hole returns the note for a placeholder that may stand for more of a file. What completes
-// "more", as in "of the config".
-func Hole(at text.Text, what string) finding.Finding {
-	return Unresolved(at.Place(), "this placeholder may stand for more "+what, "give its value, or check the file once it is filled in")
-}
-
-// Lacks returns the note for a file that the text at names, and that the input lacks.
-func Lacks(name string, at text.Text) finding.Finding {
-	cause := "the input lacks " + ShownPath(name) + ", which may change the Node"
-	return Unresolved(at.Place(), cause, "check the machine's root, or user data that writes the file")
-}
-
-// Unused returns the note for a file that is read though nothing is seen to use it.
-func Unused(f *File) finding.Finding {
-	return Unresolved(f.Content.Place(), "nothing in the input is seen to use "+ShownPath(f.Path), "check that the machine does")
-}
-
-// Misencoded returns the error for a file that was saved in a way that its program cannot read.
-func Misencoded(at text.Text, cause, remedy string) finding.Finding {
-	return finding.Finding{Code: finding.Encoding, Severity: finding.Error, Place: at.Place(), Cause: cause, Remedy: remedy}
-}
-
-// SaveAsUTF8 is the way out for a file whose first line a program cannot see.
-const SaveAsUTF8 = "save it as UTF-8, with nothing before its first line"
-
-var plainPath = regexp.MustCompile(`^[\w./@${}%-]{1,200}$`)
-
-// ShownPath returns a path for a message. What does not look like one may be a secret.
-func ShownPath(name string) string {
-	if plainPath.MatchString(name) {
-		return "the file " + name
-	}
-	return "a file"
 }

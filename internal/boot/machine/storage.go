@@ -277,26 +277,6 @@ func (m *Machine) MayBeLink(name string) bool {
 	return r != nil && r.wasLink
 }
 
-// PathsUnder returns, in order, the paths below a directory at which there may be a file.
-func (m *View) PathsUnder(dir string) []string {
-	var paths []string
-	var walk func(dir string)
-	walk = func(dir string) {
-		for _, name := range m.index[dir] {
-			if !m.Limits.Charge(limit.Copied, 64, text.Text{}) {
-				return
-			}
-			if m.revisions[name] != nil {
-				paths = append(paths, name)
-			}
-			walk(name)
-		}
-	}
-	walk(absolute(dir))
-	slices.Sort(paths)
-	return paths
-}
-
 // absolute returns the one spelling of a path. A relative one starts at the root.
 func absolute(name string) string {
 	if !path.IsAbs(name) {

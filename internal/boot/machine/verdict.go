@@ -104,3 +104,18 @@ func (n *Node) notesOnChanges() []finding.Finding {
 	}
 	return notes
 }
+
+// AddNote gives a finished Node a note, which makes its verdict unknown unless it fails.
+func (n *Judged) AddNote(note finding.Finding) {
+	n.Findings = append(slices.Clip(n.Findings), note)
+	if n.Verdict == Joins {
+		n.Verdict = Unknown
+	}
+}
+
+// IsSettled reports whether a prediction has all of the Node: nothing so far is in doubt, and nothing stops it.
+func (n *Node) IsSettled(p Prediction) bool {
+	isOpen := func(f finding.Finding) bool { return f.Severity == finding.Note || isFault(f) }
+	all := slices.Concat(n.Machine.shared, n.Machine.doubts, n.findings, p.Findings, n.notesOnChanges())
+	return !p.Uncertain && !n.doubted && !slices.ContainsFunc(all, isOpen)
+}
