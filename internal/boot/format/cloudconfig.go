@@ -22,10 +22,11 @@ type cloudConfig struct {
 	m      *machine.Machine
 	merged map[string]*setting
 	// given has every value of those keys, in whichever part.
-	given []keyed
+	given []keyedSetting
 }
 
-type keyed struct {
+// A keyedSetting is a key at the top of one part, with its value.
+type keyedSetting struct {
 	key string
 	*setting
 }
@@ -129,7 +130,7 @@ func (c *cloudConfig) add(p part) {
 		}
 		if slices.Contains([]string{"write_files", "runcmd", "bootcmd", "coreos"}, key) {
 			fields[key] = newSetting(c.m, doc, pair.Value)
-			c.given = append(c.given, keyed{key, fields[key]})
+			c.given = append(c.given, keyedSetting{key, fields[key]})
 		}
 	}
 	how := cmp.Or(newSetting(c.m, doc, document.Get(root, "merge_how")), newSetting(c.m, doc, document.Get(root, "merge_type")))
@@ -145,7 +146,7 @@ func (c *cloudConfig) add(p part) {
 
 // reportDropped accounts for the mentions that the merge has left out.
 func (c *cloudConfig) reportDropped() {
-	if !slices.ContainsFunc(c.given, func(g keyed) bool { return g.setting != c.merged[g.key] }) {
+	if !slices.ContainsFunc(c.given, func(g keyedSetting) bool { return g.setting != c.merged[g.key] }) {
 		return
 	}
 	var kept text.Set
@@ -197,21 +198,26 @@ func (c *cloudConfig) script(key string) text.Text {
 		}
 		b.Write(command.scalar())
 		for _, word := range command.items {
-			rest, found := word.scalar(), true
-			b.WriteAt(rest, "'")
-			for found {
-				var before text.Text
-				before, rest, found = rest.Cut("'")
-				b.Write(before)
-				if found {
-					b.WriteAt(rest, `'\''`)
-				}
-			}
-			b.WriteAt(rest, "' ")
+			writeQuoted(&b, word.scalar())
 		}
 		b.WriteAt(command.text, "\n")
 	}
 	return b.Text()
+}
+
+// writeQuoted writes a word in a shell's single quotes, and a blank after it.
+func writeQuoted(b *text.Builder, word text.Text) {
+	b.WriteAt(word, "'")
+	for {
+		before, rest, found := word.Cut("'")
+		b.Write(before)
+		if !found {
+			b.WriteAt(rest, "' ")
+			return
+		}
+		b.WriteAt(rest, `'\''`)
+		word = rest
+	}
 }
 
 // writeFiles writes the files that are deferred, or those that are not.
@@ -239,17 +245,19 @@ func (c *cloudConfig) content(entry *setting) (content text.Text, ok bool) {
 	if ok && value != nil && value.node.Tag == "!!binary" {
 		content, ok = unbase64(c.m, content)
 	}
-	encoding := strings.ToLower(entry.get("encoding").scalar().TrimSpace().String())
-	inner, outer, both := strings.Cut(encoding, "+")
-	zipped := inner == "gz" || inner == "gzip"
-	if !both {
-		outer = inner
+	var isBase64, isGzip bool
+	switch strings.ToLower(entry.get("encoding").scalar().TrimSpace().String()) {
+	case "b64", "base64":
+		isBase64 = true
+	case "gz", "gzip":
+		isGzip = true
+	case "gz+b64", "gz+base64", "gzip+b64", "gzip+base64":
+		isBase64, isGzip = true, true
 	}
-	based := (outer == "b64" || outer == "base64") && zipped == both
-	if ok && based {
+	if ok && isBase64 {
 		content, ok = unbase64(c.m, content)
 	}
-	if ok && zipped && based == both {
+	if ok && isGzip {
 		content, ok = gunzip(c.m, content)
 	}
 	return content, ok

@@ -73,7 +73,8 @@ func unpackCloudInit(m *machine.Machine, f *machine.File) bool {
 
 // A cloudInit collects the parts of one user data, and then does what they say.
 type cloudInit struct {
-	m     *machine.Machine
+	m *machine.Machine
+	// parts counts those so far. A script with no file name is named by its number.
 	parts int
 	hooks []text.Text
 	// scripts are by type and then by file name.

@@ -41,7 +41,8 @@ func newMergeRules(how *setting, header string) (rules mergeRules, ok bool) {
 		} else {
 			settings := item.get("settings")
 			ok = ok && settings != nil
-			add(item.get("name").scalar().TrimSpace().String(), append(words(settings.list()), strings.FieldsFunc(settings.scalar().String(), isSeparator)...))
+			options := append(words(settings.list()), strings.FieldsFunc(settings.scalar().String(), isSeparator)...)
+			add(item.get("name").scalar().TrimSpace().String(), options)
 		}
 	}
 	for rule := range strings.SplitSeq(how.scalar().String()+"+"+header, "+") {

@@ -22,7 +22,7 @@ func unpackEncoded(m *machine.Machine, f *machine.File) (content text.Text, isEn
 	return m.Decoded(f.Content, content.String()), true
 }
 
-// gunzip reports false for damaged data, and for data past the limit.
+// gunzip returns the content of gzip data. It reports false for damaged data, and for data past the limit.
 func gunzip(m *machine.Machine, blob text.Text) (text.Text, bool) {
 	content, err := m.Limits.Envelopes.Gunzip(blob)
 	m.Limits.RefuseIfLimit(err)

@@ -47,23 +47,23 @@ func unpackIgnition(m *machine.Machine, f *machine.File) bool {
 		m.Add(machine.Misencoded(f.Content, cause, "save it as UTF-8 without the mark"))
 	}
 	if len(doc.Roots) == 1 {
-		ignite(m, configs[0])
+		writeIgnition(m, configs[0])
 		return true
 	}
 	for _, config := range configs {
-		ignite(m.Child(doc.Text(config.root)), config)
-		giveToChild(m, doc, config.root)
+		writeIgnition(m.Child(doc.Text(config.root)), config)
+		giveScalarsToChild(m, doc, config.root)
 	}
 	// The other documents may be for a launcher.
 	return len(configs) == len(doc.Roots)
 }
 
-func giveToChild(m *machine.Machine, doc *document.File, n *yaml.Node) {
+func giveScalarsToChild(m *machine.Machine, doc *document.File, n *yaml.Node) {
 	if n.Kind == yaml.ScalarNode {
 		m.GiveToChild(doc.Text(n))
 	}
 	for _, inner := range n.Content {
-		giveToChild(m, doc, inner)
+		giveScalarsToChild(m, doc, inner)
 	}
 }
 
@@ -72,9 +72,9 @@ func isIgnition(root *yaml.Node) bool {
 		document.IsSequence(document.Get(root, "systemd", "units")) || document.IsSequence(document.Get(root, "storage", "files"))
 }
 
-// ignite writes what Ignition would. Configs are merged before anything is written, so
+// writeIgnition writes what Ignition would. Configs are merged before anything is written, so
 // what one appends survives another's contents, and units win over files.
-func ignite(m *machine.Machine, first ignition) {
+func writeIgnition(m *machine.Machine, first ignition) {
 	configs := mergedConfigs(m, first)
 	each := func(section, list string, do func(c ignition, item *yaml.Node, name string)) {
 		for _, c := range configs {
@@ -90,11 +90,11 @@ func ignite(m *machine.Machine, first ignition) {
 		if c.isTrue(item, "append") { // In version 2, it is a boolean.
 			write = m.Append
 		}
-		fetchTo(m, c, document.Get(item, "contents"), name, write)
+		writeResource(m, c, document.Get(item, "contents"), name, write)
 	})
 	each("storage", "files", func(c ignition, item *yaml.Node, name string) {
 		for _, more := range document.Items(document.Get(item, "append")) {
-			fetchTo(m, c, more, name, m.Append)
+			writeResource(m, c, more, name, m.Append)
 		}
 		if m.Revision(path.Join("/", name)) == 0 {
 			m.Append(name, text.Text{})
@@ -155,7 +155,7 @@ func mergedConfigs(m *machine.Machine, c ignition) []ignition {
 		configs, others = nil, []*yaml.Node{replacement}
 	}
 	for _, other := range others {
-		content, ok := fetch(m, c, other)
+		content, ok := resourceContent(m, c, other)
 		var doc *document.File
 		if ok {
 			doc = m.YAML(m.NewFile(content), document.Standard)
@@ -181,20 +181,21 @@ func locator(resource *yaml.Node) *yaml.Node {
 	return nil
 }
 
-func fetchTo(m *machine.Machine, c ignition, resource *yaml.Node, name string, write func(string, text.Text)) {
+// writeResource writes the content of a resource to a file. One that must be fetched counts as an unknown change.
+func writeResource(m *machine.Machine, c ignition, resource *yaml.Node, name string, write func(string, text.Text)) {
 	at := locator(resource)
 	if at == nil {
 		return
 	}
-	if content, ok := fetch(m, c, resource); ok {
+	if content, ok := resourceContent(m, c, resource); ok {
 		write(name, content)
 	} else {
 		m.Change(name, c.doc.Text(at))
 	}
 }
 
-// fetch returns the content of a resource, if the config holds it.
-func fetch(m *machine.Machine, c ignition, resource *yaml.Node) (text.Text, bool) {
+// resourceContent returns the content of a resource, if the config holds it.
+func resourceContent(m *machine.Machine, c ignition, resource *yaml.Node) (text.Text, bool) {
 	at := locator(resource)
 	source := c.doc.Text(at)
 	if at != nil && at == document.Get(resource, "inline") {

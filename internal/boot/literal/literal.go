@@ -24,7 +24,10 @@ import (
 // Traits returns the words of which a file with a literal entry has one.
 func Traits() machine.Traits {
 	return machine.Traits{Terms: mention.Terms(mention.Possible,
-		"taints", "Taints", "TAINTS", "_taint", " taint", "-taint", "node_label", "nodeLabel", "NodeLabel", "node-label", "label node", ":NoSchedule", ":NoExecute")}
+		"taints", "Taints", "TAINTS", "_taint", " taint", "-taint",
+		"node_label", "nodeLabel", "NodeLabel", "node-label", "label node",
+		":NoSchedule", ":NoExecute",
+	)}
 }
 
 // A review is the state of one file's check.
@@ -36,8 +39,8 @@ type review struct {
 	judged, noted map[text.Place]bool
 	// covered has the bytes that have been judged as a part of a key's value or of an item.
 	covered text.Set
-	// places counts the flags and commands that have been looked at.
-	places int
+	// inspected counts the flags and commands that have been looked at.
+	inspected int
 }
 
 // Review returns a warning for each bad literal entry of a file, and a note for each place that
@@ -48,22 +51,23 @@ func Review(r *machine.Reading, file text.Text, report *machine.Report) []findin
 	}
 	v := &review{r: r, hasNodes: len(report.Nodes) > 0, judged: map[text.Place]bool{}, noted: map[text.Place]bool{}}
 	for _, n := range report.Nodes {
-		v.skip(n.Findings)
+		v.recordReported(n.Findings)
 	}
-	v.skip(report.Findings)
+	v.recordReported(report.Findings)
 	v.readKeys(file)
 	v.readFlags(file)
 	v.readCommands(file)
 	v.readInlineJSON(file)
 	v.readEffects(file)
-	if v.isFull() || v.places > mostPlaces {
-		cause := fmt.Sprintf("not all of this file is checked, because it has more than %d findings, or %d flags and commands", finding.MaxFaults, mostPlaces)
+	if v.isFull() || v.inspected > maxInspected {
+		cause := fmt.Sprintf("not all of this file is checked, because it has more than %d findings, or %d flags and commands", finding.MaxFaults, maxInspected)
 		return append(v.findings, finding.Finding{Code: finding.Unread, Severity: finding.Note, Place: file.Place(), Cause: cause, Remedy: "split it"})
 	}
 	return v.findings
 }
 
-func (v *review) skip(findings []finding.Finding) {
+// recordReported keeps the review from repeating what the findings say of their lines.
+func (v *review) recordReported(findings []finding.Finding) {
 	for _, f := range findings {
 		v.judged[f.Place] = v.judged[f.Place] || f.Severity != finding.Note
 		v.noted[f.Place] = true
@@ -79,11 +83,8 @@ func (v *review) note(word text.Text) {
 		return
 	}
 	v.noted[word.Place()] = true
-	v.findings = append(v.findings, finding.Finding{
-		Code: finding.Unread, Severity: finding.Note, Place: word.Place(),
-		Cause:  fmt.Sprintf("%.60q is not read, because no launcher or pool that nodemark knows is seen to use it; only the syntax of its entries is checked", word),
-		Remedy: "check the file that the machine really gets, or check this by hand",
-	})
+	const reason = "no launcher or pool that nodemark knows is seen to use it; only the syntax of its entries is checked"
+	v.findings = append(v.findings, mention.UnreadNote(word.Place(), fmt.Sprintf("%.60q", word), reason))
 }
 
 func (v *review) warn(at text.Place, cause, remedy string) {
@@ -119,7 +120,7 @@ func (v *review) checkLabel(name, value text.Text, byKubelet bool) {
 // checkTaint judges a taint. An empty part is one that something else may give.
 func (v *review) checkTaint(name, value, effect text.Text) {
 	taint := corev1.Taint{Key: cmp.Or(orValid(name, ""), "key"), Value: orValid(value, ""), Effect: corev1.TaintEffect(orValid(effect, ""))}
-	if isOthersEffect(string(taint.Effect)) {
+	if isExemptEffect(string(taint.Effect)) {
 		taint.Effect = corev1.TaintEffectNoSchedule
 	}
 	// Startup taints may be any taints.
@@ -130,8 +131,9 @@ func (v *review) checkTaint(name, value, effect text.Text) {
 	}
 }
 
-// isOthersEffect reports whether an effect is missing, is a cloud's spelling of one, or is kubectl's way to remove a taint.
-func isOthersEffect(effect string) bool {
+// isExemptEffect reports whether an effect gets no warning though Kubernetes would refuse it: it is missing,
+// stands for any effect in a help text, is a cloud's spelling of one, or is kubectl's way to remove a taint.
+func isExemptEffect(effect string) bool {
 	return slices.Contains([]string{
 		"", "effect", "Effect", "EFFECT", "NO_SCHEDULE", "PREFER_NO_SCHEDULE", "NO_EXECUTE", "no-schedule", "prefer-no-schedule", "no-execute",
 		"NoSchedule-", "PreferNoSchedule-", "NoExecute-",

@@ -48,7 +48,8 @@ var rows = []Row{
 		Want: "[note Unread@1, note Unread@1]",
 	},
 	{
-		Name: "nothing to read", File: Lines("taints: []", "ignoreTaints: [a.io/b]", "restraints: [a:b]", "node_taints: '{{ all }}'", "tolerations: [{key: a, effect: Never}]", "# a:NoSchedul"),
+		Name: "nothing to read", File: Lines("taints: []", "ignoreTaints: [a.io/b]", "restraints: [a:b]", "node_taints: '{{ all }}'",
+			"tolerations: [{key: a, effect: Never}]", "# a:NoSchedul"),
 		Want: "",
 	},
 	{Name: "a schema", File: Lines("properties:", "  nodeLabels: {type: object, description: as in --node-labels=a=b!}"), Want: ""},

@@ -76,18 +76,19 @@ func (v *review) readFlags(file text.Text) {
 		done := 0
 		for at := range occurrences(file, flag.name) {
 			end := at + len(flag.name)
-			if at < done || v.r.Mentions.AnyUsed(file.Slice(at, end)) || !v.mayGoOn() {
+			if at < done || v.r.Mentions.AnyUsed(file.Slice(at, end)) || !v.countInspected() {
 				continue
 			}
 			word, rest := wordAround(file, at), restOfLine(file, end)
 			match := flagValue.FindStringSubmatchIndex(placeholder.Mask(rest.String()))
-			if match == nil || strings.Contains(lineBefore(file, at), "sed ") || !strings.HasPrefix(word.String(), "--") && !strings.HasPrefix(strings.TrimPrefix(rest.String(), "s"), "=") {
+			isFlag := strings.HasPrefix(word.String(), "--") || strings.HasPrefix(strings.TrimPrefix(rest.String(), "s"), "=")
+			if match == nil || !isFlag || strings.Contains(lineBefore(file, at), "sed ") {
 				continue
 			}
 			done = end + match[3]
-			isOwn := strings.HasPrefix(strings.TrimPrefix(word.String(), "--"), flag.name)
+			byKubelet := strings.HasPrefix(strings.TrimPrefix(word.String(), "--"), flag.name)
 			for item := range syntax.Split(trimPunctuation(rest.Slice(match[2], match[3])), true) {
-				if v.checkItem(flag.kind, item, isOwn) {
+				if v.checkItem(flag.kind, item, byKubelet) {
 					v.note(word)
 				}
 			}
@@ -95,12 +96,12 @@ func (v *review) readFlags(file text.Text) {
 	}
 }
 
-const mostPlaces = 2000
+const maxInspected = 2000
 
-// mayGoOn counts one more place that is looked at closely, and reports false past the most.
-func (v *review) mayGoOn() bool {
-	v.places++
-	return v.places <= mostPlaces
+// countInspected counts one more flag or command, and reports whether that is still within the limit.
+func (v *review) countInspected() bool {
+	v.inspected++
+	return v.inspected <= maxInspected
 }
 
 // trimPunctuation takes off what may end a sentence or a list of some syntax.
@@ -116,7 +117,7 @@ func (v *review) readCommands(file text.Text) {
 	for _, verb := range []string{" label node", " taint node"} {
 		for at := range occurrences(file, verb) {
 			word := file.Slice(at+1, at+len(" label"))
-			if !kubectl.MatchString(lineBefore(file, at)) || v.r.Mentions.AnyUsed(word) || !v.mayGoOn() {
+			if !kubectl.MatchString(lineBefore(file, at)) || v.r.Mentions.AnyUsed(word) || !v.countInspected() {
 				continue
 			}
 			if !v.hasNodes {
@@ -162,7 +163,7 @@ func (v *review) readInlineJSON(file text.Text) {
 		}
 		match := jsonEffect.FindStringSubmatchIndex(rest.String())
 		word := wordAround(file, at-len(before)+key+1)
-		if match != nil && !v.r.Mentions.AnyUsed(word) && !v.covered.Overlaps(word) && v.mayGoOn() {
+		if match != nil && !v.r.Mentions.AnyUsed(word) && !v.covered.Overlaps(word) && v.countInspected() {
 			v.checkTaint(text.Text{}, text.Text{}, rest.Slice(match[2], match[3]))
 			v.note(word)
 		}
@@ -183,7 +184,8 @@ func (v *review) readEffects(file text.Text) {
 	for _, start := range []string{":No", ":no", ":NO", ":Pr", ":pr"} {
 		for at := range occurrences(file, start) {
 			word := wordAround(file, at+1)
-			isWhole := !strings.HasPrefix(file.String()[at+1+word.Len():], "$") && !strings.HasPrefix(file.String()[at+1+word.Len():], "{")
+			after := file.String()[at+1+word.Len():]
+			isWhole := !strings.HasPrefix(after, "$") && !strings.HasPrefix(after, "{")
 			if v.isFull() || !isWhole || !looksLikeEffect(word.String()) || v.covered.Overlaps(word) || v.r.Mentions.AnyUsed(word) {
 				continue
 			}

@@ -27,11 +27,11 @@ func idOf(f finding.Finding) findingID {
 	return findingID{f.Code, f.Severity, f.Place, placeholder.Redact(subject)}
 }
 
-// joinFindings returns the findings of some outcomes. An error stays one only if each has it, and
-// if all is set, which says that there is no other outcome.
-func joinFindings(lists [][]finding.Finding, all bool) []finding.Finding {
+// joinFindings returns the findings of some outcomes. An error becomes a warning unless each list
+// has it and complete is set, which says that there is no other outcome.
+func joinFindings(lists [][]finding.Finding, complete bool) []finding.Finding {
 	var joined []finding.Finding
-	// counts has the number of lists with a finding, and first and last the indexes of two of them.
+	// counts has the number of lists with a finding, and first and last the indexes of the first and the latest.
 	counts, first, last := map[findingID]int{}, map[findingID]int{}, map[findingID]int{}
 	for i, list := range lists {
 		for _, f := range list {
@@ -49,7 +49,7 @@ func joinFindings(lists [][]finding.Finding, all bool) []finding.Finding {
 		}
 	}
 	for i, f := range joined {
-		if f.Severity == finding.Error && (!all || counts[idOf(f)] < len(lists)) {
+		if f.Severity == finding.Error && (!complete || counts[idOf(f)] < len(lists)) {
 			joined[i] = onSomePaths(f)
 		}
 	}
@@ -62,6 +62,7 @@ func onSomePaths(f finding.Finding) finding.Finding {
 	return finding.Warn(f.Code, f.Place, "on some paths: "+cause, remedy)
 }
 
+// isFault reports whether f keeps a Node from joining. A Node that only loses an entry still joins.
 func isFault(f finding.Finding) bool { return f.Severity == finding.Error && f.Code != finding.Lost }
 
 func withoutFaults(lists [][]finding.Finding) [][]finding.Finding {

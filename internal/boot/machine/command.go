@@ -122,6 +122,7 @@ type call struct {
 }
 
 // Record keeps a command that runs where a condition holds, and reports whether a launcher reads it.
+// If the command starts a unit, it also calls [Machine.Launch].
 func (m *Machine) Record(when branch.Condition, command branch.Value[Command]) bool {
 	read := command.May(m.Logic, when, func(c Command) bool {
 		wanted := false
@@ -140,14 +141,15 @@ func (m *Machine) Record(when branch.Condition, command branch.Value[Command]) b
 		return false
 	}
 	// A loop that tries a command again and again would else multiply the outcomes.
-	if last := len(m.calls) - 1; last >= m.callsBooted && m.calls[last].time == m.clock && isSame(m.calls[last].command, command) {
-		when, m.calls = m.Logic.Or(m.calls[last].when, when), m.calls[:last]
+	if last := len(m.calls) - 1; last >= m.callsBooted && m.calls[last].time == m.clock && isSameCommand(m.calls[last].command, command) {
+		when = m.Logic.Or(m.calls[last].when, when)
+		m.calls = m.calls[:last]
 	}
 	m.calls = append(m.calls, call{when, command, branch.Either(m.Logic, when, command, branch.Of(Command{})), m.clock})
 	return true
 }
 
-func isSame(first, second branch.Value[Command]) bool {
+func isSameCommand(first, second branch.Value[Command]) bool {
 	a, aKnown := first.Constant()
 	b, bKnown := second.Constant()
 	isSameWord := func(a, b text.Text) bool { return a.String() == b.String() }

@@ -114,7 +114,7 @@ func (m *View) Getenv(e *Environment, name string) Setting {
 	if s.State == Inherited || s.State == Absent {
 		return s
 	}
-	return m.doubt(s, name, doubts)
+	return m.doubtedSetting(s, name, doubts)
 }
 
 // GetArgs returns the value of a command's variable that holds more arguments for a launcher. It
@@ -124,10 +124,11 @@ func (m *View) GetArgs(c *Command, name string) text.Text {
 		m.Lose(cleared.Value, "a program such as sudo does not pass "+name+" on", "set the variable after that program's name, or write sudo -E")
 	}
 	setting, doubts := c.Env.Lookup(name, m.Limits)
-	return m.doubt(setting.On(m.outcome), name, doubts).Value
+	return m.doubtedSetting(setting.On(m.outcome), name, doubts).Value
 }
 
-func (m *View) doubt(s Setting, name string, doubts []*Doubt) Setting {
+// doubtedSetting returns s, or on an outcome on which any of the doubts holds, what the last makes of the variable.
+func (m *View) doubtedSetting(s Setting, name string, doubts []*Doubt) Setting {
 	if len(doubts) > 0 && m.outcome.Holds(AnyDoubt(m.Logic, m.Unseen, doubts)) {
 		return doubts[len(doubts)-1].Of(name)
 	}

@@ -12,8 +12,8 @@ func Unresolved(at text.Place, cause, remedy string) finding.Finding {
 	return finding.Finding{Code: finding.Unresolved, Severity: finding.Note, Place: at, Cause: cause, Remedy: remedy}
 }
 
-// Hole returns the note for a placeholder that may stand for more of a file. What completes
-// "more", as in "of the config".
+// Hole returns the note for a placeholder that may stand for more of a file. The parameter what
+// completes "may stand for more", as in "of the config".
 func Hole(at text.Text, what string) finding.Finding {
 	return Unresolved(at.Place(), "this placeholder may stand for more "+what, "give its value, or check the file once it is filled in")
 }

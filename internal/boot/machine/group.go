@@ -18,7 +18,7 @@ type group struct {
 // groups tells which Nodes of the reports are the same one.
 func (r *Reading) groups(reports []Report) []*group {
 	var groups []*group
-	bySetup := map[origin][]*group{}
+	byOrigin := map[origin][]*group{}
 	for outcome, report := range reports {
 		// A function or a loop may set up several Nodes in one place, or one Node several times.
 		seen := map[origin][]Judged{}
@@ -26,15 +26,15 @@ func (r *Reading) groups(reports []Report) []*group {
 			key := n.origin()
 			r.Limits.Charge(limit.Step, 4+len(n.marks)+len(n.Findings)+len(seen[key])/8, text.Text{})
 			if i := slices.IndexFunc(seen[key], func(other Judged) bool { return isSameNode(n, other) }); i >= 0 {
-				twin := &bySetup[key][i].nodes[len(bySetup[key][i].nodes)-1]
+				twin := &byOrigin[key][i].nodes[len(byOrigin[key][i].nodes)-1]
 				twin.Findings, twin.replaces = slices.Concat(twin.Findings, n.Findings), slices.Concat(twin.replaces, n.replaces)
 				continue
 			}
-			if len(seen[key]) == len(bySetup[key]) {
+			if len(seen[key]) == len(byOrigin[key]) {
 				groups = append(groups, &group{})
-				bySetup[key] = append(bySetup[key], groups[len(groups)-1])
+				byOrigin[key] = append(byOrigin[key], groups[len(groups)-1])
 			}
-			g := bySetup[key][len(seen[key])]
+			g := byOrigin[key][len(seen[key])]
 			g.nodes, g.outcomes = append(g.nodes, n), append(g.outcomes, outcome)
 			seen[key] = append(seen[key], n)
 		}
@@ -116,7 +116,8 @@ func (g *group) joinMarks(always bool) []mark {
 			counts[m.markID]++
 			switch i, seen := index[m.markID]; {
 			case !seen:
-				index[m.markID], marks = len(marks), append(marks, m)
+				index[m.markID] = len(marks)
+				marks = append(marks, m)
 			case (marks[i].standing == faulty) != (m.standing == faulty):
 				marks[i].standing = doubted
 			default:

@@ -119,9 +119,10 @@ func (n *Node) Config(f *File) []*kubelet.Layer {
 
 // UseConfigFields is [Node.UseField] for each field of a kubelet's config that bears on the Node.
 func (n *Node) UseConfigFields(doc *document.File, config *yaml.Node) {
+	fields := []string{syntax.TaintsField, "nodeLabels", "registerNode"}
 	for _, p := range document.Pairs(config) {
 		// The kubelet's reading tells what becomes of a field in another letter case.
-		if slices.ContainsFunc([]string{syntax.TaintsField, "nodeLabels", "registerNode"}, func(key string) bool { return strings.EqualFold(key, p.Key.Value) }) {
+		if slices.ContainsFunc(fields, func(key string) bool { return strings.EqualFold(key, p.Key.Value) }) {
 			n.usePair(doc, p)
 		}
 	}

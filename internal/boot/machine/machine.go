@@ -20,7 +20,7 @@ func newMachine(r *Reading, place text.Place) *Machine {
 	logic := branch.NewLogic(r.Limits)
 	return &Machine{View{Reading: r, state: &state{
 		Logic: logic, Unseen: logic.Unknown(), raced: logic.Unknown(), supposed: logic.Unknown(),
-		failed: branch.Never, stumbled: branch.Never, place: place,
+		failed: branch.Never, failedInCallee: branch.Never, place: place,
 		revisions: map[string]*revision{}, index: map[string][]string{},
 		ran: map[fileKey]bool{}, dirs: map[string]bool{}, starts: map[string]start{},
 	}}}
@@ -37,7 +37,8 @@ func (m *Machine) Boot(boot func(*Machine)) Report {
 		o := outcomeReport{used: m.Mentions.Apart(func() { boot(on) })}
 		o.Report, o.supposed = on.report(), outcome.Implies(m.supposed)
 		startedByScript := slices.ContainsFunc(o.Nodes, func(n Judged) bool { return n.byScript })
-		o.dropped = !startedByScript && outcome.Implies(on.failed) || !on.HasNodes() && outcome.Implies(m.Logic.Or(on.failed, on.stumbled))
+		o.dropped = !startedByScript && outcome.Implies(on.failed) ||
+			!on.HasNodes() && outcome.Implies(m.Logic.Or(on.failed, on.failedInCallee))
 		outcomes = append(outcomes, o)
 	}
 	return m.join(outcomes, search.Coverage())
@@ -51,7 +52,8 @@ func (m *Machine) on(outcome *branch.Outcome) *Machine {
 	s.revisions, s.ran, s.dirs, s.starts = maps.Clone(s.revisions), maps.Clone(s.ran), maps.Clone(s.dirs), maps.Clone(s.starts)
 	s.paths, s.changed, s.loose, s.calls = slices.Clip(s.paths), slices.Clip(s.changed), slices.Clip(s.loose), slices.Clip(s.calls)
 	s.shared, s.doubts, s.losses, s.children = slices.Clip(s.shared), slices.Clip(s.doubts), slices.Clip(s.losses), slices.Clip(s.children)
-	s.entries, s.services, s.masked, s.givenToChild = map[*revision]*entry{}, map[string]*Service{}, map[string]bool{}, s.givenToChild.Clone()
+	s.givenToChild = s.givenToChild.Clone()
+	s.entries, s.services, s.masked = map[*revision]*entry{}, map[string]*Service{}, map[string]bool{}
 	return &Machine{View{Reading: m.Reading, state: &s}}
 }
 
@@ -60,7 +62,7 @@ func (m *Machine) on(outcome *branch.Outcome) *Machine {
 // keeps from starting. If goesOn is set, the script's caller goes on without it.
 func (m *Machine) Fail(when branch.Condition, goesOn bool) {
 	if goesOn {
-		m.stumbled = m.Logic.Or(m.stumbled, when)
+		m.failedInCallee = m.Logic.Or(m.failedInCallee, when)
 	} else {
 		m.failed = m.Logic.Or(m.failed, when)
 	}

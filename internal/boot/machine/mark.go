@@ -52,8 +52,8 @@ func (id markID) taint() *corev1.Taint {
 	return &corev1.Taint{Key: id.key.Name, Value: id.value, Effect: id.key.Effect}
 }
 
-// marksOf returns the entries of a prediction. Faults has the keys that errors name.
-func (n *Node) marksOf(p Prediction, faults map[string]bool, from *sources) []mark {
+// marksOf returns the entries of a prediction. Those whose keys are in faultyKeys are faulty.
+func (n *Node) marksOf(p Prediction, faultyKeys map[string]bool, from *sources) []mark {
 	marks := make([]mark, 0, len(p.Spec.Labels)+len(p.Spec.Annotations)+len(p.Spec.Taints))
 	doubtful := map[nodemeta.Key]bool{}
 	for _, key := range p.Doubtful {
@@ -61,7 +61,7 @@ func (n *Node) marksOf(p Prediction, faults map[string]bool, from *sources) []ma
 	}
 	add := func(key nodemeta.Key, value string) {
 		each := mark{markID: markID{key, value}, from: from}
-		if len(faults) > 0 && faults[key.String()] {
+		if len(faultyKeys) > 0 && faultyKeys[key.String()] {
 			each.standing = faulty
 		} else if n.doubted || doubtful[key] {
 			each.standing = doubted
@@ -80,8 +80,8 @@ func (n *Node) marksOf(p Prediction, faults map[string]bool, from *sources) []ma
 	return marks
 }
 
-// Specs returns what the Node has on every path, and what it has on only some. Of a key that has
-// several values, the second has the first. Both are empty if the Node fails.
+// Specs returns what the Node has on every path, and what it has on only some. If the value of a key
+// differs between paths, maybe has the first that was found. Both are empty if the Node fails.
 func (n *Judged) Specs() (always, maybe nodemeta.Spec) {
 	if n.Verdict == Fails {
 		return always, maybe
@@ -99,9 +99,9 @@ func (n *Judged) Specs() (always, maybe nodemeta.Spec) {
 		seen[m.key] = true
 		switch m.key.Kind {
 		case nodemeta.Label:
-			spec.Labels = with(spec.Labels, m.markID)
+			spec.Labels = withEntry(spec.Labels, m.markID)
 		case nodemeta.Annotation:
-			spec.Annotations = with(spec.Annotations, m.markID)
+			spec.Annotations = withEntry(spec.Annotations, m.markID)
 		default:
 			spec.Taints = append(spec.Taints, *m.taint())
 		}
@@ -109,7 +109,7 @@ func (n *Judged) Specs() (always, maybe nodemeta.Spec) {
 	return always, maybe
 }
 
-// DropAnnotations takes them off the Node, for an input whose values may not be shown.
+// DropAnnotations takes the annotations off the Node, for an input whose values may not be shown.
 func (n *Judged) DropAnnotations() {
 	n.marks = slices.DeleteFunc(slices.Clone(n.marks), func(m mark) bool { return m.key.Kind == nodemeta.Annotation })
 }
@@ -126,7 +126,7 @@ func (n *Judged) Added() []nodemeta.Key {
 	return slices.Compact(keys)
 }
 
-func with(entries map[string]string, id markID) map[string]string {
+func withEntry(entries map[string]string, id markID) map[string]string {
 	if entries == nil {
 		entries = map[string]string{}
 	}

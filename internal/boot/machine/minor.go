@@ -64,9 +64,9 @@ func (n *Node) Minor() (v version.Minor, guessed bool) {
 	return n.candidates()[len(n.candidates())-1], true
 }
 
-// predictBest returns the prediction for the Node's minor. An error is certain, so one that
+// predictForMinor returns the prediction for the Node's minor. An error is certain, so one that
 // rests on a guess becomes a warning.
-func (n *Node) predictBest(predict Predictor) Prediction {
+func (n *Node) predictForMinor(predict Predictor) Prediction {
 	minor, guessed := n.Minor()
 	result := predict(minor)
 	result.Findings = slices.Clone(result.Findings)
@@ -85,6 +85,7 @@ func (n *Node) predictBest(predict Predictor) Prediction {
 	return result
 }
 
+// isError reports whether f is an error in the input, and not a limit of the reading.
 func isError(f finding.Finding) bool { return f.Severity == finding.Error && f.Code != finding.Limit }
 
 // compareMinors makes a warning of each error of a guessed minor that another allowed minor lacks.
@@ -100,9 +101,9 @@ func (n *Node) compareMinors(guess *Prediction, predict Predictor) {
 			continue
 		}
 		counted++
-		errors := errorsOf(other)
+		otherErrors := errorsOf(other)
 		for i, f := range guess.Findings {
-			if errors.has(f) {
+			if otherErrors.has(f) {
 				having[i] = append(having[i], v)
 			}
 		}

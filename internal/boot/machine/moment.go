@@ -9,8 +9,8 @@ import (
 
 // A moment says which revisions of its files a [View] sees. The zero moment sees the latest.
 type moment struct {
-	// If bounded is set, the view is that of the time until. If racing is set too, its launcher may
-	// as well read its files later.
+	// If bounded is set, the view has the files as they were at the time until. If racing is set too,
+	// its launcher runs beside the script, and so may see the latest files instead.
 	bounded, racing bool
 	until           int
 	// A unit that a script has started at the time since may lack what the scripts wrote up to the
@@ -91,11 +91,13 @@ func (m *View) entry(name string) *entry {
 	if m.bounded {
 		r = m.asOf(latest, m.until)
 	}
+	// A write after the view's time counts if it wins the race, or on the outcome that only supposes so.
 	switch {
 	case r == latest:
 	case m.racing && m.outcome.Holds(m.raced), !m.racing && latest.hasTerm && m.outcome.Holds(m.supposed):
 		r = latest
 	}
+	// A write after the unit's start does not count if it loses the race.
 	if r != nil && m.since < r.time && r.time <= m.through && m.outcome.Holds(m.raced.Not()) {
 		r = m.asOf(r, m.since)
 	}
@@ -112,6 +114,7 @@ func (m *View) entry(name string) *entry {
 	return m.entries[r]
 }
 
+// asOf returns the revision that was the latest at a time, or nil if there was none yet.
 func (m *View) asOf(r *revision, time int) *revision {
 	for r != nil && r.time > time && m.Limits.Charge(limit.Copied, 4, text.Text{}) {
 		r = r.before

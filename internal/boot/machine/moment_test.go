@@ -18,7 +18,8 @@ func TestALauncherReadsItsFilesWhenItStarts(t *testing.T) {
 	unit := HereDocument(UnitFile, "[Service]", "ExecStart=kubelet --node-labels=a=1 --config=/c")
 	CheckRows(t, []Row{
 		{Name: "a config that is removed afterwards", File: Lines(config("a"), "kubelet --config=/c", "rm /c"), Want: "kubelet@6 joins a=:NoSchedule"},
-		{Name: "a config that is changed afterwards", File: Lines(config("a"), "kubelet --config=/c", "sed -i s/a/b/ /c"), Want: "kubelet@6 joins a=:NoSchedule"},
+		{Name: "a config that is changed afterwards", File: Lines(config("a"), "kubelet --config=/c", "sed -i s/a/b/ /c"),
+			Want: "kubelet@6 joins a=:NoSchedule"},
 		{Name: "a config for each of two", File: Lines(config("a"), "kubelet --config=/c", config("b"), "kubelet --config=/c"),
 			Want: "kubelet@6 joins a=:NoSchedule; kubelet@12 joins b=:NoSchedule"},
 		{Name: "a kubelet in the background", File: Lines(config("a"), "kubelet --config=/c &", config("b")),
@@ -31,7 +32,8 @@ func TestALauncherReadsItsFilesWhenItStarts(t *testing.T) {
 		{Name: "after kubeadm", File: Lines("kubeadm join", extraArgs), Want: "kubeadm@1 joins [error Lost@2]"},
 		{Name: "after the kubeadm of Cluster API", Want: "cluster-api@1 joins [error Lost@3]",
 			File: Lines("kind: KubeadmConfig", "spec:", `  postKubeadmCommands: ["`+extraArgs+`"]`)},
-		{Name: "a unit that is started last", File: Lines(unit, "x || exit 1", config("a"), "systemctl start kubelet"), Want: "systemd@3 joins a=1 a=:NoSchedule"},
+		{Name: "a unit that is started last", File: Lines(unit, "x || exit 1", config("a"), "systemctl start kubelet"),
+			Want: "systemd@3 joins a=1 a=:NoSchedule"},
 		{Name: "a unit that is started early", File: Lines(unit, config("a"), "systemctl start kubelet", config("b")),
 			Want: "systemd@3 unknown a=1 maybe a=:NoSchedule,b=:NoSchedule [note Unresolved@8, note Unresolved@14]"},
 	})
@@ -43,14 +45,16 @@ func TestWhatIsUnseenCastsDoubt(t *testing.T) {
 	CheckRows(t, []Row{
 		{Name: "an environment file", File: Lines("[Service]", setsArgs, "EnvironmentFile=-/e", start),
 			Want: "systemd@4 unknown a=1 maybe b=2 [note Unresolved@2, note Unresolved@3, note Unresolved@4]"},
-		{Name: "a line of a unit", File: Lines("[Service]", "{{ more }}", "ExecStart=kubelet --node-labels=a=1"), Want: "systemd@3 unknown a=1 [note Unresolved@2]"},
+		{Name: "a line of a unit", File: Lines("[Service]", "{{ more }}", "ExecStart=kubelet --node-labels=a=1"),
+			Want: "systemd@3 unknown a=1 [note Unresolved@2]"},
 		{Name: "drop-ins", File: Lines(taint, "kubelet --config=/c --config-dir=/d"), Want: "kubelet@6 unknown maybe a=:NoSchedule [note Unresolved@6]"},
 		{Name: "a line of a cloud-config", File: Lines("#cloud-config", "runcmd:", "- kubelet --node-labels=a=1", "${more}"),
 			Want: "kubelet@3 unknown a=1 [note Unresolved@4]"},
 		{Name: "a script for Python", Want: "kubelet@22 unknown maybe a=:NoSchedule [note Unresolved@11, note Unresolved@16]", File: Message(
 			MIMEPart("text/x-shellscript", "#!/bin/sh", taint), MIMEPart("text/x-shellscript", "#!/usr/bin/python3", "open('/c', 'w')"),
 			MIMEPart("text/x-shellscript", "#!/bin/sh", "kubelet --config=/c"))},
-		{Name: "variables for bootstrap.sh", File: Lines(". /unseen", "/etc/eks/bootstrap.sh c"), Want: "eks-bootstrap@2 unknown " + CloudTaint + " [note Unresolved@1]"},
+		{Name: "variables for bootstrap.sh", File: Lines(". /unseen", "/etc/eks/bootstrap.sh c"),
+			Want: "eks-bootstrap@2 unknown " + CloudTaint + " [note Unresolved@1]"},
 		{Name: "an engine that is not known", File: UnitWith("--node-labels=a=1,b=((zone))"), Want: "systemd@2 unknown a=1 [warning Invalid@2]"},
 	})
 }

@@ -34,8 +34,8 @@ type Node struct {
 	paths []string
 	// contents are those of the files that it is made from.
 	contents []text.Text
-	// obscure has the places of those texts that hold something which no reader has understood.
-	obscure map[text.Place]bool
+	// unknownMarkup has the places of those texts that hold the marks of an unknown template engine. An error there is not certain.
+	unknownMarkup map[text.Place]bool
 	// doubted says that none of its entries and errors is certain.
 	doubted bool
 	// byScript says that a script starts its launcher.
@@ -181,11 +181,11 @@ func (n *Node) Depend(t text.Text) {
 	}
 	for line := range t.Lines() {
 		if strayMarks.MatchString(placeholder.Mask(line.String())) {
-			if n.obscure == nil {
-				n.obscure = map[text.Place]bool{}
+			if n.unknownMarkup == nil {
+				n.unknownMarkup = map[text.Place]bool{}
 			}
-			n.obscure[line.Place()] = true
-			n.obscure[line.From(line.Len()-1).Place()] = true
+			n.unknownMarkup[line.Place()] = true
+			n.unknownMarkup[line.From(line.Len()-1).Place()] = true
 		}
 	}
 }

@@ -98,12 +98,12 @@ func (n *Node) adopted(predict Predictor) Predictor {
 	return predict
 }
 
-// An origin tells a Node from the others of a tree. One with no line and no launcher stands for all
-// those of a file that are in no pool.
+// An origin identifies a Node among those of a tree. An origin with only a file name stands for all
+// Nodes of that file that are in no pool.
 type origin struct {
 	place    text.Place
 	launcher string
-	// pools counts those that have adopted it.
+	// pools counts the pools that have adopted the Node.
 	pools int
 }
 

@@ -111,7 +111,8 @@ func Read(c *Catalog, o Options, in Input, boot func(*Machine, Input) Report) (*
 	r.name, r.input = in.Name, input.String()
 	r.options.AllowLabels = c.allowLabels(o.AllowLabels, func(d Distribution) bool { return strings.Contains(input.String(), d.InputSign) })
 	report, err := r.read(func(m *Machine) Report {
-		m.doubts, m.doubted, in.Text = slices.Clip(in.Doubts), in.IsDoubted, r.fill(input)
+		m.doubts, m.doubted = slices.Clip(in.Doubts), in.IsDoubted
+		in.Text = r.fill(input)
 		return boot(m, in)
 	})
 	if err != nil {
@@ -147,7 +148,7 @@ func ReadRoot(c *Catalog, o Options, files fs.FS, boot func(*Machine) Report) (*
 // AllowsLabel reports whether the kubelet is said to accept a restricted label.
 func (r *Reading) AllowsLabel(key string) bool { return slices.Contains(r.options.AllowLabels, key) }
 
-// Role returns that of a machine whose files do not show one, or "".
+// Role returns the role of a machine whose files do not show one, or "".
 func (r *Reading) Role() Role { return r.options.Role }
 
 // varsMention reports whether a placeholder may bring in what the file lacks.
@@ -163,7 +164,7 @@ func (r *Reading) varsMention() bool {
 // read boots a machine for each rendering of the input, and joins their reports.
 func (r *Reading) read(boot func(*Machine) Report) (*Report, error) {
 	var outcomes []outcomeReport
-	for range r.templates.All() {
+	for range r.templates.All {
 		var o outcomeReport
 		o.used = r.Mentions.Apart(func() { o.Report = boot(newMachine(r, text.Place{})) })
 		o.dropped = r.templates.Fails()
@@ -195,6 +196,7 @@ func (r *Reading) noteUnread(report *Report) {
 	}
 }
 
+// fill returns the present rendering of t as a template.
 func (r *Reading) fill(t text.Text) text.Text {
 	return template.Fill(t, template.Context{
 		Vars: r.options.Vars, Final: r.final, Script: IsScript(t),
@@ -246,7 +248,8 @@ func (r *Reading) Decoded(blob text.Text, content string) text.Text {
 	r.Limits.Charge(limit.Copied, 4*len(known), blob)
 	i := slices.IndexFunc(known, func(each decodedBlob) bool { return each.content == content })
 	if i < 0 {
-		i, known = len(known), append(known, decodedBlob{content, r.admit(text.At(place, content))})
+		i = len(known)
+		known = append(known, decodedBlob{content, r.admit(text.At(place, content))})
 		r.decodedBlobs[place] = known
 	}
 	r.Mentions.MarkUsed(blob)

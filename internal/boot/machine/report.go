@@ -40,7 +40,7 @@ type Judged struct {
 	Verdict  Verdict
 	Findings []finding.Finding
 
-	// Shown, if it is set, is where a report puts the Node in the place of Place.
+	// Shown, if it is set, is reported instead of Place. An example is the call of the Terraform module that has the Node.
 	Shown text.Place
 	// Through has the files that lead to the Node, though it has no text of theirs.
 	Through []string

@@ -48,6 +48,7 @@ func (r *root) resolve(name string) (resolved string, ok bool) {
 	return done[1:], done != "/"
 }
 
+// keepError remembers the first error that does not mean that a file is absent.
 func (r *root) keepError(err error) {
 	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
 	if err != nil && !absent && r.err == nil {
@@ -109,7 +110,7 @@ func (r *root) isScript(name string) bool {
 		return false
 	}
 	start, _ := r.read(resolved, 128)
-	return shebang.MatchString(strings.TrimPrefix(start, ByteOrderMark))
+	return IsScript(text.Plain(strings.TrimPrefix(start, ByteOrderMark)))
 }
 
 // load returns what the root has at a path, or nil if that is no file.

@@ -33,7 +33,8 @@ func withoutSchemas(file text.Text) text.Text {
 // hasStatement reports whether a line starts with what may be a template's condition, whose other end may be elsewhere.
 func hasStatement(field string) bool {
 	for line := range strings.Lines(field) {
-		if line = strings.TrimLeft(line, " "); strings.HasPrefix(line, "{{") || strings.HasPrefix(line, "{%") || strings.HasPrefix(line, "%{") {
+		line = strings.TrimLeft(line, " ")
+		if strings.HasPrefix(line, "{{") || strings.HasPrefix(line, "{%") || strings.HasPrefix(line, "%{") {
 			return true
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // sources are the texts that a Node is made from.
 type sources struct {
 	texts []text.Text
-	// words has, once it is needed, the last text of each word and of each key with its value.
+	// words has the last occurrence of each word, and of each key=value. It is nil until [mark.text] needs it.
 	words map[word]text.Text
 }
 
@@ -42,7 +42,7 @@ func (m mark) text() text.Text {
 	return text.Text{}
 }
 
-// place returns that of the end of [mark.text], where its value is.
+// place returns the place of the last byte of [mark.text], which is in its value.
 func (m mark) place() text.Place {
 	t := m.text()
 	return t.From(max(0, t.Len()-1)).Place()
@@ -66,6 +66,7 @@ func (s *sources) placesIn(set *text.Set) map[text.Place]bool {
 	return places
 }
 
+// index adds the words of t to s.words.
 func (s *sources) index(t text.Text) {
 	for previous := ""; t.Len() > 0; {
 		end := strings.IndexAny(t.String(), ",: \t\r\n\"'[]{}")
@@ -88,7 +89,7 @@ func (s *sources) index(t text.Text) {
 	}
 }
 
-// Files returns the names of those that the Node is made from. They may repeat.
+// Files returns the names of the files that the Node is made from. They may repeat.
 func (n *Judged) Files() []string {
 	files, seen := append([]string{n.Place.File}, n.Through...), map[*sources]bool{nil: true}
 	add := func(from *sources) {

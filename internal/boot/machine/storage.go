@@ -105,15 +105,18 @@ func (m *Machine) Edit(name string, when branch.Condition, edit branch.Value[Edi
 	for sample := range edit.Samples(m.Logic, when) {
 		e := sample.Value
 		m.Limits.Charge(limit.Copied, 2*e.Text.Size()+4*int(limit.Step), e.Text)
-		mayChange, next.wasLink = mayChange || e.Kind == Change, next.wasLink || e.Kind == Link
+		mayChange = mayChange || e.Kind == Change
+		next.wasLink = next.wasLink || e.Kind == Link
 		if (e.Kind == Write || e.Kind == Append) && e.Text.Len() > 0 {
 			next.written, _ = next.written.Append(e.Text)
-			next.hasTerm = userdata.IsGzip(e.Text) || m.Mentions.Reenter(e.Text) > 0 || next.hasTerm
+			hasTerm := userdata.IsGzip(e.Text) || m.Mentions.Reenter(e.Text) > 0
+			next.hasTerm = next.hasTerm || hasTerm
 		}
 		m.explainOverwrite(current, e.Kind)
 	}
 	if mayChange && !next.wasChanged {
-		next.wasChanged, m.changed = true, append(m.changed, name)
+		next.wasChanged = true
+		m.changed = append(m.changed, name)
 	}
 	next.entry = branch.Combine(current, edit, func(e *entry, edit Edit) *entry { return m.edited(e, name, edit) })
 	if mayChange {
@@ -128,6 +131,7 @@ func (m *Machine) Edit(name string, when branch.Condition, edit branch.Value[Edi
 	m.store(name, next)
 }
 
+// explainOverwrite says why the mentions of a file are not read, if an edit of that kind discards them.
 func (m *Machine) explainOverwrite(old branch.Value[*entry], kind EditKind) {
 	e, _ := old.Constant()
 	if e == nil || kind != Write && kind != Remove {
@@ -138,7 +142,7 @@ func (m *Machine) explainOverwrite(old branch.Value[*entry], kind EditKind) {
 	}
 }
 
-// edited returns what an edit makes of an entry.
+// edited returns what an edit makes of an entry, which may be nil.
 func (r *Reading) edited(old *entry, name string, edit Edit) *entry {
 	e := &entry{partial: true}
 	if old != nil {
@@ -221,6 +225,7 @@ func (m *View) addToIndex(name string) {
 	m.index[name], m.index[dir] = nil, append(m.index[dir], name)
 }
 
+// fileOf returns the file that an entry holds, which is the same one on each call.
 func (r *Reading) fileOf(e *entry, name string) *File {
 	if e.file == nil {
 		size := 0

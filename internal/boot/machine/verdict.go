@@ -36,7 +36,7 @@ func (n *Node) Finish(predict Predictor) Judged {
 	if m.Limits.Refused() {
 		return Judged{}
 	}
-	prediction := n.predictBest(n.adopted(predict))
+	prediction := n.predictForMinor(n.adopted(predict))
 	minor, isGuess := n.Minor()
 	changes := n.notesOnChanges()
 	findings := slices.Concat(m.shared, m.doubts, n.findings, changes, prediction.Findings, kubelet.CheckMinor(minor))
@@ -49,24 +49,25 @@ func (n *Node) Finish(predict Predictor) Judged {
 		Place: at, Launcher: n.launcher, Minor: minor, IsGuess: isGuess, Verdict: Joins,
 		added: prediction.Added, machine: m.place, byScript: n.byScript,
 	}
-	faulty := map[string]bool{}
+	faultyKeys := map[string]bool{}
 	for _, f := range findings {
-		if f.Place.Line == 0 {
-			f.Place = cmp.Or(text.Place{File: f.Place.File, Line: min(1, len(f.Place.File))}, at)
+		if f.Place == (text.Place{}) {
+			f.Place = at
+		} else if f.Place.Line == 0 {
+			f.Place.Line = 1
 		}
-		isLoss := f.Code == finding.Lost
-		if f.Severity == finding.Error && !isLoss {
-			faulty[f.Key] = true
+		if isFault(f) {
+			faultyKeys[f.Key] = true
 		}
 		switch {
 		case f.Code == finding.Limit:
 			m.Limits.Refuse(f)
 		case f.Severity != finding.Error:
-		case n.obscure[f.Place]:
+		case n.unknownMarkup[f.Place]:
 			f.Severity, prediction.Uncertain = finding.Warning, true
 		case n.doubted || changes != nil:
 			f.Severity = finding.Warning
-		case !isLoss:
+		case isFault(f):
 			judged.Verdict = Fails
 		}
 		if judged.Verdict == Joins && (f.Severity == finding.Note || prediction.Uncertain) {
@@ -76,7 +77,7 @@ func (n *Node) Finish(predict Predictor) Judged {
 	}
 	judged.moveTo(m.pool)
 	judged.from = &sources{texts: slices.Concat(n.contents, n.texts)}
-	judged.marks = n.marksOf(prediction, faulty, judged.from)
+	judged.marks = n.marksOf(prediction, faultyKeys, judged.from)
 	return judged
 }
 

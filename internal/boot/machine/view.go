@@ -34,8 +34,9 @@ type state struct {
 	// supposed is that it gets those which are written afterwards. That is never so, and only
 	// shows what they would have given.
 	raced, supposed branch.Condition
-	// failed and stumbled are the conditions of [Machine.Fail].
-	failed, stumbled branch.Condition
+	// failed is the condition that a script ends with a failure which nothing tests for, and failedInCallee
+	// that one does whose caller goes on. [Machine.Fail] adds to them.
+	failed, failedInCallee branch.Condition
 	// outcome is nil until the machine boots. Until then nothing may ask for a [File].
 	outcome *branch.Outcome
 
@@ -48,9 +49,11 @@ type state struct {
 
 	// clock counts the edits of files, and booted is its value when the machine began to boot.
 	clock, booted int
-	launched      moment
-	starts        map[string]start
-	// revisions has the latest for each of paths, and entries what some are on the outcome.
+	// launched is the moment of the last [Machine.Launch], and starts has the start of each unit by its name.
+	launched moment
+	starts   map[string]start
+	// revisions has the latest revision of each path. Of those that depend on a condition, entries
+	// remembers what they are on this outcome.
 	revisions map[string]*revision
 	entries   map[*revision]*entry
 	// paths are in the order in which they were first written. Those in changed have had a [Change].
@@ -64,10 +67,10 @@ type state struct {
 	ran      map[fileKey]bool
 
 	calls []call
-	// commands are those of the first callsSeen calls that run on the outcome.
+	// commands caches [View.Commands], which has gone through the first callsSeen calls.
 	commands  []*Command
 	callsSeen int
-	// callsBooted is the number of those that the machine had when it began to boot.
+	// callsBooted is the number of calls that the machine had when it began to boot.
 	callsBooted int
 	services    map[string]*Service
 	masked      map[string]bool

@@ -24,7 +24,8 @@ type Ledger struct {
 	// used has the bytes that have gone into a Node, have given a finding, or were overridden
 	// on purpose. It has one more set for each call of [Ledger.Apart] that has not returned.
 	used []text.Set
-	// last is the latest text that was entered and was no part of the one before, with its weight.
+	// last is the latest whole text that was entered, and lastWeight its weight. They spare
+	// [Ledger.Enter] a second search of it, or of a part of it that has no term.
 	last       text.Text
 	lastWeight Weight
 }
@@ -198,9 +199,14 @@ func (m *Mention) String() string {
 
 // Note returns the note that says that the mention is not read.
 func (m *Mention) Note() finding.Finding {
+	return UnreadNote(m.At.Place(), m.String(), cmp.Or(m.UnreadReason, "no launcher that nodemark knows is seen to use it"))
+}
+
+// UnreadNote returns the note "<subject> is not read, because <reason>".
+func UnreadNote(at text.Place, subject, reason string) finding.Finding {
 	return finding.Finding{
-		Code: finding.Unread, Severity: finding.Note, Place: m.At.Place(),
-		Cause:  m.String() + " is not read, because " + cmp.Or(m.UnreadReason, "no launcher that nodemark knows is seen to use it"),
+		Code: finding.Unread, Severity: finding.Note, Place: at,
+		Cause:  subject + " is not read, because " + reason,
 		Remedy: "check the file that the machine really gets, or check this by hand",
 	}
 }

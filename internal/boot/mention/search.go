@@ -27,21 +27,21 @@ type search struct {
 // maxGzipped bounds the blobs of gzip. To set up a reader costs as much as to inflate 2 KiB.
 const maxGzipped = userdata.MaxInflated / (2 << 10)
 
-func (q *search) holds(s string, least Weight) bool { return q.weigh(s, 0, least, least) >= least }
+func (sr *search) holds(s string, least Weight) bool { return sr.weigh(s, 0, least, least) >= least }
 
 // weigh returns the weight of the heaviest term of s outside comments. It passes over terms
 // that are lighter than least, and stops at the first that weighs enough. The depth is the
 // number of blobs round s.
-func (q *search) weigh(s string, depth int, least, enough Weight) (heaviest Weight) {
+func (sr *search) weigh(s string, depth int, least, enough Weight) (heaviest Weight) {
 	if userdata.IsGzip(text.Plain(s)) {
-		return q.remember(s, func() Weight { return q.weighGzip(s, depth) })
+		return sr.remember(s, func() Weight { return sr.weighGzip(s, depth) })
 	}
 	if depth > 0 {
-		q.decoded += len(s)
+		sr.decoded += len(s)
 	}
 	decoded, _ := text.Decode(text.Plain(s))
 	comments := NewCommentFinder(decoded.String())
-	for h := range q.hits(decoded.String(), depth, query{least: least}) {
+	for h := range sr.hits(decoded.String(), depth, query{least: least}) {
 		if h.weight > heaviest && !comments.InComment(h.start) {
 			heaviest = h.weight
 		}
@@ -53,16 +53,16 @@ func (q *search) weigh(s string, depth int, least, enough Weight) (heaviest Weig
 }
 
 // weighGzip returns [Certain] past a limit: what we cannot look into must not pass in silence.
-func (q *search) weighGzip(s string, depth int) Weight {
-	q.gzipped++
-	if depth > limit.MaxDepth || q.gzipped > maxGzipped {
+func (sr *search) weighGzip(s string, depth int) Weight {
+	sr.gzipped++
+	if depth > limit.MaxDepth || sr.gzipped > maxGzipped {
 		return Certain
 	}
-	content, err := q.budget.Inflate(s)
+	content, err := sr.budget.Inflate(s)
 	if errors.Is(err, userdata.ErrTooLarge) {
 		return Certain
 	}
-	found := q.weigh(content, depth+1, Hint, Certain)
+	found := sr.weigh(content, depth+1, Hint, Certain)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		// An escape of the enclosing format may have cut the blob short.
 		return max(found, Possible)
@@ -72,22 +72,22 @@ func (q *search) weighGzip(s string, depth int) Weight {
 
 // hits yields the terms of s that are asked for, and then its blobs. Each of the
 // two comes mostly in order.
-func (q *search) hits(s string, depth int, asked query) iter.Seq[hit] {
+func (sr *search) hits(s string, depth int, asked query) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
 		if isOneBlob(s) {
 			s = strings.TrimRight(s, "=\r\n")
-			if w := q.weighBlob(s, depth); w >= asked.least {
+			if w := sr.weighBlob(s, depth); w >= asked.least {
 				yield(hit{end: len(s), weight: w, blob: true})
 			}
 			return
 		}
-		for h := range q.vocabulary.hits(s, asked) {
+		for h := range sr.vocabulary.hits(s, asked) {
 			if !yield(h) {
 				return
 			}
 		}
 		for start, end := range blobs(s) {
-			if w := q.weighBlob(s[start:end], depth); w >= asked.least && !yield(hit{start: start, end: end, weight: w, blob: true}) {
+			if w := sr.weighBlob(s[start:end], depth); w >= asked.least && !yield(hit{start: start, end: end, weight: w, blob: true}) {
 				return
 			}
 		}
@@ -152,39 +152,40 @@ func blobs(s string) iter.Seq2[int, int] {
 
 var unwrap = strings.NewReplacer(`\r`, "", `\n`, "", " ", "", "\t", "")
 
-func (q *search) weighBlob(blob string, depth int) Weight {
-	return q.remember(blob, func() Weight {
+func (sr *search) weighBlob(blob string, depth int) Weight {
+	return sr.remember(blob, func() Weight {
 		digits := blob
 		if strings.ContainsAny(blob, "\\ \t") {
 			digits = unwrap.Replace(blob)
 		}
 		// User data mostly has its mentions near the start, and then the rest need not be decoded twice.
-		const start = 4096
-		if len(digits) > 2*start {
-			data, _ := base64.RawStdEncoding.DecodeString(digits[:start])
-			if !userdata.IsGzip(text.Plain(string(data))) && q.weigh(string(data), depth+1, Certain, Certain) == Certain {
+		const head = 4096
+		if len(digits) > 2*head {
+			data, _ := base64.RawStdEncoding.DecodeString(digits[:head])
+			if !userdata.IsGzip(text.Plain(string(data))) && sr.weigh(string(data), depth+1, Certain, Certain) == Certain {
 				return Certain
 			}
 		}
 		// A word of the next line may have joined the run, so its end need not be valid.
 		data, _ := base64.RawStdEncoding.DecodeString(digits)
-		return q.weigh(string(data), depth+1, Hint, Certain)
+		return sr.weigh(string(data), depth+1, Hint, Certain)
 	})
 }
 
-func (q *search) remember(blob string, weigh func() Weight) Weight {
+// remember returns the weight of a blob, and calls weigh only if it does not know that yet.
+func (sr *search) remember(blob string, weigh func() Weight) Weight {
 	// Most short runs are paths or names, and are quicker to decode than to remember.
 	const worthRemembering = 64
 	if len(blob) < worthRemembering {
 		return weigh()
 	}
-	if w, ok := q.blobs[blob]; ok {
+	if w, ok := sr.blobs[blob]; ok {
 		return w
 	}
-	if q.blobs == nil {
-		q.blobs = map[string]Weight{}
+	if sr.blobs == nil {
+		sr.blobs = map[string]Weight{}
 	}
 	w := weigh()
-	q.blobs[blob] = w
+	sr.blobs[blob] = w
 	return w
 }

@@ -54,7 +54,7 @@ const (
 // A Vocabulary is the terms that make a file worth reading. It is safe for concurrent use.
 type Vocabulary struct {
 	long, short []Term
-	// anchors has lists of those that have the same hash, and listOf the index of each hash's list. The first list is empty.
+	// anchors[listOf[h]] lists the anchors whose hash is h. The first list is empty, for the hashes that have none.
 	anchors [][]anchor
 	listOf  [1 << 14]uint16
 }
@@ -85,7 +85,8 @@ func NewVocabulary(terms []Term) *Vocabulary {
 
 func (v *Vocabulary) addAnchor(hash uint32, a anchor) {
 	if v.listOf[hash] == 0 {
-		v.listOf[hash], v.anchors = uint16(len(v.anchors)), append(v.anchors, nil)
+		v.listOf[hash] = uint16(len(v.anchors))
+		v.anchors = append(v.anchors, nil)
 	}
 	v.anchors[v.listOf[hash]] = append(v.anchors[v.listOf[hash]], a)
 }
@@ -127,7 +128,7 @@ func (v *Vocabulary) hits(s string, q query) iter.Seq[hit] {
 	}
 }
 
-// longHits reports false if yield has.
+// longHits yields the hits of the long terms. It reports false if yield has asked it to stop.
 func (v *Vocabulary) longHits(s string, q query, yield func(hit) bool) bool {
 	// Whether a term is wanted in s is decided once, when it is first seen.
 	var seen, unwanted [maxLongTerms]bool
@@ -146,7 +147,8 @@ func (v *Vocabulary) longHits(s string, q query, yield func(hit) bool) bool {
 				continue
 			}
 			if !seen[a.term] {
-				seen[a.term], unwanted[a.term] = true, t.Weight < q.least || !q.inPart && !t.isWith(s)
+				seen[a.term] = true
+				unwanted[a.term] = t.Weight < q.least || !q.inPart && !t.isWith(s)
 			}
 			h := hit{start: i, end: end, weight: t.Weight, key: t.Key}
 			if !strings.HasPrefix(s[i:], t.Word) {
@@ -216,4 +218,5 @@ func (t *Term) isWith(s string) bool {
 
 func isNameByte(c byte) bool { return isAlphanumeric(c) || c == '-' || c == '_' }
 
+// isAlphanumeric relies on "+" and "/", the other digits of base64, coming before "0".
 func isAlphanumeric(c byte) bool { return isBase64(c) && c >= '0' }

@@ -26,7 +26,7 @@ type environment struct {
 	findings, withNotes []finding.Finding
 }
 
-// environment returns that of the next command. systemd reads the files again for each. A file wins
+// environment returns the environment of the next command. systemd reads the files again for each. A file wins
 // over Environment=, whichever stands first.
 func (s *service) environment() *environment {
 	named := s.Settings["EnvironmentFile"]
@@ -74,13 +74,14 @@ func (s *service) assigned() *Variables {
 		if !s.m.Limits.MayParse(list) {
 			break
 		}
-		for _, a := range systemd.Environment(placeholder.ConcealSpaced(list), s.noticeInEnvironment) {
+		for _, a := range systemd.Environment(placeholder.ConcealSpaced(list), s.loseIgnoredAssignment) {
 			vars.set(a.Name, systemd.Specifiers(a.Value, nil), a.Value.Len() == 0)
 		}
 	}
 	return vars
 }
 
+// unset applies UnsetEnvironment=.
 func (s *service) unset(vars *Variables) {
 	for _, list := range s.Settings["UnsetEnvironment"] {
 		if !s.m.Limits.MayParse(list) {
@@ -95,7 +96,8 @@ func (s *service) unset(vars *Variables) {
 	}
 }
 
-func (s *service) noticeInEnvironment(o systemd.Oddity, at text.Text) {
+// loseIgnoredAssignment reports a part of Environment= that systemd ignores.
+func (s *service) loseIgnoredAssignment(o systemd.Oddity, at text.Text) {
 	switch o {
 	case systemd.NotAssignment:
 		s.m.Lose(at, "systemd ignores a word of Environment= that is not NAME=value", `put the whole assignment in quotes, as in "NAME=--a --b"`)

@@ -55,10 +55,10 @@ func (s *service) start(files []*machine.File, commands Shell) {
 	starts, types := s.Settings["ExecStart"], s.Settings["Type"]
 	isOneshot := types != nil && types[len(types)-1].String() == "oneshot"
 	if len(starts) > 1 && !isOneshot {
-		s.Findings = append(s.Findings,
-			finding.Fault(starts[1].Place(), "systemd refuses a service with a second ExecStart=", "put an empty ExecStart= above it"))
+		const cause = "systemd refuses a service with a second ExecStart="
+		s.Findings = append(s.Findings, finding.Fault(starts[1].Place(), cause, "put an empty ExecStart= above it"))
 		for _, refused := range starts {
-			s.m.Mentions.SetUnreadReason(refused, "systemd refuses a service with a second ExecStart=")
+			s.m.Mentions.SetUnreadReason(refused, cause)
 		}
 		s.Settings["ExecStart"] = starts[len(starts)-1:]
 	}
@@ -78,6 +78,7 @@ func (s *service) run(line text.Text, commands Shell) {
 	}
 	env := s.environment()
 	run := &machine.Service{Name: s.Name, Settings: s.Settings, Seen: s.Seen, Findings: env.findings, Reads: env.reads}
+	// A file of variables that the input lacks matters only to a command that expands one, or may run a shell.
 	if strings.Contains(line.String(), "$") || strings.Contains(line.String(), "sh") {
 		run.Findings = env.withNotes
 	}
@@ -86,7 +87,8 @@ func (s *service) run(line text.Text, commands Shell) {
 	}
 	words := systemd.Words(line, func(o systemd.Oddity, at text.Text) {
 		if o == systemd.UnclosedQuote {
-			run.Findings = append(slices.Clip(run.Findings), finding.Fault(at.Place(), "systemd refuses a command with a quote that is never closed", "close it"))
+			fault := finding.Fault(at.Place(), "systemd refuses a command with a quote that is never closed", "close it")
+			run.Findings = append(slices.Clip(run.Findings), fault)
 		}
 	})
 	for len(words) > 0 {
@@ -120,6 +122,7 @@ func (s *service) expand(words []systemd.Word, env *machine.Environment) (args [
 	if strings.Contains(prefix, "@") {
 		words = words[min(1, len(words)):]
 	}
+	lookup := func(name string, reference text.Text) text.Text { return s.valueOf(env, name, reference) }
 	for _, word := range words {
 		switch t := systemd.Specifiers(word.Text, nil); {
 		case word.Spelling.String() == `\;`:
@@ -127,17 +130,21 @@ func (s *service) expand(words []systemd.Word, env *machine.Environment) (args [
 		case strings.Contains(prefix, ":"):
 			args = append(args, t)
 		default:
-			args = append(args, systemd.Expand(t, func(name string, reference text.Text) text.Text {
-				switch setting := s.m.Getenv(env, name); {
-				case setting.State == machine.Given && s.m.Limits.MayParse(setting.Value):
-					return s.m.Limits.Copy(placeholder.ConcealSpaced(setting.Value))
-				case setting.State == machine.Doubted || placeholder.IsToken("$"+name):
-				case setting.State == machine.Absent || s.m.IsRoot() && systemd.IsName(name):
-					return reference.Slice(0, 0)
-				}
-				return reference
-			})...)
+			args = append(args, systemd.Expand(t, lookup)...)
 		}
 	}
 	return args
+}
+
+// valueOf returns what a reference to a variable expands to. If that is not known, it returns the
+// reference, which then stands as a placeholder.
+func (s *service) valueOf(env *machine.Environment, name string, reference text.Text) text.Text {
+	switch setting := s.m.Getenv(env, name); {
+	case setting.State == machine.Given && s.m.Limits.MayParse(setting.Value):
+		return s.m.Limits.Copy(placeholder.ConcealSpaced(setting.Value))
+	case setting.State == machine.Doubted || placeholder.IsToken("$"+name):
+	case setting.State == machine.Absent || s.m.IsRoot() && systemd.IsName(name):
+		return reference.Slice(0, 0)
+	}
+	return reference
 }

@@ -112,6 +112,7 @@ func (s starter) masks(unit *machine.File) bool {
 	return unit.Link == "/dev/null" || unit.Link == "" && unit.Content.Len() == 0 && !s.m.IsChanged(unit.Path)
 }
 
+// start records a service and follows its commands. It sees the machine's files as seen has them.
 func (s starter) start(seen *machine.View, name string, files []*machine.File) {
 	started := &service{Service: &machine.Service{Name: name, Seen: seen}, m: seen}
 	s.m.RecordService(started.Service)

@@ -42,8 +42,8 @@ func (v *Variables) doubt(at text.Text) {
 	v.env = v.env.WithDoubt(&machine.Doubt{When: v.m.Unseen, Token: v.m.NewToken("$_", at)})
 }
 
-// set assigns a variable. A new value is ordinary layering. But where it drops a key
-// that the old one had, its author may not have known of the old.
+// set assigns a variable. It warns if the new value drops a label or a taint that the old one had,
+// since its author may not have known of that. If clears is set, the old value is dropped on purpose.
 func (v *Variables) set(name string, value text.Text, clears bool) {
 	if old := v.value(name); v.m.Mentions.HasOpen(old) {
 		if clears || hasKeysOf(value.String(), old) {

@@ -37,7 +37,7 @@ func (f *filler) blocks() map[int]*block {
 	}
 	for i, a := range f.actions {
 		switch last := len(open) - 1; {
-		case opensIf <= a.kind && a.kind <= opensDefinition:
+		case a.kind.opensBlock():
 			all[i] = &block{starts: []int{i}, kind: a.kind}
 			open = append(open, all[i])
 			if len(open) > limit.MaxNesting {
@@ -126,14 +126,14 @@ func (f *filler) choose(b *block, outer []*block) int {
 
 var testedName = regexp.MustCompile(`^\.?([A-Za-z_][\w.]*)$`)
 
-// holds decides the condition of a statement. Two that are plain, and spelt the same, are one
-// condition, unless the template sets a variable in them.
+// holds decides the condition of a statement. A plain statement is an "if" outside any loop, scope or
+// definition. Two of those that are spelt the same are one condition, unless its value may change.
 func (f *filler) holds(a action, isPlain bool) bool {
 	test, negated := strings.CutPrefix(a.test, "not ")
 	if !testedName.MatchString(test) {
 		test, negated = a.test, false
 	}
-	if !isPlain || f.isSetIn(test) {
+	if !isPlain || f.mayChange(test) {
 		return f.Renderings.holds(condition{at: f.source.Origin(a.end - 1)})
 	}
 	if name := testedName.FindStringSubmatch(test); name != nil {
@@ -148,7 +148,8 @@ func (f *filler) holds(a action, isPlain bool) bool {
 	return f.Renderings.holds(condition{at: f.source.Origin(0), test: test}) != negated
 }
 
-func (f *filler) isSetIn(test string) bool {
+// mayChange reports whether a test is random, or has a variable that the template sets.
+func (f *filler) mayChange(test string) bool {
 	f.Limits.Charge(limit.Copied, 4*len(f.actions), f.source)
 	return strings.Contains(test, "rand") || slices.ContainsFunc(f.actions, func(a action) bool {
 		// With the blank variable, Helm's set changes a map.

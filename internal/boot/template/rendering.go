@@ -1,8 +1,6 @@
 package template
 
 import (
-	"iter"
-
 	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/text"
@@ -31,14 +29,12 @@ func NewRenderings(limits *limit.Meter) *Renderings {
 	return &Renderings{logic: logic, search: branch.NewSearch(logic), conditions: map[condition]branch.Condition{}}
 }
 
-// All yields once for each rendering, which [Fill] gives until the next.
-func (r *Renderings) All() iter.Seq[*Renderings] {
-	return func(yield func(*Renderings) bool) {
-		for outcome := range r.search.Outcomes() {
-			r.outcome, r.fails = outcome, false
-			if !yield(r) {
-				return
-			}
+// All is an iterator that yields once for each rendering. [Fill] gives that rendering until the next.
+func (r *Renderings) All(yield func() bool) {
+	for outcome := range r.search.Outcomes() {
+		r.outcome, r.fails = outcome, false
+		if !yield() {
+			return
 		}
 	}
 }

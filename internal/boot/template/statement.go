@@ -6,9 +6,11 @@ import (
 	"strings"
 )
 
+// A statement is the kind of an [action].
 type statement int
 
 const (
+	// replaces only puts its value, which may be empty, in the place of its text.
 	replaces statement = iota
 	opensIf
 	// opensScope is a condition under which names mean other things.
@@ -39,6 +41,11 @@ var (
 	// endMarks matches what follows the expression of a statement.
 	endMarks = regexp.MustCompile(`\s*[-~+]?(?:\}\}|%\}|\})$`)
 )
+
+// opensBlock reports whether the statement starts a [block], which another must close.
+func (s statement) opensBlock() bool {
+	return s == opensIf || s == opensScope || s == opensLoop || s == opensDefinition
+}
 
 // statementOf returns the kind of a statement, and what follows its keyword.
 func statementOf(spelling string) (kind statement, test string, ok bool) {

@@ -98,6 +98,8 @@ type filler struct {
 	escapes bool
 }
 
+// findActions adds the actions between two indexes of the source. The depth is the number of
+// shell expansions, such as $(…), around them.
 func (f *filler) findActions(from, to, depth int) {
 	s, done := f.source.String(), from
 	for p := range placeholder.All(s[from:to]) {
@@ -120,11 +122,11 @@ func (f *filler) findActions(from, to, depth int) {
 		switch kind, test, isStatement := statementOf(spelling); {
 		case p.Marker && (f.Final || f.inGzip(p.Start) || isShellName(s, p)):
 		case isStatement:
-			f.statement(action{start: p.Start, end: p.End, kind: kind, test: test})
+			f.addStatement(action{start: p.Start, end: p.End, kind: kind, test: test})
 		case p.Name == "" && stringLiteral.MatchString(spelling):
-			f.literal(p.Start, p.End)
+			f.addLiteral(p.Start, p.End)
 		case known && p.Name != "":
-			f.expression(p.Start, p.End, value)
+			f.addExpression(p.Start, p.End, value)
 		case p.Marker:
 			f.replace(p.Start, p.End, placeholder.Conceal(spelling))
 		case !f.Final && !f.Script && hasDefault(p, spelling) && !f.isAssigned(p.Name):
@@ -137,7 +139,7 @@ func (f *filler) findActions(from, to, depth int) {
 				f.findActions(p.Start+2, p.End-1, depth+1)
 			}
 		case strings.Contains(spelling, "{"):
-			f.expression(p.Start, p.End, padding(s, p.Start, p.End)+placeholder.Conceal(spelling))
+			f.addExpression(p.Start, p.End, padding(s, p.Start, p.End)+placeholder.Conceal(spelling))
 		}
 	}
 	f.findComments(done, to, to)
@@ -174,7 +176,7 @@ func (f *filler) findComments(from, to, end int) int {
 		f.unclosed = n < 0
 		if !f.unclosed {
 			at += n + len("#}")
-			f.statement(action{start: start, end: at})
+			f.addStatement(action{start: start, end: at})
 			f.Mentions.MarkUsed(f.source.Slice(start, at))
 			from = at
 		}
@@ -250,8 +252,8 @@ func (f *filler) trimmed(start, end int) (from, to int) {
 // stringLiteral matches an expression that is only a string with no escape in it.
 var stringLiteral = regexp.MustCompile(`^\{\{-?\s*(?:printf? +)?(?:"([^"\\%]*(?:%[ }][^"\\%]*)*)"|'([^'\\]{2,})'|` + "`([^`]*)`" + `)\s*-?\}\}$`)
 
-// literal carries out an expression that is only a string. That is how a template writes "{{".
-func (f *filler) literal(start, end int) {
+// addLiteral carries out an expression that is only a string. That is how a template writes "{{".
+func (f *filler) addLiteral(start, end int) {
 	spelling := f.source.Slice(start, end)
 	bounds := stringLiteral.FindStringSubmatchIndex(spelling.String())
 	from, to := max(bounds[2], bounds[4], bounds[6]), max(bounds[3], bounds[5], bounds[7])
@@ -262,18 +264,18 @@ func (f *filler) literal(start, end int) {
 	f.replace(start+to, trimmedEnd, "")
 }
 
-// expression puts a value in the place of an expression. One that has a line to itself, or that
+// addExpression puts a value in the place of an expression. One that has a line to itself, or that
 // indents its value, is taken to bring back the line breaks that its dashes take away.
-func (f *filler) expression(start, end int, value string) {
+func (f *filler) addExpression(start, end int, value string) {
 	if _, _, alone := f.isAlone(start, end); !alone && !strings.Contains(f.source.String()[start:end], "indent") {
 		start, end = f.trimmed(start, end)
 	}
 	f.replace(start, end, value)
 }
 
-// statement drops a statement. One that has a line to itself and no dashes takes the line with it,
+// addStatement drops a statement. One that has a line to itself and no dashes takes the line with it,
 // as it does in Ansible, so that a continued line goes on.
-func (f *filler) statement(a action) {
+func (f *filler) addStatement(a action) {
 	from, to := f.trimmed(a.start, a.end)
 	if lineStart, lineEnd, alone := f.isAlone(a.start, a.end); alone && from == a.start && to == a.end {
 		from, to = lineStart, lineEnd

@@ -25,7 +25,8 @@ func TestTemplates(t *testing.T) {
 			`--register-with-taints=b:NoSchedule \`, `{{ else }}`, `{{ end }}`),
 			Want: "systemd@2 unknown maybe a=:NoSchedule,b=:NoSchedule [note Unresolved@4, note Unresolved@6]"},
 		{Name: "a loss under a condition is not certain", File: unit(`--register-with-taints=a:NoSchedule \`,
-			`%{ if x }--register-with-taints=b:NoSchedule%{ endif } \`), Want: "systemd@2 unknown maybe b=:NoSchedule,a=:NoSchedule [note Unresolved@3, warning Lost@3, note Unresolved@4]"},
+			`%{ if x }--register-with-taints=b:NoSchedule%{ endif } \`),
+			Want: "systemd@2 unknown maybe b=:NoSchedule,a=:NoSchedule [note Unresolved@3, warning Lost@3, note Unresolved@4]"},
 		{Name: "an error beside a condition is certain", File: unit(`--node-labels=k8s.io/a=1 \`, `{% if x %}--v=1{% endif %} \`),
 			Want: "systemd@2 fails [error Invalid@3]"},
 		{Name: "a condition elsewhere", File: "{% if x %}\n# a\n{% endif %}{% endif %}\n" + unit(`--node-labels=a=1 \`), Want: "systemd@5 joins a=1"},
@@ -59,7 +60,8 @@ func TestTemplateIdioms(t *testing.T) {
 			File: UnitWith("--node-labels=a=1 --register-with-taints={% for t in T %}{{ t }}{% if not loop.last %},{% endif %}{% endfor %}"), Want: joined},
 		{Name: "Handlebars' join", File: UnitWith("--node-labels=a=1 --register-with-taints={{#each T}}{{this}}{{#unless @last}},{{/unless}}{{/each}}"),
 			Want: joined},
-		{Name: "a comma outside a loop", File: UnitWith("--node-labels=a=1{% if b %},{% endif %}b=2"), Want: "systemd@2 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@2, warning Invalid@2]"},
+		{Name: "a comma outside a loop", File: UnitWith("--node-labels=a=1{% if b %},{% endif %}b=2"),
+			Want: "systemd@2 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@2, warning Invalid@2]"},
 		{Name: "Handlebars' branches", File: UnitWith("{{#if a}}--node-labels=a=1{{else}}--node-labels=b=2{{/if}}"),
 			Want: "systemd@2 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@2]"},
 		{Name: "a value that brings its blank", File: Lines(ConfigHeader, "clusterDNS:${addresses}", "evictionHard:{{ limits }}", taint),
@@ -80,7 +82,8 @@ func TestExpressionsEndAsInTheirEngine(t *testing.T) {
 		{Name: "a string of Terraform", File: UnitWith(`--node-labels=a=1,b=${f("}, ")}`), Want: unknown},
 		{Name: "marks for another engine", File: UnitWith(`--node-labels=a=1,b={{ "{{" }} v1.id {{ "}}" }}`), Want: unknown, Says: []string{"b={{ v1.id }}"}},
 		{Name: "a string alone", File: UnitWith(`{{ "--node-labels=a=1" }}`), Want: "systemd@2 joins a=1"},
-		{Name: "dashes", File: UnitWith("--node-labels=a=1\n  {%- if x -%}\n  ,b=2\n{%- endif %}"), Want: "systemd@2 unknown a=1 maybe b=2 [note Unresolved@4]"},
+		{Name: "dashes", File: UnitWith("--node-labels=a=1\n  {%- if x -%}\n  ,b=2\n{%- endif %}"),
+			Want: "systemd@2 unknown a=1 maybe b=2 [note Unresolved@4]"},
 		{Name: "a comment with no blank", File: UnitWith("--node-labels=a=1{#why#}{{! it's so }}"), Want: "systemd@2 joins a=1"},
 		{Name: "a definition", File: Lines(`{{ define "d" }}`, "- ]", "{{ end }}") + UnitWith("--node-labels=a=1"), Want: "systemd@5 joins a=1"},
 	})
@@ -97,6 +100,7 @@ func TestConditionsOfTemplates(t *testing.T) {
 		{Name: "a false value", File: UnitWith(role), Vars: map[string]string{"master": "false"}, Want: "systemd@2 joins a=1"},
 		{Name: "a true value", File: UnitWith(role), Vars: map[string]string{"master": "true"}, Want: "systemd@2 fails [error Invalid@2]"},
 		{Name: "an arm that fails", File: UnitWith(`{{ if .A }}--node-labels=a=1{{ else }}{{ fail "no" }}{{ end }}`), Want: "systemd@2 joins a=1"},
-		{Name: "many tests elsewhere", File: strings.Repeat("{% for a in b %}#{% endfor %}", 30) + "\n" + UnitWith("--node-labels=a=1"), Want: "systemd@3 joins a=1"},
+		{Name: "many tests elsewhere", File: strings.Repeat("{% for a in b %}#{% endfor %}", 30) + "\n" + UnitWith("--node-labels=a=1"),
+			Want: "systemd@3 joins a=1"},
 	})
 }
