@@ -117,3 +117,18 @@ func TestHintsOfATopologyHaveTheBaseTemplate(t *testing.T) {
 		return ""
 	})
 }
+
+// The topology controller would undo a write to hints that it sets.
+func TestHintsThatATopologySetsAreLeftAlone(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "{}", "labels: [tier=old]")
+	f.deployment.Labels[clusterv1.ClusterTopologyOwnedLabel] = ""
+	f.deployment.Annotations[autoscaler.ClusterAPILabels] = "own=1"
+	f.deployment.Spec.Template.Annotations = map[string]string{autoscaler.ClusterAPILabels: "own=1"}
+	must(t, management.Update(t.Context(), f.deployment))
+	f.expectEvent(f.deployment, "StaleHints", "the topology sets")
+	must(t, management.Get(t.Context(), client.ObjectKeyFromObject(f.deployment), f.deployment))
+	if hints := f.deployment.Annotations[autoscaler.ClusterAPILabels]; hints != "own=1" {
+		t.Errorf("the hints are %q", hints)
+	}
+}

@@ -20,7 +20,7 @@ func isCheckout(dir string) bool {
 // readRegular returns nil for what is absent or is no regular file, since a pipe would block.
 func readRegular(name string, limit int64) ([]byte, error) {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return nil, nil //nolint:nilerr // There is no such file.
+		return nil, nil
 	}
 	file, err := os.Open(name)
 	if err != nil {

@@ -83,7 +83,7 @@ func (n *Node) IsDoubted() bool { return n.doubted }
 func (n *Node) Noted() map[text.Place]bool {
 	noted := map[text.Place]bool{}
 	for _, f := range n.findings {
-		noted[f.Place] = f.Severity == finding.Note
+		noted[f.Place] = noted[f.Place] || f.Severity == finding.Note
 	}
 	return noted
 }

@@ -131,6 +131,11 @@ func blobs(s string) iter.Seq2[int, int] {
 				start = end
 				continue
 			}
+			// The letter of an escape such as \n is no digit.
+			if start > 0 && s[start-1] == '\\' && strings.Contains("nrt", s[start:start+1]) {
+				start++
+				continue
+			}
 			for next := start; next < len(s) && isBase64(s[next]); {
 				for end = next; end < len(s) && isBase64(s[end]); {
 					end++
