@@ -178,11 +178,11 @@ func (s *shell) assigned(v variable, value assigned, appends bool) (variable, bo
 		if v.shape != associative {
 			v.shape = indexed
 		}
-	case v.state == machine.Doubted && (value.isList || value.elements[0].subscript != nil):
-		if !value.isList {
-			return v, false
-		}
+	case v.state == machine.Doubted && value.isList:
 		v.state, v.shape, v.items = machine.Given, sparse, branch.ListOf(field{v.first(), true})
+	case v.state == machine.Doubted && (value.elements[0].subscript != nil || v.shape == associative):
+		// One item is set, and the others stay unknown.
+		return v, false
 	case v.shape == scalar && (value.isList || value.elements[0].subscript != nil):
 		v.shape = indexed
 	}
@@ -220,7 +220,7 @@ func (s *shell) withItem(v variable, e element, appends bool) (variable, bool) {
 			i = len(items)
 			v.keys, _ = v.keys.Append(at.key.String())
 		}
-	case v.shape != indexed || !at.index.known || i < 0 || hasOpen(items[:min(i+1, len(items))]):
+	case v.shape != indexed || !at.index.known || i < 0 || hasOpen(throughIndex(items, i)):
 		return v, false
 	case i > len(items):
 		v.shape, i = sparse, len(items)

@@ -191,7 +191,7 @@ func (e *expansion) item(name string, v variable, at *subscript) selection {
 	case at != nil:
 		i = at.index.value
 	}
-	certain := items[:max(0, min(i+1, len(items)))]
+	certain := throughIndex(items, i)
 	if i < 0 && v.shape == indexed {
 		i, certain = i+len(items), items
 	}

@@ -91,12 +91,13 @@ func (s *shell) startShell(in invocation) {
 	inner := s.child(in, branch.Value[[]field]{})
 	inner.bash = in.name() == "bash"
 	// The options of the installer in "sh -s --flag" are none of the shell's, which refuses them.
-	end := slices.IndexFunc(in.words, func(f field) bool { return strings.HasPrefix(f.String(), "--") && f.Len() > 2 })
-	if end < 0 || slices.Contains(startupOptions, in.words[end].String()) {
-		end = len(in.words)
+	args := in.words[1:]
+	end := slices.IndexFunc(args, func(f field) bool { return strings.HasPrefix(f.String(), "--") && f.Len() > 2 })
+	if end < 0 || slices.Contains(startupOptions, args[end].String()) {
+		end = len(args)
 	}
-	letters, operands, _ := inner.setOptions(in.words[1:end], "csl")
-	operands = slices.Concat(operands, in.words[end:])
+	letters, operands, _ := inner.setOptions(args[:end], "csl")
+	operands = slices.Concat(operands, args[end:])
 	unseen := func() { s.unknownProgram(branch.Of(in)) }
 	switch {
 	case strings.Contains(letters, "c") && len(operands) > 0:

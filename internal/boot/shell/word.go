@@ -23,6 +23,11 @@ func hasOpen(fields []field) bool {
 	return slices.ContainsFunc(fields, func(f field) bool { return f.open })
 }
 
+// throughIndex returns the fields up to and including that of index i, which may be out of range.
+func throughIndex(fields []field, i int) []field {
+	return fields[:max(0, min(i, len(fields)-1)+1)]
+}
+
 func textsOf(fields []field) []text.Text {
 	texts := make([]text.Text, len(fields))
 	for i, f := range fields {
