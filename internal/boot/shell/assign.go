@@ -147,10 +147,10 @@ func (s *shell) apply(a assignment) {
 	s.updateBy(a.name, a.growth, func(old branch.Value[variable]) branch.Value[variable] {
 		_, isConstant := old.Constant()
 		switch isDeclared := s.facts.declared[a.name]; {
-		case isDeclared && old.May(s.logic, s.when, func(v variable) bool { return v.attributes&readOnly != 0 }):
+		case isDeclared && old.May(s.logic, s.when, variable.isReadOnly):
 			// bash then skips the rest of the line, or of the compound command.
 			s.derail(a.at, "an assignment to a read-only variable")
-		case isDeclared && old.May(s.logic, s.when, func(v variable) bool { return v.attributes&integer != 0 }) && a.value.May(s.logic, s.when, assigned.hasNoExpression):
+		case isDeclared && old.May(s.logic, s.when, variable.isInteger) && a.value.May(s.logic, s.when, assigned.hasNoExpression):
 			s.derail(a.at, "arithmetic on this value")
 		case !isDeclared && !isConstant && !a.appends && !a.isOfArray:
 			// The new value need not depend on the conditions of the old one.
@@ -171,7 +171,7 @@ func (s *shell) apply(a assignment) {
 // assigned returns a variable after an assignment, and reports whether that is known.
 func (s *shell) assigned(v variable, value assigned, appends bool) (variable, bool) {
 	switch {
-	case v.attributes&readOnly != 0 || len(value.elements) == 0 && !value.isList:
+	case v.isReadOnly() || len(value.elements) == 0 && !value.isList:
 		return v, true
 	case value.isList && !appends:
 		v.state, v.items, v.keys = machine.Given, branch.List[field]{}, branch.List[string]{}
@@ -230,7 +230,7 @@ func (s *shell) withItem(v variable, e element, appends bool) (variable, bool) {
 		old = items[i].Text
 	}
 	t := e.Text
-	if v.attributes&integer == 0 && old.Len() > 0 {
+	if !v.isInteger() && old.Len() > 0 {
 		t = s.concatenate(old, t)
 	}
 	t, ok := v.converted(old, t)
@@ -250,15 +250,15 @@ func (s *shell) withItem(v variable, e element, appends bool) (variable, bool) {
 // converted returns a value as the attributes of the variable make it. An integer is added to old.
 func (v variable) converted(old, t text.Text) (text.Text, bool) {
 	switch {
-	case v.attributes&integer != 0:
+	case v.isInteger():
 		a, b := parseNumber(old), parseNumber(t)
 		return inPlaceOf(t, strconv.Itoa(a.value+b.value)), a.known && b.known
 	case v.attributes&(lowerCase|upperCase) == 0:
 		return t, true
 	case v.attributes&lowerCase != 0:
-		return inPlaceOf(t, strings.ToLower(t.String())), isKnown(t) && isASCII(t.String())
+		return inPlaceOf(t, strings.ToLower(t.String())), isKnownASCII(t.String())
 	}
-	return inPlaceOf(t, strings.ToUpper(t.String())), isKnown(t) && isASCII(t.String())
+	return inPlaceOf(t, strings.ToUpper(t.String())), isKnownASCII(t.String())
 }
 
 func (s *shell) appendItems(items branch.List[field], more ...field) branch.List[field] {

@@ -97,7 +97,7 @@ func builtinOf(name string) builtin {
 
 // query stands for a command that changes nothing, and of whose output and status nothing is known.
 func (s *shell) query() {
-	s.write(s.fds[stdout], branch.Of(chunk{unknown: true}))
+	s.writeUnknown(s.fds[stdout])
 	s.status = s.unseenStatus()
 }
 
@@ -215,7 +215,7 @@ func (s *shell) cd(words []field) {
 		return
 	}
 	dir := s.pathOf(branch.Of(operands[0].Text))
-	result := status{ok: s.logic.Unknown(), presumed: true}
+	result := s.presumedStatus()
 	if !dir.May(s.logic, s.when, func(name string) bool { return !s.m.IsDir(name) }) {
 		result = success
 	}
@@ -228,7 +228,7 @@ func (s *shell) cd(words []field) {
 }
 
 func (s *shell) leaveDir(words []field) {
-	s.setDir(branch.Of("/" + s.NewToken("$PWD", words[0].Text).String()))
+	s.setDir(branch.Of(s.unknownDir(words[0].Text)))
 	s.query()
 }
 

@@ -240,8 +240,9 @@ func (s *shell) matchesExpression(subject branch.Value[text.Text], pieces branch
 		}
 		isConstant = isConstant && !placeholder.HasToken(p.String())
 	}
+	isPlainSubject := subjectIsConstant && s.isSure(t) && isKnownASCII(t.String()) && !strings.Contains(t.String(), "\n")
 	var expression *regexp.Regexp
-	if isConstant && subjectIsConstant && s.isSure(t) && isASCII(t.String()) && !strings.Contains(t.String(), "\n") && portableExpression.MatchString(source.String()) {
+	if isConstant && isPlainSubject && portableExpression.MatchString(source.String()) {
 		expression = s.facts.compile(s.Limits, source.String(), regexp.CompilePOSIX)
 	}
 	s.facts.declared[groupsVariable] = true

@@ -133,7 +133,7 @@ func (s *shell) declare(d *declaration, a assignment) {
 		s.derail(a.at, "a declaration of a variable that is set for one command")
 	case d.global && variant != "export" && variant != "readonly" && s.isShadowed(a.name):
 		s.derail(a.at, "a global variable behind a local one")
-	case s.facts.declared[a.name] && !d.global && s.lookup(a.name).May(s.logic, s.when, func(v variable) bool { return v.attributes&readOnly != 0 }):
+	case s.facts.declared[a.name] && !d.global && s.lookup(a.name).May(s.logic, s.when, variable.isReadOnly):
 		s.derail(a.at, "a new declaration of a read-only variable")
 	case !d.global && inFunction:
 		s.makeLocal(a.name)

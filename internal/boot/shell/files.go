@@ -8,11 +8,7 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/machine"
-	"github.com/nodemark/nodemark/internal/placeholder"
 )
-
-// presumeSuccess gives the status of a command that fails only if a file is not as the script expects.
-func (s *shell) presumeSuccess() { s.status = status{ok: s.logic.Unknown(), presumed: true} }
 
 func (s *shell) housekeeping(in invocation) bool {
 	s.status = success
@@ -22,7 +18,7 @@ func (s *shell) housekeeping(in invocation) bool {
 			s.m.MakeDir(resolvePath(in.dir, dir.Text))
 		}
 		if !ok || !c.has("p") {
-			s.presumeSuccess()
+			s.status = s.presumedStatus()
 		}
 		return !c.has("v")
 	case "touch":
@@ -35,7 +31,7 @@ func (s *shell) housekeeping(in invocation) bool {
 	case "chmod", "chown":
 		// They are taken to find a file that the script has written.
 		if name := in.words[len(in.words)-1]; s.m.Revision(resolvePath(in.dir, name.Text)) == 0 {
-			s.presumeSuccess()
+			s.status = s.presumedStatus()
 		}
 	}
 	return true
@@ -103,7 +99,7 @@ func (s *shell) copyUnseen(in invocation, from, to string, stored branch.Value[m
 		if in.name() == "mv" {
 			s.changeTree(from, at)
 		}
-		s.presumeSuccess()
+		s.status = s.presumedStatus()
 	})
 }
 
@@ -126,16 +122,14 @@ func (s *shell) remove(in invocation) bool {
 	for _, operand := range c.operands {
 		name := resolvePath(in.dir, operand.Text)
 		if !c.has("f") && s.m.Stat(name).May(s.logic, s.when, func(stored machine.Stored) bool { return stored.File == nil }) {
-			s.presumeSuccess()
+			s.status = s.presumedStatus()
 		}
 		s.changeMatching(name, operand.Text)
 		if strings.ContainsAny(c.letters, "rR") {
 			for _, under := range s.m.PathsUnder(name) {
 				s.edit(under, machine.Remove, operand.Text)
 			}
-			if placeholder.InFinal(name) {
-				s.changeMatching(name+"/"+inheritedArgs, operand.Text)
-			}
+			s.changeUnderMatching(name, operand.Text)
 		}
 		if !operand.open {
 			s.edit(name, machine.Remove, operand.Text)
@@ -158,7 +152,7 @@ func (s *shell) link(in invocation) bool {
 		return false
 	}
 	s.edit(name, machine.Link, target)
-	s.presumeSuccess()
+	s.status = s.presumedStatus()
 	return true
 }
 
@@ -198,7 +192,7 @@ func (s *shell) download(in invocation) bool {
 	for i, word := range in.words[:len(in.words)-1] {
 		target := in.words[i+1].Text
 		if isOutputOption(word.String()) && !machine.IsFlag(target) && !strings.Contains(target.String(), "://") {
-			s.write(s.open(branch.Of(target), true, in.words[0].Text), branch.Of(chunk{unknown: true}))
+			s.writeUnknown(s.open(branch.Of(target), true, in.words[0].Text))
 		}
 	}
 	return false

@@ -61,7 +61,7 @@ func (s *shell) input(operand text.Text) branch.Value[chunk] {
 	})
 	if found != branch.Always {
 		s.status = status{ok: s.logic.And(s.status.ok, found), code: 1, presumed: found != branch.Never && !stored.May(s.logic, s.when, isAbsent)}
-		s.under(found.Not(), func() { s.write(s.fds[stderr], branch.Of(chunk{unknown: true})) })
+		s.under(found.Not(), func() { s.writeUnknown(s.fds[stderr]) })
 	}
 	return branch.Map(stored, contentOfFile)
 }
@@ -85,7 +85,7 @@ func (s *shell) transformed(in invocation, input chunk) branch.Value[chunk] {
 		ok = err == nil
 	}
 	if !ok {
-		s.presumeSuccess()
+		s.status = s.presumedStatus()
 		return branch.Of(chunk{unknown: true, from: input.from})
 	}
 	return branch.Of(chunkOf(s.Decoded(input.Text, content.String())))

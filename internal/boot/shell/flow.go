@@ -133,18 +133,13 @@ func (s *shell) subshell(follow func()) {
 	if s.frame != nil {
 		s.frame = &frame{caller: s.frame, entered: s.when, returned: noFlow}
 	}
-	rounds := len(s.rounds)
-	for _, c := range s.rounds {
-		c.subshells++
-	}
+	s.countSubshells(1)
 	follow()
 	if s.frame != nil {
 		s.resume(s.frame.returned)
 	}
 	s.finish()
-	for _, c := range s.rounds[:rounds] {
-		c.subshells--
-	}
+	s.countSubshells(-1)
 	for _, undo := range slices.Backward(s.undo[undone:]) {
 		undo()
 	}

@@ -130,7 +130,7 @@ func (s *shell) inFrame(locals shadows, follow func()) {
 
 func (s *shell) returnBuiltin(args []field) {
 	if s.frame == nil {
-		s.status = status{ok: branch.Never, code: 2}
+		s.status = misuse
 		return
 	}
 	s.status = s.statusFrom(args[1:])

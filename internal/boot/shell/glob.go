@@ -29,7 +29,7 @@ func globOf(pieces []piece) glob {
 	var escaped, plain strings.Builder
 	g := glob{isLiteral: true, known: true}
 	for _, p := range pieces {
-		g.known = g.known && p.kind != gap && isKnown(p.Text) && isASCII(p.String())
+		g.known = g.known && p.kind != gap && isKnownASCII(p.String())
 		plain.WriteString(p.String())
 		if p.kind == quoted {
 			escaped.WriteString(pattern.QuoteMeta(p.String(), 0))

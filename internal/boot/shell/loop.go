@@ -79,6 +79,13 @@ func (s *shell) note(ofProcess bool, change func(*changes)) {
 	}
 }
 
+// countSubshells tells each loop that is being followed that another process has started (1) or ended (-1).
+func (s *shell) countSubshells(delta int) {
+	for _, c := range s.rounds {
+		c.subshells += delta
+	}
+}
+
 // inLoop calls follow with a new loop, and then goes on with the paths that have left that.
 func (s *shell) inLoop(follow func(*loop, *changes)) {
 	l := &loop{outer: s.loop, left: noFlow, continued: noFlow}
@@ -173,13 +180,13 @@ func (s *shell) forgetChanges(c *changes, at text.Text) {
 		s.edit(name, machine.Change, at)
 	}
 	for each := range c.streams {
-		s.write(each, branch.Of(chunk{unknown: true}))
+		s.writeUnknown(each)
 	}
 	if c.args {
 		s.setArgs(branch.Of([]field{{s.NewToken("$@", at), true}}))
 	}
 	if c.dir {
-		s.setDir(branch.Of("/" + s.NewToken("$PWD", at).String()))
+		s.setDir(branch.Of(s.unknownDir(at)))
 	}
 }
 

@@ -10,18 +10,8 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
-	"github.com/nodemark/nodemark/internal/placeholder"
 	"github.com/nodemark/nodemark/internal/text"
 )
-
-// knownLength returns how many bytes of t are no part of a placeholder.
-func knownLength(t text.Text) int {
-	n := t.Len()
-	for p := range placeholder.All(t.String()) {
-		n -= p.End - p.Start
-	}
-	return n
-}
 
 // operated applies any other operator.
 func (e *expansion) operated(value branch.Value[selection]) branch.Value[selection] {
@@ -47,7 +37,7 @@ func (e *expansion) length(v selection) selection {
 	case v.isList && hasOpen(v.items):
 		return e.unknownSelection()
 	case v.isList || n == 0:
-	case !isKnown(v.items[0].Text) || !isASCII(v.items[0].String()) || e.s.facts.presumed.Overlaps(v.items[0].Text):
+	case !isKnownASCII(v.items[0].String()) || e.s.facts.presumed.Overlaps(v.items[0].Text):
 		return e.unknownSelection()
 	default:
 		n = v.items[0].Len()
@@ -70,7 +60,7 @@ func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branc
 			return v
 		case !bounds[0].known || !bounds[1].known || v.isList && (n < 0 || isSparse || e.Index == nil && from == 0):
 			return e.unknownSelection()
-		case !v.isList && (!isKnown(v.items[0].Text) || !isASCII(v.items[0].String())):
+		case !v.isList && (!isKnownASCII(v.items[0].String())):
 			return e.unknownSelection()
 		case !v.isList:
 			size = v.items[0].Len()
@@ -168,15 +158,6 @@ func (e *expansion) withoutAffix(t text.Text, affix string, isPrefix bool) (text
 	return t, !strings.HasSuffix(affix, tail)
 }
 
-// knownEnds returns what s has before its first placeholder, and after its last.
-func knownEnds(s string) (head, tail string) {
-	head, tail = s, s
-	for p := range placeholder.All(s) {
-		head, tail = head[:min(p.Start, len(head))], s[p.End:]
-	}
-	return head, tail
-}
-
 func variableWord(name string) *sh.Word {
 	return &sh.Word{Parts: []sh.WordPart{&sh.ParamExp{Param: &sh.Lit{Value: name}}}}
 }
@@ -188,7 +169,7 @@ func (s *shell) byLibrary(operator *sh.ParamExp, t text.Text, g glob, with text.
 	if operator.Repl != nil && !g.isLiteral {
 		work *= t.Len() + 1 // Each match may have searched to the end.
 	}
-	if !isKnown(t) || !isASCII(t.String()) || strings.Contains(t.String(), "\n") || work > maxLoopWork/int(limit.Unpacked) || s.compile(g) == nil {
+	if !isKnownASCII(t.String()) || strings.Contains(t.String(), "\n") || work > maxLoopWork/int(limit.Unpacked) || s.compile(g) == nil {
 		return t, false
 	}
 	if !s.Limits.Charge(limit.Unpacked, work, t) {

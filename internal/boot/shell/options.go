@@ -40,7 +40,7 @@ func (s *shell) setOption(name string, on bool, at text.Text) {
 		option = &s.allexport
 	case "xtrace", "verbose":
 		// What they print goes where the errors go.
-		s.write(s.fds[stderr], branch.Of(chunk{unknown: true}))
+		s.writeUnknown(s.fds[stderr])
 		return
 	case "errtrace", "functrace", "noglob", "hashall", "monitor", "notify", "histexpand", "history", "physical":
 		return
@@ -180,8 +180,13 @@ func (s *shell) runTrap(action branch.Value[text.Text]) {
 	s.traps, s.status = outer, before
 }
 
+func mayHaveCommands(action branch.Value[text.Text]) bool {
+	commands, isConstant := action.Constant()
+	return !isConstant || commands.Len() > 0
+}
+
 func (s *shell) runExitTrap() {
-	if action, ok := s.onExit.Constant(); s.when != branch.Never && (!ok || action.Len() > 0) {
+	if s.when != branch.Never && mayHaveCommands(s.onExit) {
 		s.runTrap(s.onExit)
 	}
 }
@@ -189,7 +194,7 @@ func (s *shell) runExitTrap() {
 // runErrorTrap follows the trap where a command has failed. Whether a function or a subshell has it
 // depends on more than is modelled, so it only may run.
 func (s *shell) runErrorTrap(failed branch.Condition) {
-	if action, ok := s.onError.Constant(); !ok || action.Len() > 0 {
+	if mayHaveCommands(s.onError) {
 		s.under(s.logic.And(failed, s.logic.Unknown()), func() { s.runTrap(s.onError) })
 	}
 }

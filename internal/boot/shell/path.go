@@ -20,6 +20,9 @@ func resolvePath(dir string, word text.Text) string {
 	return (&machine.Command{Dir: dir}).Path(word)
 }
 
+// unknownDir returns a new working directory that only the machine knows.
+func (s *shell) unknownDir(at text.Text) string { return "/" + s.NewToken("$PWD", at).String() }
+
 func (s *shell) pathOf(word branch.Value[text.Text]) branch.Value[string] {
 	if t, ok := word.Constant(); ok && path.IsAbs(t.String()) {
 		return branch.Of(path.Clean(t.String()))
@@ -131,6 +134,16 @@ func (s *shell) changeMatching(name string, at text.Text) {
 	}
 }
 
+// changeUnderMatching changes each file under the directories that a path with placeholders may stand for.
+func (s *shell) changeUnderMatching(dir string, at text.Text) {
+	if placeholder.InFinal(dir) {
+		s.changeMatching(dir+"/"+anyPath, at)
+	}
+}
+
+// anyPath is a token that stands for the rest of a path. Its spelling is never shown.
+var anyPath = placeholder.Token("$@")
+
 // hasInOrder reports whether name starts with the first of the literals, ends with the last, and has the others in between.
 func hasInOrder(name string, literals []string) bool {
 	rest, ok := strings.CutPrefix(name, literals[0])
@@ -152,8 +165,8 @@ func (s *shell) changeTree(name string, at text.Text) {
 	}
 	if placeholder.InFinal(name) {
 		s.changeMatching(name, at)
-		s.changeMatching(name+"/"+inheritedArgs, at)
 	}
+	s.changeUnderMatching(name, at)
 }
 
 func isPathByte(r rune) bool {

@@ -139,7 +139,7 @@ func convert(directive string, arg text.Text) (text.Text, bool) {
 	case verb == 'b':
 		return interpretEscapes(arg, inArgument)
 	case verb == 's':
-		return text.Align(fmt.Sprintf("%"+directive, arg), arg), isKnown(arg) && isASCII(arg.String()) && directive[0] != '0'
+		return text.Align(fmt.Sprintf("%"+directive, arg), arg), isKnownASCII(arg.String()) && directive[0] != '0'
 	}
 	n := parseNumber(arg)
 	return inPlaceOf(arg, fmt.Sprintf("%"+directive, n.value)), n.known

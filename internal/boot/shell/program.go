@@ -186,7 +186,7 @@ func (s *shell) unknownProgram(calls branch.Value[invocation]) {
 		s.write(s.fds[stdout], branch.Map(commands, func(c machine.Command) chunk { return chunk{unknown: true, from: &c} }))
 	}
 	if s.fds[stderr] != s.fds[stdout] {
-		s.write(s.fds[stderr], branch.Of(chunk{unknown: true}))
+		s.writeUnknown(s.fds[stderr])
 	}
 	s.status = s.unseenStatus()
 }

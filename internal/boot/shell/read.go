@@ -64,7 +64,7 @@ func (s *shell) read(words []field) {
 	each(s, in, func(in input) {
 		line, rest, found := in.Cut(r.delimiter)
 		// A placeholder in the line may stand for separators, and for more lines.
-		if in.unknown || !isKnown(line) || !r.raw && strings.Contains(line.String(), `\`) || placeholder.InFinal(in.separators) || !isASCII(in.separators) {
+		if in.unknown || !isKnown(line) || !r.raw && strings.Contains(line.String(), `\`) || !isKnownASCII(in.separators) {
 			s.readUnknown(r, at)
 			return
 		}

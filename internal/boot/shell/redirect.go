@@ -108,7 +108,7 @@ func (s *shell) openInput(word branch.Value[text.Text]) (in *stream, missing flo
 
 // redirectUnfollowed stands for a descriptor that has a name or a high number. Anything may be written to it.
 func (s *shell) redirectUnfollowed(r *sh.Redirect, to *stream) {
-	s.write(to, branch.Of(chunk{unknown: true}))
+	s.writeUnknown(to)
 	if name := strings.Trim(r.N.Value, "{}"); sh.ValidName(name) {
 		s.forget(name, s.from(r))
 	}
@@ -129,10 +129,10 @@ func (s *shell) streamOf(r *sh.Redirect) *stream {
 	case sh.RdrInOut:
 		if r.N != nil && r.N.Value == "1" {
 			// Inside $(…), bash 5.2 takes this for "0<>", and leaves the output where it was.
-			s.write(s.fds[stdout], branch.Of(chunk{unknown: true}))
+			s.writeUnknown(s.fds[stdout])
 		}
 		to := s.open(s.target(r.Word), true, s.from(r.Word))
-		s.write(to, branch.Of(chunk{unknown: true}))
+		s.writeUnknown(to)
 		return to
 	}
 	s.derail(s.from(r), "this kind of redirection")
@@ -158,7 +158,7 @@ func (s *shell) duplicate(r *sh.Redirect) *stream {
 	// It is a file, or a descriptor that only the machine knows.
 	to := s.open(s.target(r.Word), true, s.from(r.Word))
 	for _, each := range append(slices.Clone(s.fds[stdout:]), to) {
-		s.write(each, branch.Of(chunk{unknown: true}))
+		s.writeUnknown(each)
 	}
 	return nil
 }

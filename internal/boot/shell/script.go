@@ -15,6 +15,9 @@ var (
 	scriptDirs = []string{"/usr/local/bin", "/usr/local/sbin", "/usr/bin", "/usr/sbin", "/bin", "/opt/bin"}
 )
 
+// maxScriptRecursion bounds how often a script is followed inside itself, be it run or sourced.
+const maxScriptRecursion = 4
+
 // script follows a shell, or a program that the input has as a script. It reports false for any other.
 func (s *shell) script(sample invocation, calls branch.Value[invocation]) bool {
 	program := sample.words[0].Text
@@ -145,19 +148,14 @@ func (s *shell) sibling(other *shell, args []field) *shell {
 
 // await follows a script in another shell, and goes on with its status.
 func (s *shell) await(inner *shell, script *machine.File) {
-	const maxRecursion = 4
 	s.m.MarkRun(script)
-	for _, c := range s.rounds {
-		c.subshells++
-	}
-	followed := s.enter(script.Content, maxRecursion, func() {
+	s.countSubshells(1)
+	followed := s.enter(script.Content, maxScriptRecursion, func() {
 		inner.run(script.Content)
 		inner.finish()
 		s.when, s.status = inner.when, inner.status
 	})
-	for _, c := range s.rounds {
-		c.subshells--
-	}
+	s.countSubshells(-1)
 	switch args, isConstant := inner.args.Constant(); {
 	case followed:
 	case s.replaced && isConstant && len(args) == 0 && inner.inherited == s.inherited:
@@ -179,7 +177,7 @@ var (
 
 func (s *shell) sourceBuiltin(words []field) {
 	if len(words) < 2 {
-		s.status = status{ok: branch.Never, code: 2}
+		s.status = misuse
 		return
 	}
 	name := words[1].Text
@@ -192,16 +190,15 @@ func (s *shell) sourceBuiltin(words []field) {
 		for _, each := range releaseVariables {
 			s.forget(each, name)
 		}
-		s.presumeSuccess()
+		s.status = s.presumedStatus()
 	}
 	s.eachScript(name, func(f *machine.File) {
-		const maxRecursion = 4
 		s.m.MarkRun(f)
 		outer := s.args
 		if len(words) > 2 {
 			s.args = branch.Of(words[2:])
 		}
-		if !s.enter(f.Content, maxRecursion, func() { s.inFrame(nil, func() { s.run(f.Content) }) }) {
+		if !s.enter(f.Content, maxScriptRecursion, func() { s.inFrame(nil, func() { s.run(f.Content) }) }) {
 			unseen()
 		}
 		if len(words) > 2 {

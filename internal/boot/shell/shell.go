@@ -230,7 +230,7 @@ func (s *shell) derail(at text.Text, what string) {
 // unseenCode stands for commands of this shell that the input lacks.
 func (s *shell) unseenCode(at text.Text) {
 	s.doubtVariables(at)
-	s.write(s.fds[stdout], branch.Of(chunk{unknown: true}))
+	s.writeUnknown(s.fds[stdout])
 	s.status = s.unknownStatus()
 }
 
@@ -258,6 +258,3 @@ func setOf(words string) map[string]bool {
 
 // inPlaceOf returns text that no file has, in the place of t.
 func inPlaceOf(t text.Text, s string) text.Text { return text.At(t.Place(), s) }
-
-// isKnown reports whether t holds no placeholder.
-func isKnown(t text.Text) bool { return !placeholder.InFinal(t.String()) }

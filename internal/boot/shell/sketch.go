@@ -92,7 +92,7 @@ func (s *shell) sketchOfFields(lists [][]field) []field {
 	return append(common, field{s.NewToken("$(…)", s.source), true})
 }
 
-func (s *shell) sketchOfDir([]string) string { return "/" + s.NewToken("$PWD", s.source).String() }
+func (s *shell) sketchOfDir([]string) string { return s.unknownDir(s.source) }
 
 func sketchOfChunks([]branch.List[chunk]) branch.List[chunk] {
 	return branch.ListOf(chunk{unknown: true})

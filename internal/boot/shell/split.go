@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
@@ -75,7 +74,7 @@ func (c *cutter) write(p piece) { c.parts, c.afterBlank = append(c.parts, p), fa
 
 // addValue splits a value. A token is never cut, though what it stands for may be.
 func (c *cutter) addValue(t text.Text) {
-	if t.Len() > 0 && (placeholder.InFinal(c.separators) || !isASCII(c.separators)) {
+	if t.Len() > 0 && !isKnownASCII(c.separators) {
 		c.add(piece{c.unknown.get(), openItems})
 		return
 	}
@@ -150,8 +149,4 @@ func (c *cutter) withoutWildcards() text.Text {
 		parts = append(parts, p.From(done))
 	}
 	return c.s.concatenate(parts...)
-}
-
-func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }

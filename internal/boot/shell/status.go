@@ -22,6 +22,8 @@ type status struct {
 var (
 	success = status{}
 	failure = status{ok: branch.Never, code: 1}
+	// misuse is the status of a builtin that is called wrongly.
+	misuse = status{ok: branch.Never, code: 2}
 )
 
 // statusOf returns the status of a test.
@@ -31,6 +33,9 @@ func (s *shell) unknownStatus() status { return status{ok: s.logic.Unknown()} }
 
 // unseenStatus returns that of a command of which only the machine knows whether it succeeds.
 func (s *shell) unseenStatus() status { return status{ok: s.logic.Unknown(), unseen: true} }
+
+// presumedStatus returns that of a command that fails only if a file is not as the script expects.
+func (s *shell) presumedStatus() status { return status{ok: s.logic.Unknown(), presumed: true} }
 
 // A flow is the paths that reach one point of a script, with the status that they bring.
 type flow struct {

@@ -48,6 +48,8 @@ type stream struct {
 	background bool
 }
 
+func (st *stream) isBuffer() bool { return st != nil && st.path == "" && st.choices == nil }
+
 func (s *shell) newBuffer() *stream {
 	return &stream{opened: s.when, loops: len(s.rounds), background: s.background}
 }
@@ -93,6 +95,9 @@ func (s *shell) write(to *stream, content branch.Value[chunk]) {
 	}
 }
 
+// writeUnknown writes something that only the machine knows.
+func (s *shell) writeUnknown(to *stream) { s.write(to, branch.Of(chunk{unknown: true})) }
+
 func (s *shell) setContent(buffer *stream, chunks branch.Value[branch.List[chunk]]) {
 	chunks = branch.Summarise(s.logic, chunks, s.when, sketchOfChunks)
 	if s.when != buffer.opened {
@@ -125,7 +130,7 @@ func (s *shell) writeFile(to *stream, content branch.Value[chunk]) {
 
 // contentOf returns what can be read from a stream.
 func (s *shell) contentOf(from *stream) branch.Value[chunk] {
-	if from == nil || from.path != "" || from.choices != nil {
+	if !from.isBuffer() {
 		return branch.Of(chunk{unknown: true})
 	}
 	return branch.Map(present(s, from.chunks, sketchOfChunks), func(chunks branch.List[chunk]) (all chunk) {
@@ -142,7 +147,7 @@ func (s *shell) contentOf(from *stream) branch.Value[chunk] {
 func (s *shell) consume(rest func(chunk) chunk) branch.Value[chunk] {
 	in := s.fds[stdin]
 	content := s.contentOf(in)
-	if in != nil && in.path == "" && in.choices == nil {
+	if in.isBuffer() {
 		s.setContent(in, branch.Map(content, func(c chunk) branch.List[chunk] { return branch.ListOf(rest(c)) }))
 	}
 	return content

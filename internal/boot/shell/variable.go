@@ -58,6 +58,10 @@ func fromSetting(setting machine.Setting) variable {
 	return v
 }
 
+func (v variable) isReadOnly() bool { return v.attributes&readOnly != 0 }
+
+func (v variable) isInteger() bool { return v.attributes&integer != 0 }
+
 // first returns the value of $NAME.
 func (v variable) first() text.Text {
 	if items := v.items.Items(); len(items) > 0 {
@@ -76,7 +80,7 @@ func (v variable) setting() machine.Setting {
 
 // doubted returns the variable with a value that only the machine knows.
 func (v variable) doubted(token text.Text) variable {
-	if v.attributes&readOnly != 0 {
+	if v.isReadOnly() {
 		return v
 	}
 	return variable{state: machine.Doubted, attributes: v.attributes, items: branch.ListOf(field{Text: token})}
@@ -218,7 +222,7 @@ func (s *shell) forget(name string, at text.Text) {
 // grown returns a variable to which something unknown has been appended.
 func (s *shell) grown(v variable, separator string, more text.Text) variable {
 	switch {
-	case v.state != machine.Given || v.shape == associative || v.attributes&integer != 0:
+	case v.state != machine.Given || v.shape == associative || v.isInteger():
 		return v.doubted(more)
 	case v.shape == scalar:
 		v.items = branch.ListOf(field{Text: s.concatenate(v.first(), inPlaceOf(more, separator), more)})
@@ -248,7 +252,7 @@ func (s *shell) unset(word text.Text) {
 		s.derail(word, "unsetting a variable that hides another")
 	default:
 		s.update(name, growth{}, func(v variable) variable {
-			if v.attributes&readOnly != 0 {
+			if v.isReadOnly() {
 				return v
 			}
 			return variable{state: machine.Absent}
@@ -269,7 +273,7 @@ func (s *shell) withoutItem(v variable, index string, token text.Text) variable 
 	items, at := v.items.Items(), -1
 	s.Limits.Charge(limit.Step, len(items), token)
 	switch n, err := strconv.Atoi(index); {
-	case v.state != machine.Given || hasOpen(items) || v.attributes&readOnly != 0:
+	case v.state != machine.Given || hasOpen(items) || v.isReadOnly():
 		return v.doubted(token)
 	case v.shape == associative && !strings.ContainsAny(index, `$"'\`):
 		at = slices.Index(v.keys.Items(), index)
