@@ -131,7 +131,7 @@ func (l *Logic) given(c Condition, unknown int) (yes, no Condition) {
 
 // And returns the condition that both hold.
 func (l *Logic) And(a, b Condition) Condition {
-	if c, ok := l.TryAnd(a, b); ok {
+	if c, ok := l.tryAnd(a, b); ok {
 		return c
 	}
 	l.stepsLeft = math.MaxInt
@@ -139,8 +139,8 @@ func (l *Logic) And(a, b Condition) Condition {
 	return c
 }
 
-// TryAnd is [Logic.And] for a caller that can do without. It reports false if that is dear.
-func (l *Logic) TryAnd(a, b Condition) (c Condition, ok bool) {
+// tryAnd is [Logic.And] for a caller that can do without. It reports false if that is dear.
+func (l *Logic) tryAnd(a, b Condition) (c Condition, ok bool) {
 	if c, ok := plainAnd(a, b); ok {
 		return c, true
 	}
@@ -203,7 +203,7 @@ func (l *Logic) If(c, yes, no Condition) Condition {
 
 // Implies reports whether b is seen to hold wherever a does.
 func (l *Logic) Implies(a, b Condition) bool {
-	counter, ok := l.TryAnd(a, b.Not())
+	counter, ok := l.tryAnd(a, b.Not())
 	return ok && counter == Never
 }
 
@@ -236,7 +236,7 @@ func (l *Logic) Within(c, within Condition) Condition {
 			result = restrict(cYes, yes)
 		case cYes == cNo:
 			result = c
-			if neither, ok := l.TryAnd(yes.Not(), no.Not()); ok {
+			if neither, ok := l.tryAnd(yes.Not(), no.Not()); ok {
 				result = restrict(c, neither.Not())
 			}
 		default:

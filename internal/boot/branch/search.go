@@ -73,7 +73,7 @@ func (o *Outcome) choose(c choice) bool {
 }
 
 func (o *Outcome) holds(c Condition, prefers func(Condition) bool) bool {
-	both, isExact := o.logic.TryAnd(o.known, c)
+	both, isExact := o.logic.tryAnd(o.known, c)
 	switch {
 	case isExact && both == o.known, o.loose[c]:
 		return true
@@ -86,18 +86,18 @@ func (o *Outcome) holds(c Condition, prefers func(Condition) bool) bool {
 	} else {
 		holds = prefers(c)
 		if !o.aimed {
-			o.search.waiting = append(o.search.waiting, o.decide(c, !holds))
+			o.search.waiting = append(o.search.waiting, o.nextDecision(c, !holds))
 		}
 	}
 	o.logic.limits.Charge(limit.Step, 1, text.Text{})
-	o.last = o.decide(c, holds)
+	o.last = o.nextDecision(c, holds)
 	o.search.taken[o.last.side] = true
 	o.assume(o.last.side)
 	return holds
 }
 
 func (o *Outcome) assume(side Condition) {
-	if known, ok := o.logic.TryAnd(o.known, side); ok {
+	if known, ok := o.logic.tryAnd(o.known, side); ok {
 		o.known = known
 		return
 	}
@@ -108,7 +108,7 @@ func (o *Outcome) assume(side Condition) {
 	o.loose[side] = true
 }
 
-func (o *Outcome) decide(c Condition, holds bool) *decision {
+func (o *Outcome) nextDecision(c Condition, holds bool) *decision {
 	d := &decision{side: c, holds: holds, before: o.last}
 	if !holds {
 		d.side = c.Not()
@@ -128,8 +128,8 @@ type Search struct {
 	logic  *Logic
 	within Condition
 	begun  bool
-	// sketchy says that its outcomes take a value that has been summarised for its sketch.
-	sketchy bool
+	// usesSketches says that its outcomes take a value that has been summarised for its sketch.
+	usesSketches bool
 	// waiting has the decisions that lead to the outcomes which have not been given.
 	waiting []*decision
 	taken   map[Condition]bool
@@ -144,12 +144,12 @@ type Search struct {
 // NewSearch returns a search through all paths.
 func NewSearch(l *Logic) *Search {
 	s := newSearch(l, Always)
-	s.sketchy = false
+	s.usesSketches = false
 	return s
 }
 
 func newSearch(l *Logic, within Condition) *Search {
-	return &Search{logic: l, within: within, sketchy: true, taken: map[Condition]bool{}, reached: map[choice]bool{}}
+	return &Search{logic: l, within: within, usesSketches: true, taken: map[Condition]bool{}, reached: map[choice]bool{}}
 }
 
 func (s *Search) prefers(c Condition) bool {
@@ -214,8 +214,8 @@ func (s *Search) isNew(d *decision) bool { return !s.taken[d.side] }
 // The most outcomes that a search gives, and the most that it gives while some side of a
 // condition has not been taken.
 const (
-	MaxOutcomes      = 64
-	maxWhileUnproven = 256
+	MaxOutcomes     = 64
+	maxWhilePartial = 256
 )
 
 // Outcomes yields the outcomes. It ends early if there are too many, or if the budget may
@@ -239,7 +239,7 @@ func (s *Search) Outcomes() iter.Seq[*Outcome] {
 			dearest = max(dearest, limits.Spent()-before)
 			most, reserve := MaxOutcomes, 3*limits.Spent()
 			if s.Coverage() == Partial {
-				most, reserve = maxWhileUnproven, 0
+				most, reserve = maxWhilePartial, 0
 			}
 			// What is left must do for the rest of the input, which may have searches of its own.
 			if len(s.waiting) == 0 || given >= most || limits.Left() < 2*dearest+max(reserve, limits.Spent()/2) {

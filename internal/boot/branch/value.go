@@ -135,10 +135,10 @@ func (v Value[T]) On(o *Outcome) T {
 	if n == nil {
 		return v.constant
 	}
-	if n.sketch != nil && o.search.sketchy {
+	if n.sketch != nil && o.search.usesSketches {
 		return *n.sketch
 	}
-	if o.search.sketchy {
+	if o.search.usesSketches {
 		o.logic.strain++
 	}
 	if n.lastSeen == o || !o.logic.limits.Charge(limit.Step, 1, text.Text{}) {
@@ -163,7 +163,7 @@ func (v Value[T]) On(o *Outcome) T {
 func (v Value[T]) Within(l *Logic, c Condition) Value[T] {
 	const deepest = 8
 	for depth := 0; depth < deepest && v.varying != nil && v.varying.compute == nil; depth++ {
-		switch both, ok := l.TryAnd(c, v.varying.when); {
+		switch both, ok := l.tryAnd(c, v.varying.when); {
 		case ok && both == c:
 			v = v.varying.yes
 		case ok && both == Never:
@@ -214,7 +214,7 @@ func (v Value[T]) Samples(l *Logic, c Condition) iter.Seq[Case[T]] {
 			return
 		}
 		search := newSearch(l, c)
-		for o, left := search.next(), maxWhileUnproven; o != nil && left > 0; o, left = search.nextArm(), left-1 {
+		for o, left := search.next(), maxWhilePartial; o != nil && left > 0; o, left = search.nextArm(), left-1 {
 			t := v.On(o)
 			if l.limits.Refused() || !yield(Case[T]{o.known, o.loose != nil, t}) {
 				return

@@ -33,8 +33,8 @@ func parseNumber(t text.Text) number {
 	return number{int(n), err == nil && numberSyntax.MatchString(digits)}
 }
 
-// spelled returns a number as a word.
-func (s *shell) spelled(v branch.Value[number], at text.Text) branch.Value[text.Text] {
+// numberText returns a number as a word.
+func (s *shell) numberText(v branch.Value[number], at text.Text) branch.Value[text.Text] {
 	unknown := s.lazyToken("$(…)", at)
 	return branch.Map(v, func(n number) text.Text {
 		if !n.known {
@@ -57,7 +57,7 @@ func (s *shell) isTrue(v branch.Value[number]) branch.Condition {
 func (s *shell) numberOf(word branch.Value[text.Text]) branch.Value[number] {
 	sure := func(t text.Text) number {
 		n := parseNumber(t)
-		n.known = n.known && !s.facts.presumed.Overlaps(t)
+		n.known = n.known && !s.facts.defaults.Overlaps(t)
 		return n
 	}
 	name, isConstant := word.Constant()
@@ -104,7 +104,7 @@ func (s *shell) operandOf(w *sh.Word) branch.Value[number] {
 	if name, ok := word.Constant(); ok && sh.ValidName(name.String()) {
 		value = branch.Map(s.lookup(name.String()), variable.first)
 	}
-	if value.May(s.logic, s.when, isNoExpression) && !strings.Contains(w.Lit(), "#") {
+	if value.May(s.logic, s.when, isUnsafeOperand) && !strings.Contains(w.Lit(), "#") {
 		s.derail(s.from(w), "arithmetic on this value")
 	}
 	return s.numberOf(word)
@@ -112,9 +112,9 @@ func (s *shell) operandOf(w *sh.Word) branch.Value[number] {
 
 var plainExpression = regexp.MustCompile(`^\s*[-+]?\w*(?:\s*[-+*]\s*\w+)*\s*$`)
 
-// isNoExpression reports whether arithmetic on a value may assign a variable, or fail and so skip
+// isUnsafeOperand reports whether arithmetic on a value may assign a variable, or fail and so skip
 // the rest of a command. One that only the machine knows is taken for a number.
-func isNoExpression(t text.Text) bool { return isKnown(t) && !plainExpression.MatchString(t.String()) }
+func isUnsafeOperand(t text.Text) bool { return isKnown(t) && !plainExpression.MatchString(t.String()) }
 
 func (s *shell) unaryArithmetic(x *sh.UnaryArithm) branch.Value[number] {
 	operand := s.arithmetic(x.X)
@@ -203,7 +203,7 @@ func (s *shell) assignNumber(target sh.ArithmExpr, value branch.Value[number]) {
 	w, _ := target.(*sh.Word)
 	switch {
 	case w != nil && sh.ValidName(w.Lit()):
-		s.assign(w.Lit(), s.spelled(value, s.from(w)))
+		s.assign(w.Lit(), s.numberText(value, s.from(w)))
 	case w != nil && len(w.Parts) == 1 && isItem(w.Parts[0]):
 		s.forget(w.Parts[0].(*sh.ParamExp).Param.Value, s.from(w))
 	default:

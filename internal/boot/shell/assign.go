@@ -33,8 +33,8 @@ type assigned struct {
 	isList   bool
 }
 
-func (a assigned) hasNoExpression() bool {
-	return slices.ContainsFunc(a.elements, func(e element) bool { return isNoExpression(e.Text) })
+func (a assigned) hasUnsafeOperand() bool {
+	return slices.ContainsFunc(a.elements, func(e element) bool { return isUnsafeOperand(e.Text) })
 }
 
 // An element is an item with its subscript, if it has one.
@@ -75,7 +75,7 @@ func (s *shell) expandAssignment(a *sh.Assign) assignment {
 		s.arrayExpression(a.Array, &elements)
 	}
 	result.value = branch.Map(elements.Value(), func(all []element) assigned { return assigned{all, a.Array != nil} })
-	if len(s.rounds) > 0 {
+	if len(s.loopChanges) > 0 {
 		result.growth = growthOf(a, span(s.source, a).String())
 		if result.growth.appended {
 			s.Looped.Add(span(s.source, a))
@@ -150,7 +150,7 @@ func (s *shell) apply(a assignment) {
 		case isDeclared && old.May(s.logic, s.when, variable.isReadOnly):
 			// bash then skips the rest of the line, or of the compound command.
 			s.derail(a.at, "an assignment to a read-only variable")
-		case isDeclared && old.May(s.logic, s.when, variable.isInteger) && a.value.May(s.logic, s.when, assigned.hasNoExpression):
+		case isDeclared && old.May(s.logic, s.when, variable.isInteger) && a.value.May(s.logic, s.when, assigned.hasUnsafeOperand):
 			s.derail(a.at, "arithmetic on this value")
 		case !isDeclared && !isConstant && !a.appends && !a.isOfArray:
 			// The new value need not depend on the conditions of the old one.
@@ -160,7 +160,7 @@ func (s *shell) apply(a assignment) {
 			s.facts.declared[a.name] = true
 		}
 		return branch.Combine(old, a.value, func(v variable, value assigned) variable {
-			if changed, ok := s.assigned(v, value, a.appends); ok {
+			if changed, ok := s.afterAssignment(v, value, a.appends); ok {
 				return changed
 			}
 			return v.doubted(unknown.get())
@@ -168,8 +168,8 @@ func (s *shell) apply(a assignment) {
 	})
 }
 
-// assigned returns a variable after an assignment, and reports whether that is known.
-func (s *shell) assigned(v variable, value assigned, appends bool) (variable, bool) {
+// afterAssignment returns a variable after an assignment, and reports whether that is known.
+func (s *shell) afterAssignment(v variable, value assigned, appends bool) (variable, bool) {
 	switch {
 	case v.isReadOnly() || len(value.elements) == 0 && !value.isList:
 		return v, true

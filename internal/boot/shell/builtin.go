@@ -16,8 +16,8 @@ import (
 // A builtin follows a command of the shell itself. Its words start with its name.
 type builtin func(s *shell, words branch.Value[[]field])
 
-// concrete returns the builtin for a function that needs the words of one path.
-func concrete(follow func(s *shell, words []field)) builtin {
+// perCase returns the builtin for a function that needs the words of one path.
+func perCase(follow func(s *shell, words []field)) builtin {
 	return func(s *shell, words branch.Value[[]field]) {
 		each(s, words, func(all []field) {
 			if len(all) > 0 {
@@ -45,33 +45,33 @@ func builtinOf(name string) builtin {
 	case "test", "[":
 		return (*shell).testBuiltin
 	case "declare", "typeset", "local", "export", "readonly":
-		return concrete((*shell).declareBuiltin)
+		return perCase((*shell).declareBuiltin)
 	case "let":
-		return concrete((*shell).letBuiltin)
+		return perCase((*shell).letBuiltin)
 	case "unset":
-		return concrete((*shell).unsetBuiltin)
+		return perCase((*shell).unsetBuiltin)
 	case "set":
 		return (*shell).set
 	case "shift":
-		return concrete((*shell).shift)
+		return perCase((*shell).shift)
 	case "shopt":
-		return concrete((*shell).shopt)
+		return perCase((*shell).shopt)
 	case "trap":
-		return concrete((*shell).trap)
+		return perCase((*shell).trap)
 	case "read":
-		return concrete((*shell).read)
+		return perCase((*shell).read)
 	case "cd":
-		return concrete((*shell).cd)
+		return perCase((*shell).cd)
 	case "break", "continue":
-		return concrete((*shell).jump)
+		return perCase((*shell).jump)
 	case "return":
-		return concrete((*shell).returnBuiltin)
+		return perCase((*shell).returnBuiltin)
 	case "exit":
-		return concrete((*shell).exitBuiltin)
+		return perCase((*shell).exitBuiltin)
 	case "eval":
-		return concrete((*shell).eval)
+		return perCase((*shell).eval)
 	case "source", ".":
-		return concrete((*shell).sourceBuiltin)
+		return perCase((*shell).sourceBuiltin)
 	case "exec":
 		return (*shell).exec
 	case "command", "builtin":
@@ -79,9 +79,9 @@ func builtinOf(name string) builtin {
 
 	// These give unknown values to the variables that they set, or to the directory.
 	case "mapfile", "readarray", "getopts", "wait":
-		return concrete((*shell).setsUnknown)
+		return perCase((*shell).setsUnknown)
 	case "pushd", "popd":
-		return concrete((*shell).leaveDir)
+		return perCase((*shell).leaveDir)
 
 	// These change nothing that a Node depends on. What they print, and their status, are unknown.
 	case "bg", "bind", "caller", "compgen", "complete", "compopt", "dirs", "disown", "fg", "help", "history", "jobs",
@@ -90,7 +90,7 @@ func builtinOf(name string) builtin {
 
 	// These may change what any later command means, or end the script.
 	case "alias", "enable", "fc", "hash", "kill":
-		return concrete((*shell).mayDerail)
+		return perCase((*shell).mayDerail)
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func (s *shell) setsUnknown(words []field) {
 	s.status = s.unseenStatus()
 	if at.String() == "wait" && len(words) == 1 {
 		s.status = success
-		clear(s.facts.readBeside)
+		clear(s.facts.readInBackground)
 	}
 }
 
@@ -255,7 +255,7 @@ func (s *shell) exec(words branch.Value[[]field]) {
 
 // withoutFunctions follows command and builtin.
 func (s *shell) withoutFunctions(words branch.Value[[]field]) {
-	s.byProgram(rest(words), func(next field, words branch.Value[[]field]) {
+	s.byFirstWord(rest(words), func(next field, words branch.Value[[]field]) {
 		switch option := next.String(); {
 		case !s.Limits.Charge(limit.Record, 8, next.Text):
 			// Each such word takes some of the stack.

@@ -62,8 +62,8 @@ func rest(words branch.Value[[]field]) branch.Value[[]field] {
 	return branch.Map(words, func(all []field) []field { return all[min(1, len(all)):] })
 }
 
-// oneProgram returns a sample of a command, and reports whether all samples start with the same word.
-func oneProgram[T any](s *shell, command branch.Value[T], wordsOf func(T) []field) (sample T, ok bool) {
+// sameFirstWord returns a sample of a command, and reports whether all samples start with the same word.
+func sameFirstWord[T any](s *shell, command branch.Value[T], wordsOf func(T) []field) (sample T, ok bool) {
 	differs := command.May(s.logic, s.when, func(each T) bool {
 		words := wordsOf(each)
 		if !ok && len(words) > 0 {
@@ -74,10 +74,10 @@ func oneProgram[T any](s *shell, command branch.Value[T], wordsOf func(T) []fiel
 	return sample, ok && !differs
 }
 
-// byProgram calls follow with the first word of a command, on the paths of each that it may be. The
+// byFirstWord calls follow with the first word of a command, on the paths of each that it may be. The
 // other words stay as they are, however many cases they have.
-func (s *shell) byProgram(words branch.Value[[]field], follow func(program field, words branch.Value[[]field])) {
-	if sample, ok := oneProgram(s, words, func(all []field) []field { return all }); ok {
+func (s *shell) byFirstWord(words branch.Value[[]field], follow func(program field, words branch.Value[[]field])) {
+	if sample, ok := sameFirstWord(s, words, func(all []field) []field { return all }); ok {
 		follow(sample[0], words)
 		return
 	}
@@ -92,7 +92,7 @@ func (s *shell) byProgram(words branch.Value[[]field], follow func(program field
 
 // dispatch follows a command, be it a function, a builtin or a program.
 func (s *shell) dispatch(words branch.Value[[]field], mayBeFunction bool) {
-	s.byProgram(words, func(program field, words branch.Value[[]field]) {
+	s.byFirstWord(words, func(program field, words branch.Value[[]field]) {
 		var fn branch.Value[*function]
 		if mayBeFunction {
 			fn = s.functions[program.String()].Within(s.logic, s.when)

@@ -122,7 +122,7 @@ func (s *shell) declareOptions(d *declaration, word text.Text) {
 }
 
 func (s *shell) declare(d *declaration, a assignment) {
-	variant, inFunction := d.variant.String(), s.function() != nil
+	variant, inFunction := d.variant.String(), s.functionFrame() != nil
 	switch {
 	case d.inert:
 		return

@@ -41,7 +41,7 @@ func (e *expansion) withDefault(value branch.Value[selection]) branch.Value[[]pi
 	return e.choose(value, e.Exp.Word != nil, func() branch.Value[[]piece] {
 		word := e.operand()
 		if value.May(s.logic, s.when, selection.isInherited) {
-			word = e.presumed(word)
+			word = e.markedAsDefault(word)
 		}
 		if op == "=" && (e.Index != nil || e.Excl || !sh.ValidName(name)) {
 			s.doubtVariables(e.at)
@@ -55,8 +55,8 @@ func (e *expansion) withDefault(value branch.Value[selection]) branch.Value[[]pi
 
 func (v selection) isInherited() bool { return v.state == machine.Inherited }
 
-// presumed marks a default as one that no test can rely on.
-func (e *expansion) presumed(word branch.Value[[]piece]) branch.Value[[]piece] {
+// markedAsDefault marks a word as a default, one that no test can rely on.
+func (e *expansion) markedAsDefault(word branch.Value[[]piece]) branch.Value[[]piece] {
 	return branch.Map(word, func(pieces []piece) []piece {
 		pieces = slices.Clone(pieces)
 		for i, p := range pieces {
@@ -64,7 +64,7 @@ func (e *expansion) presumed(word branch.Value[[]piece]) branch.Value[[]piece] {
 			if !e.s.Mentions.In(p.Text) {
 				pieces[i].Text = inPlaceOf(p.Text, p.String())
 			}
-			e.s.facts.presumed.Add(pieces[i].Text)
+			e.s.facts.defaults.Add(pieces[i].Text)
 		}
 		return pieces
 	})

@@ -18,13 +18,13 @@ type facts struct {
 	answers map[string]branch.Condition
 	// equal has, for an unknown value, the condition that it is one of the texts that it has been compared with.
 	equal map[string]branch.Condition
-	// presumed has the bytes of defaults that stand for variables which the input does not set.
-	presumed text.Set
+	// defaults has the bytes of defaults that stand for variables which the input does not set.
+	defaults text.Set
 	// declared has the variables that may have attributes or be arrays.
 	declared         map[string]bool
 	exportsFunctions bool
-	// readBeside has the files that commands in the background have read.
-	readBeside map[string]bool
+	// readInBackground has the files that commands in the background have read.
+	readInBackground map[string]bool
 	// pipes counts the process substitutions.
 	pipes       int
 	expressions map[string]*regexp.Regexp
@@ -33,7 +33,7 @@ type facts struct {
 func newFacts() facts {
 	return facts{
 		answers: map[string]branch.Condition{}, equal: map[string]branch.Condition{},
-		declared: map[string]bool{}, readBeside: map[string]bool{}, expressions: map[string]*regexp.Regexp{},
+		declared: map[string]bool{}, readInBackground: map[string]bool{}, expressions: map[string]*regexp.Regexp{},
 	}
 }
 
@@ -64,7 +64,7 @@ func (s *shell) fact(question string) branch.Condition {
 }
 
 // isSure reports whether a test can be decided by t.
-func (s *shell) isSure(t text.Text) bool { return isKnown(t) && !s.facts.presumed.Overlaps(t) }
+func (s *shell) isSure(t text.Text) bool { return isKnown(t) && !s.facts.defaults.Overlaps(t) }
 
 // identity returns a text that is the same for two unknown values only if they are equal.
 func identity(t text.Text) string {
@@ -85,7 +85,7 @@ func (s *shell) equals(a, b text.Text) branch.Condition {
 		return branch.Known(a.String() == b.String())
 	case !s.isSure(b):
 		return s.logic.Unknown()
-	case s.facts.presumed.Overlaps(a):
+	case s.facts.defaults.Overlaps(a):
 	case knownLength(a) > b.Len() || !strings.HasPrefix(b.String(), head) || !strings.HasSuffix(b.String(), tail):
 		return branch.Never
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/machine"
 )
 
-func (s *shell) housekeeping(in invocation) bool {
+func (s *shell) housekeeping(in programCall) bool {
 	s.status = success
 	switch c, ok := parseOptions(in.words[1:], "pv", "m"); in.name() {
 	case "mkdir":
@@ -24,7 +24,7 @@ func (s *shell) housekeeping(in invocation) bool {
 	case "touch":
 		for _, name := range c.operands {
 			if ok {
-				s.write(s.open(branch.Of(name.Text), true, name.Text), branch.Of(chunk{}))
+				s.write(s.openOutput(branch.Of(name.Text), true, name.Text), branch.Of(chunk{}))
 			}
 		}
 		return ok
@@ -37,7 +37,7 @@ func (s *shell) housekeeping(in invocation) bool {
 	return true
 }
 
-func (s *shell) makeTemporary(in invocation) bool {
+func (s *shell) makeTemporary(in programCall) bool {
 	c, ok := parseOptions(in.words[1:], "dqt", "")
 	if !ok {
 		return false
@@ -55,7 +55,7 @@ func (s *shell) makeTemporary(in invocation) bool {
 }
 
 // copyFiles follows cp, mv and install.
-func (s *shell) copyFiles(in invocation) bool {
+func (s *shell) copyFiles(in programCall) bool {
 	options := map[string]string{"cp": "afprR", "mv": "f", "install": "Dcp"}
 	c, ok := parseOptions(in.words[1:], options[in.name()], "mog")
 	if !ok || len(c.operands) < 2 {
@@ -81,7 +81,7 @@ func (s *shell) copyFiles(in invocation) bool {
 			if in.name() != "cp" && s.m.MayBeLink(to) {
 				s.edit(to, machine.Remove, last)
 			}
-			s.write(s.open(branch.Of(inPlaceOf(last, to)), false, last), branch.Map(stored, contentOfFile))
+			s.write(s.openOutput(branch.Of(inPlaceOf(last, to)), false, last), branch.Map(stored, contentOfFile))
 			if in.name() == "mv" {
 				s.edit(from, machine.Remove, source.Text)
 			}
@@ -91,7 +91,7 @@ func (s *shell) copyFiles(in invocation) bool {
 }
 
 // copyUnseen follows the copy of a directory, or of a file that the input lacks.
-func (s *shell) copyUnseen(in invocation, from, to string, stored branch.Value[machine.Stored]) {
+func (s *shell) copyUnseen(in programCall, from, to string, stored branch.Value[machine.Stored]) {
 	at := in.words[0].Text
 	s.under(holds(s, stored, func(stored machine.Stored) branch.Condition { return branch.Known(stored.File == nil) }), func() {
 		s.changeTree(to, at)
@@ -104,7 +104,7 @@ func (s *shell) copyUnseen(in invocation, from, to string, stored branch.Value[m
 }
 
 // changeOperands changes each file that a word may name, be the word only a placeholder.
-func (s *shell) changeOperands(in invocation, words []field) {
+func (s *shell) changeOperands(in programCall, words []field) {
 	for _, word := range words {
 		if !machine.IsFlag(word.Text) {
 			s.changeTree(resolvePath(in.dir, word.Text), in.words[0].Text)
@@ -112,7 +112,7 @@ func (s *shell) changeOperands(in invocation, words []field) {
 	}
 }
 
-func (s *shell) remove(in invocation) bool {
+func (s *shell) remove(in programCall) bool {
 	c, ok := parseOptions(in.words[1:], "frR", "")
 	if !ok {
 		s.changeOperands(in, in.words[1:])
@@ -138,7 +138,7 @@ func (s *shell) remove(in invocation) bool {
 	return true
 }
 
-func (s *shell) link(in invocation) bool {
+func (s *shell) link(in programCall) bool {
 	c, ok := parseOptions(in.words[1:], "sfnT", "")
 	if !ok || !c.has("s") || len(c.operands) != 2 || !isKnown(c.operands[1].Text) {
 		return false
@@ -158,8 +158,8 @@ func (s *shell) link(in invocation) bool {
 
 var inPlace = regexp.MustCompile(`^(?:-[a-zA-Z]*i|--in-?place)`)
 
-// editor follows sed and its like, which change a file only if they are told to.
-func (s *shell) editor(in invocation) bool {
+// textEditor follows sed and its like, which change a file only if they are told to.
+func (s *shell) textEditor(in programCall) bool {
 	args := in.words[1:]
 	if !slices.ContainsFunc(args, func(word field) bool { return inPlace.MatchString(word.String()) }) {
 		// The programs of the others can write files by themselves.
@@ -188,18 +188,18 @@ func isOutputOption(word string) bool {
 }
 
 // download follows curl and wget, to the file that they write. It leaves the rest to [shell.unknownProgram].
-func (s *shell) download(in invocation) bool {
+func (s *shell) download(in programCall) bool {
 	for i, word := range in.words[:len(in.words)-1] {
 		target := in.words[i+1].Text
 		if isOutputOption(word.String()) && !machine.IsFlag(target) && !strings.Contains(target.String(), "://") {
-			s.writeUnknown(s.open(branch.Of(target), true, in.words[0].Text))
+			s.writeUnknown(s.openOutput(branch.Of(target), true, in.words[0].Text))
 		}
 	}
 	return false
 }
 
 // unpack follows programs that fill a directory, which may be the root or the working directory.
-func (s *shell) unpack(in invocation) bool {
+func (s *shell) unpack(in programCall) bool {
 	hasTarget := slices.ContainsFunc(in.words, func(word field) bool {
 		return word.String() == "-C" || word.String() == "-d" || strings.HasPrefix(word.String(), "--dir")
 	})
@@ -211,7 +211,7 @@ func (s *shell) unpack(in invocation) bool {
 	return false
 }
 
-func (s *shell) systemctl(in invocation) bool {
+func (s *shell) systemctl(in programCall) bool {
 	c := machine.Command{Words: textsOf(in.words)}
 	operands := c.Operands()
 	if len(operands) > 0 && (strings.HasSuffix(operands[0].String(), "start") || operands[0].String() == "enable" && c.Has("--now")) {

@@ -13,7 +13,7 @@ import (
 )
 
 // filter follows a program that passes files or its input on.
-func (s *shell) filter(in invocation) bool {
+func (s *shell) filter(in programCall) bool {
 	name := in.name()
 	letters := map[string]string{"tee": "ai", "base64": "dDi", "gunzip": "cdf", "zcat": "f", "gzip": "cdf"}
 	c, ok := parseOptions(in.words[1:], letters[name], "")
@@ -26,9 +26,9 @@ func (s *shell) filter(in invocation) bool {
 	}
 	s.status = success
 	if name == "tee" {
-		input := s.consume(nothing)
+		input := s.consume(emptyRest)
 		for _, target := range c.operands {
-			s.write(s.open(branch.Of(target.Text), c.has("a"), target.Text), input)
+			s.write(s.openOutput(branch.Of(target.Text), c.has("a"), target.Text), input)
 		}
 		s.write(s.fds[stdout], input)
 		return true
@@ -50,7 +50,7 @@ func (s *shell) filter(in invocation) bool {
 // input returns what an operand of a filter stands for. A file that the input lacks may be absent.
 func (s *shell) input(operand text.Text) branch.Value[chunk] {
 	if operand.String() == "-" || operand.String() == "/dev/stdin" {
-		return s.consume(nothing)
+		return s.consume(emptyRest)
 	}
 	stored := s.stat(branch.Of(operand))
 	found := holds(s, stored, func(stored machine.Stored) branch.Condition {
@@ -68,7 +68,7 @@ func (s *shell) input(operand text.Text) branch.Value[chunk] {
 
 func isAbsent(stored machine.Stored) bool { return stored.Absent }
 
-func (s *shell) transformed(in invocation, input chunk) branch.Value[chunk] {
+func (s *shell) transformed(in programCall, input chunk) branch.Value[chunk] {
 	var content text.Text
 	ok := !input.unknown
 	switch {

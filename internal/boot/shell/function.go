@@ -62,18 +62,18 @@ func (s *shell) setFunction(name string, fn *function) {
 // enter calls follow for a function or a script, unless that would recurse for too long. A call
 // of itself under a new condition could go on for ever, so only a few of those are followed.
 func (s *shell) enter(body text.Text, most int, follow func()) (followed bool) {
-	const maxOpenCalls = 2
+	const maxUndecidedCalls = 2
 	here := activation{body.Origin(0), s.when}
-	calls, open := 0, 0
+	calls, undecided := 0, 0
 	for _, a := range s.running {
 		if a.origin == here.origin {
 			calls++
 			if a.when != s.when {
-				open++
+				undecided++
 			}
 		}
 	}
-	if open >= maxOpenCalls || calls >= most {
+	if undecided >= maxUndecidedCalls || calls >= most {
 		return false
 	}
 	if len(s.running) >= limit.MaxCalls {
@@ -105,15 +105,15 @@ func (s *shell) call(fn *function, args branch.Value[[]field]) {
 
 func (s *shell) runFunction(fn *function, args branch.Value[[]field]) {
 	source, nesting, outerArgs, loop := s.source, s.nesting, s.args, s.loop
-	changesArgs := make([]bool, len(s.rounds))
-	for i, c := range s.rounds {
+	changesArgs := make([]bool, len(s.loopChanges))
+	for i, c := range s.loopChanges {
 		changesArgs[i] = c.args
 	}
 	// The braces of a function are no level of their own.
 	s.source, s.nesting, s.args, s.loop = fn.source, -1, args, nil
 	s.inFrame(shadows{}, func() { s.stmt(fn.body) })
 	s.source, s.nesting, s.args, s.loop = source, nesting, outerArgs, loop
-	for i, c := range s.rounds {
+	for i, c := range s.loopChanges {
 		c.args = changesArgs[i]
 	}
 }
@@ -137,8 +137,8 @@ func (s *shell) returnBuiltin(args []field) {
 	s.frame.returned = s.merged(s.frame.returned, s.take())
 }
 
-// function returns the frame of the innermost function, or nil.
-func (s *shell) function() *frame {
+// functionFrame returns the frame of the innermost function, or nil.
+func (s *shell) functionFrame() *frame {
 	f := s.frame
 	for f != nil && f.locals == nil {
 		f = f.caller
@@ -148,7 +148,7 @@ func (s *shell) function() *frame {
 
 // makeLocal hides a variable until the present function returns, and leaves it unset.
 func (s *shell) makeLocal(name string) {
-	f := s.function()
+	f := s.functionFrame()
 	locals := f.locals
 	hidden, isLocal := locals[name]
 	if f != s.frame && s.subshells > 0 && !isLocal {

@@ -46,8 +46,8 @@ func globOf(pieces []piece) glob {
 	return g
 }
 
-// compile returns the expression for the whole of a text, or nil if the glob is not followed.
-func (s *shell) compile(g glob) *regexp.Regexp {
+// compileGlob returns the expression for the whole of a text, or nil if the glob is not followed.
+func (s *shell) compileGlob(g glob) *regexp.Regexp {
 	if !g.known {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (s *shell) matches(subject branch.Value[text.Text], pieces branch.Value[[]p
 		if m.glob.isLiteral {
 			return s.equals(m.subject, text.Plain(m.glob.literal))
 		}
-		expression := s.compile(m.glob)
+		expression := s.compileGlob(m.glob)
 		if expression == nil || !s.isSure(m.subject) || !s.Limits.Charge(limit.Unpacked, m.subject.Len()*len(m.glob.pattern), m.subject) {
 			return s.fact("glob " + m.glob.pattern + " " + identity(m.subject))
 		}

@@ -23,10 +23,10 @@ type loop struct {
 // for a condition and for a list, the rounds in all, and their work. Past those, one round with
 // unknown values stands for all that are left.
 const (
-	maxOpenRounds     = 2
-	maxOpenListRounds = 32
-	maxRounds         = 4096
-	maxLoopWork       = 8_000_000
+	maxUndecidedRounds     = 2
+	maxUndecidedListRounds = 32
+	maxRounds              = 4096
+	maxLoopWork            = 8_000_000
 )
 
 // changes are what the rounds of a loop have changed.
@@ -69,9 +69,10 @@ func (c *changes) size() int {
 	return size
 }
 
-// note tells each loop that is being followed of a change. One of the process does not outlast a subshell.
-func (s *shell) note(ofProcess bool, change func(*changes)) {
-	for _, c := range s.rounds {
+// trackChange tells each loop that is being followed of a change. If ofProcess is set, the change is one
+// that ends with a subshell, such as an assignment, so a loop outside the present subshell is not told.
+func (s *shell) trackChange(ofProcess bool, change func(*changes)) {
+	for _, c := range s.loopChanges {
 		if !ofProcess || c.subshells == 0 {
 			change(c)
 			c.count++
@@ -81,7 +82,7 @@ func (s *shell) note(ofProcess bool, change func(*changes)) {
 
 // countSubshells tells each loop that is being followed that another process has started (1) or ended (-1).
 func (s *shell) countSubshells(delta int) {
-	for _, c := range s.rounds {
+	for _, c := range s.loopChanges {
 		c.subshells += delta
 	}
 }
@@ -90,10 +91,10 @@ func (s *shell) countSubshells(delta int) {
 func (s *shell) inLoop(follow func(*loop, *changes)) {
 	l := &loop{outer: s.loop, left: noFlow, continued: noFlow}
 	c := &changes{variables: map[string]growth{}, paths: map[string]bool{}, streams: map[*stream]bool{}, start: s.Limits.Spent()}
-	s.Limits.Charge(limit.Step, 4+len(s.rounds), s.source)
-	s.loop, s.rounds = l, append(s.rounds, c)
+	s.Limits.Charge(limit.Step, 4+len(s.loopChanges), s.source)
+	s.loop, s.loopChanges = l, append(s.loopChanges, c)
 	follow(l, c)
-	s.loop, s.rounds = l.outer, s.rounds[:len(s.rounds)-1]
+	s.loop, s.loopChanges = l.outer, s.loopChanges[:len(s.loopChanges)-1]
 	s.resume(l.left)
 }
 
@@ -105,7 +106,7 @@ func (s *shell) round(l *loop, body []*sh.Stmt) {
 
 // isDear reports whether the outermost loop has taken so much work that no loop in it may go on round by round.
 func (s *shell) isDear() bool {
-	return s.Limits.Spent()-s.rounds[0].start > maxLoopWork || s.Limits.Refused()
+	return s.Limits.Spent()-s.loopChanges[0].start > maxLoopWork || s.Limits.Refused()
 }
 
 // repeat follows a round for as long as test gives a condition that may hold. It returns with
@@ -117,17 +118,17 @@ func (s *shell) repeat(l *loop, c *changes, at text.Text, test func() branch.Con
 		leaving.status = last
 		ended = s.merged(ended, leaving)
 	}
-	for rounds, open := 0, 0; s.when != branch.Never; rounds++ {
+	for rounds, undecided := 0, 0; s.when != branch.Never; rounds++ {
 		before, count := s.when, c.count
 		leaveUnless(test())
-		if s.when == branch.Never || open >= maxOpenRounds || open > 0 && s.logic.IsStrained() || rounds >= maxRounds || s.isDear() {
+		if s.when == branch.Never || undecided >= maxUndecidedRounds || undecided > 0 && s.logic.IsStrained() || rounds >= maxRounds || s.isDear() {
 			break
 		}
 		round()
 		last = s.status
 		// A round that changes nothing is followed by others that are just the same.
 		if s.when != before || c.count == count {
-			open += len(s.rounds) // The rounds of loops inside one another multiply.
+			undecided += len(s.loopChanges) // The rounds of loops inside one another multiply.
 		}
 	}
 	if s.when != branch.Never {
@@ -232,18 +233,18 @@ func (s *shell) forEach(name string, items []field, f *sh.ForClause) {
 		s.status = success
 	}
 	s.inLoop(func(l *loop, c *changes) {
-		open := 0
+		undecided := 0
 		for i, item := range items {
 			before := s.when
 			if before == branch.Never {
 				return
 			}
-			isRest := open > maxOpenListRounds || s.isDear()
+			isRest := undecided > maxUndecidedListRounds || s.isDear()
 			if !item.open && !isRest {
 				s.assign(name, branch.Of(item.Text))
 				s.round(l, f.Do)
 				if s.when != before {
-					open++
+					undecided++
 				}
 				continue
 			}
@@ -288,7 +289,7 @@ func (s *shell) jump(args []field) {
 	}
 	s.status = success
 	switch {
-	case l == nil && (s.subshells > 0 || s.frame != nil) && len(s.rounds) > 0, !levels.known, levels.value < 1:
+	case l == nil && (s.subshells > 0 || s.frame != nil) && len(s.loopChanges) > 0, !levels.known, levels.value < 1:
 		s.derail(args[0].Text, "this "+args[0].String())
 		return
 	case l == nil:

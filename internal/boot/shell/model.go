@@ -8,7 +8,7 @@ import (
 )
 
 // A model follows a program on one path. It reports false for a use of it that is not modelled.
-type model func(s *shell, in invocation) bool
+type model func(s *shell, in programCall) bool
 
 // modelOf returns nil for a program that is not modelled.
 func modelOf(name string) model {
@@ -26,7 +26,7 @@ func modelOf(name string) model {
 	case "mktemp":
 		return (*shell).makeTemporary
 	case "sed", "perl", "yq", "awk", "gawk":
-		return (*shell).editor
+		return (*shell).textEditor
 	case "curl", "wget":
 		return (*shell).download
 	case "tar", "unzip", "rsync":

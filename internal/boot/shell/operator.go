@@ -37,7 +37,7 @@ func (e *expansion) length(v selection) selection {
 	case v.isList && hasOpen(v.items):
 		return e.unknownSelection()
 	case v.isList || n == 0:
-	case !isKnownASCII(v.items[0].String()) || e.s.facts.presumed.Overlaps(v.items[0].Text):
+	case !isKnownASCII(v.items[0].String()) || e.s.facts.defaults.Overlaps(v.items[0].Text):
 		return e.unknownSelection()
 	default:
 		n = v.items[0].Len()
@@ -101,8 +101,8 @@ func (e *expansion) mapped(v selection, change func(text.Text) (text.Text, bool)
 		if !ok || v.isList && !isKnown(changed) {
 			return e.unknownSelection()
 		}
-		if e.s.facts.presumed.Overlaps(item.Text) {
-			e.s.facts.presumed.Add(changed)
+		if e.s.facts.defaults.Overlaps(item.Text) {
+			e.s.facts.defaults.Add(changed)
 		}
 		items[i].Text = changed
 	}
@@ -169,7 +169,7 @@ func (s *shell) byLibrary(operator *sh.ParamExp, t text.Text, g glob, with text.
 	if operator.Repl != nil && !g.isLiteral {
 		work *= t.Len() + 1 // Each match may have searched to the end.
 	}
-	if !isKnownASCII(t.String()) || strings.Contains(t.String(), "\n") || work > maxLoopWork/int(limit.Unpacked) || s.compile(g) == nil {
+	if !isKnownASCII(t.String()) || strings.Contains(t.String(), "\n") || work > maxLoopWork/int(limit.Unpacked) || s.compileGlob(g) == nil {
 		return t, false
 	}
 	if !s.Limits.Charge(limit.Unpacked, work, t) {

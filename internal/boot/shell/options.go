@@ -85,7 +85,7 @@ func (s *shell) set(words branch.Value[[]field]) {
 		s.setArgs(rest(rest(words)))
 		return
 	}
-	concrete(func(s *shell, all []field) {
+	perCase(func(s *shell, all []field) {
 		if len(all) == 1 || len(all) == 2 && (all[1].String() == "-o" || all[1].String() == "+o") {
 			s.query()
 			return

@@ -16,14 +16,14 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// Parse returns the tree of a script, within the limits of a reading. The parser is given
-// shape, which has the offsets of source. The error is a [finding.Finding].
-func Parse(source text.Text, shape string) (*sh.File, error) {
+// Parse returns the tree of a script, within the limits of a reading. The parser is given masked, which
+// is source with its placeholders masked, and has the same offsets. The error is a [finding.Finding].
+func Parse(source text.Text, masked string) (*sh.File, error) {
 	limits := new(limit.Meter)
 	if source.Len() > limit.MaxSize {
 		return nil, finding.Exceeded(source.Place(), fmt.Sprintf("the script is larger than the limit of %d MiB", limit.MaxSize>>20), "fetch large files at boot instead")
 	}
-	tree, at := parse(limits, source, shape)
+	tree, at := parse(limits, source, masked)
 	if limits.Refused() {
 		return nil, *limits.Refusal()
 	}
@@ -35,17 +35,17 @@ func Parse(source text.Text, shape string) (*sh.File, error) {
 
 // parse returns the tree, or else where the script is at fault. The parser's own words are
 // dropped, since they may quote the script.
-func parse(limits *limit.Meter, source text.Text, shape string) (tree *sh.File, at text.Text) {
-	shape = withoutStrayBytes(shape)
+func parse(limits *limit.Meter, source text.Text, masked string) (tree *sh.File, at text.Text) {
+	masked = withoutStrayBytes(masked)
 	// The parser lets a comment that ends in a backslash continue its command, which no shell does.
 	// Only a parse tells which of them are comments, and mending one may bring another to light.
 	for limits.MayParse(source) {
-		mayContinue := strings.Contains(shape, "\\\n") && continuedComment.MatchString(shape)
-		reader := &shallowReader{script: shape, limits: limits}
+		mayContinue := strings.Contains(masked, "\\\n") && continuedComment.MatchString(masked)
+		reader := &shallowReader{script: masked, limits: limits}
 		tree, err := sh.NewParser(sh.KeepComments(mayContinue)).Parse(reader, "")
 		if mayContinue && !errors.Is(err, errTooDeep) {
-			if mended := endComments(shape, tree, err); mended != shape {
-				shape = mended
+			if mended := endComments(masked, tree, err); mended != masked {
+				masked = mended
 				continue
 			}
 		}

@@ -65,7 +65,7 @@ func (s *shell) stat(word branch.Value[text.Text]) branch.Value[machine.Stored] 
 		}
 		stored := present(s, s.m.Stat(name), sketchOfStored)
 		if s.background && s.m.Revision(name) > 0 {
-			s.facts.readBeside[name] = true
+			s.facts.readInBackground[name] = true
 		}
 		if name == "/dev/null" {
 			stored = branch.Of(machine.Stored{File: &machine.File{Link: name}})
@@ -100,7 +100,7 @@ func (s *shell) editBy(name string, edit branch.Value[machine.Edit]) {
 		return
 	}
 	s.m.Edit(name, s.when, edit)
-	if s.facts.readBeside[name] {
+	if s.facts.readInBackground[name] {
 		before := s.status
 		s.derail(s.source, "a write to a file that a command in the background reads")
 		s.status = before
@@ -111,7 +111,7 @@ func (s *shell) editBy(name string, edit branch.Value[machine.Edit]) {
 	}
 	// Another round of a loop would have other tokens, and other pipes.
 	if !placeholder.HasToken(name) && !strings.HasPrefix(name, pipePrefix) {
-		s.note(false, func(c *changes) { c.paths[name] = true })
+		s.trackChange(false, func(c *changes) { c.paths[name] = true })
 	}
 }
 

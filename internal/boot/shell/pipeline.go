@@ -51,7 +51,7 @@ func (s *shell) pipeline(links []*sh.BinaryCmd) {
 			if i < len(links) && links[i].Op == sh.PipeAll {
 				s.fds[stderr] = out
 			}
-			if _, isSimple := st.Cmd.(*sh.CallExpr); isSimple && !st.Negated {
+			if _, isCall := st.Cmd.(*sh.CallExpr); isCall && !st.Negated {
 				s.redirected(st)
 			} else {
 				s.stmt(st)

@@ -61,12 +61,12 @@ func (s *shell) printf(words branch.Value[[]field]) {
 		s.write(s.fds[stdout], branch.Map(rest(words), s.formatted))
 		return
 	}
-	s.byProgram(rest(words), func(option field, words branch.Value[[]field]) {
+	s.byFirstWord(rest(words), func(option field, words branch.Value[[]field]) {
 		if option.String() != "-v" {
 			s.unseenCode(option.Text)
 			return
 		}
-		s.byProgram(rest(words), func(name field, words branch.Value[[]field]) {
+		s.byFirstWord(rest(words), func(name field, words branch.Value[[]field]) {
 			if !sh.ValidName(name.String()) {
 				s.doubtVariables(name.Text)
 				return

@@ -12,8 +12,8 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// An invocation is a program with its arguments, once its wrappers have been taken off.
-type invocation struct {
+// A programCall is a program with its arguments, once its wrappers have been taken off.
+type programCall struct {
 	words []field
 	// cleared is the environment that a wrapper has not passed on.
 	env, cleared *machine.Environment
@@ -22,7 +22,7 @@ type invocation struct {
 	detached bool
 }
 
-func (in invocation) name() string { return path.Base(in.words[0].String()) }
+func (in programCall) name() string { return path.Base(in.words[0].String()) }
 
 // A wrapper is a program that only runs another.
 type wrapper struct {
@@ -48,7 +48,7 @@ var wrappers = map[string]wrapper{
 }
 
 // unwrap takes the wrappers off a command. One with an option that is not followed stays.
-func unwrap(in invocation) invocation {
+func unwrap(in programCall) programCall {
 	for len(in.words) > 0 {
 		w, ok := wrappers[in.name()]
 		if !ok {
@@ -63,7 +63,7 @@ func unwrap(in invocation) invocation {
 	return in
 }
 
-func (w wrapper) unwrap(outer invocation) (in invocation, ok bool) {
+func (w wrapper) unwrap(outer programCall) (in programCall, ok bool) {
 	in, words := outer, outer.words[1:]
 	in.detached = in.detached || w.detaches
 	if w.clears {
@@ -102,15 +102,15 @@ func (w wrapper) unwrap(outer invocation) (in invocation, ok bool) {
 // program follows a command that is no function and no builtin.
 func (s *shell) program(words branch.Value[[]field]) {
 	env := s.env
-	calls := branch.Combine(words, present(s, s.dir, s.sketchOfDir), func(words []field, dir string) invocation {
+	calls := branch.Combine(words, present(s, s.dir, s.sketchOfDir), func(words []field, dir string) programCall {
 		s.Limits.Charge(limit.Step, len(words), s.source)
-		return unwrap(invocation{words: words, env: env, dir: dir})
+		return unwrap(programCall{words: words, env: env, dir: dir})
 	})
-	if sample, ok := oneProgram(s, calls, func(in invocation) []field { return in.words }); ok {
+	if sample, ok := sameFirstWord(s, calls, func(in programCall) []field { return in.words }); ok {
 		s.runProgram(sample, calls)
 		return
 	}
-	each(s, calls, func(in invocation) {
+	each(s, calls, func(in programCall) {
 		if len(in.words) > 0 {
 			s.runProgram(in, branch.Of(in))
 		}
@@ -118,7 +118,7 @@ func (s *shell) program(words branch.Value[[]field]) {
 }
 
 // runProgram follows the calls of one program, of which sample is any.
-func (s *shell) runProgram(sample invocation, calls branch.Value[invocation]) {
+func (s *shell) runProgram(sample programCall, calls branch.Value[programCall]) {
 	name, at := sample.name(), sample.words[0].Text
 	if machine.IsFlag(at) && s.afterProgram {
 		s.strayFlags(calls)
@@ -126,11 +126,11 @@ func (s *shell) runProgram(sample invocation, calls branch.Value[invocation]) {
 	}
 	s.afterProgram = isKnown(at) && !machine.IsFlag(at)
 	switch follow := modelOf(name); {
-	case s.script(sample, calls):
+	case s.runIfScript(sample, calls):
 	case name == "echo" || name == "printf" || name == "true" || name == "false" || name == "test":
-		builtinOf(name)(s, branch.Map(calls, func(in invocation) []field { return in.words }))
+		builtinOf(name)(s, branch.Map(calls, func(in programCall) []field { return in.words }))
 	case follow != nil:
-		each(s, calls, func(in invocation) {
+		each(s, calls, func(in programCall) {
 			if len(in.words) > 0 && !follow(s, in) {
 				s.unknownProgram(branch.Of(in))
 			}
@@ -141,7 +141,7 @@ func (s *shell) runProgram(sample invocation, calls branch.Value[invocation]) {
 }
 
 // strayFlags follows a command that starts with a flag, and so was meant to continue the line before it.
-func (s *shell) strayFlags(calls branch.Value[invocation]) {
+func (s *shell) strayFlags(calls branch.Value[programCall]) {
 	for sample := range calls.Samples(s.logic, s.when) {
 		for _, word := range sample.Value.words {
 			s.m.LoseIf(s.when, word.Text, "its line is a command of its own, and no part of the one before it",
@@ -158,8 +158,8 @@ var readers = setOf(`basename chcon chgrp chmod chown cmp cut date df diff dirna
 
 // unknownProgram follows a program that is not modelled. A launcher may know it. Else it may change
 // each file that its words or its input name.
-func (s *shell) unknownProgram(calls branch.Value[invocation]) {
-	isReader := !calls.May(s.logic, s.when, func(in invocation) bool { return len(in.words) == 0 || !readers[in.name()] })
+func (s *shell) unknownProgram(calls branch.Value[programCall]) {
+	isReader := !calls.May(s.logic, s.when, func(in programCall) bool { return len(in.words) == 0 || !readers[in.name()] })
 	input := s.contentOf(s.fds[stdin])
 	commands := s.commandsOf(calls, input)
 	isLauncher := s.m.Record(s.when, commands)
@@ -191,25 +191,25 @@ func (s *shell) unknownProgram(calls branch.Value[invocation]) {
 	s.status = s.unseenStatus()
 }
 
-func ignoresInput(in invocation) bool {
+func ignoresInput(in programCall) bool {
 	return len(in.words) > 0 && slices.Contains([]string{"sleep", "systemctl", "modprobe", "date", "hostname", "uname"}, in.name())
 }
 
-// editors are the programs whose input is not yet what a launcher gets.
-var editors = []string{"sed", "perl", "yq", "jq", "awk", "gawk", "tr", "grep"}
+// textFilters are the programs whose input is not yet what a launcher gets.
+var textFilters = []string{"sed", "perl", "yq", "jq", "awk", "gawk", "tr", "grep"}
 
 // remoteShells are the programs that run their input as a script, somewhere else or as someone else.
 var remoteShells = []string{"ssh", "su", "chroot", "nsenter", "runuser", "docker", "multipass", "vagrant", "lxc"}
 
 // commandsOf returns the calls as launchers get them.
-func (s *shell) commandsOf(calls branch.Value[invocation], input branch.Value[chunk]) branch.Value[machine.Command] {
+func (s *shell) commandsOf(calls branch.Value[programCall], input branch.Value[chunk]) branch.Value[machine.Command] {
 	background := s.background
-	return branch.Combine(calls, input, func(in invocation, input chunk) machine.Command {
+	return branch.Combine(calls, input, func(in programCall, input chunk) machine.Command {
 		c := machine.Command{
 			Words: textsOf(in.words), Env: in.env, Cleared: in.cleared, Dir: in.dir,
 			Upstream: input.from, Service: s.service, Background: background || in.detached,
 		}
-		if len(in.words) > 0 && !input.unknown && s.Mentions.HintIn(input.Text) && !slices.Contains(editors, in.name()) {
+		if len(in.words) > 0 && !input.unknown && s.Mentions.HintIn(input.Text) && !slices.Contains(textFilters, in.name()) {
 			c.Stdin = s.NewFile(input.Text)
 			c.Stdin.Piped, c.Stdin.ForShell = true, slices.Contains(remoteShells, in.name())
 		}

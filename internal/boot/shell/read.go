@@ -13,11 +13,8 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// unknownRest is what a command leaves of an input of which it may read any part.
-func unknownRest(c chunk) chunk { return chunk{unknown: c.unknown || c.Len() > 0} }
-
-// A reading is the options and the variables of the builtin read.
-type reading struct {
+// A readCall is the options and the variables of the builtin read.
+type readCall struct {
 	raw       bool
 	delimiter string
 	array     string
@@ -25,7 +22,7 @@ type reading struct {
 }
 
 // readOptions reports false for options that are not followed. It then has every word that may name a variable.
-func readOptions(words []field) (r reading, ok bool) {
+func readOptions(words []field) (r readCall, ok bool) {
 	r.delimiter, ok = "\n", true
 	for i := 0; i < len(words); i++ {
 		word := words[i].String()
@@ -74,7 +71,7 @@ func (s *shell) read(words []field) {
 	}, func() { s.readUnknown(r, at) })
 }
 
-func (s *shell) readUnknown(r reading, at text.Text) {
+func (s *shell) readUnknown(r readCall, at text.Text) {
 	s.consume(unknownRest)
 	for _, name := range append(r.names, cmp.Or(r.array, "REPLY")) {
 		if sh.ValidName(name) {
@@ -87,7 +84,7 @@ func (s *shell) readUnknown(r reading, at text.Text) {
 }
 
 // readLine gives the variables of read their parts of a line.
-func (s *shell) readLine(r reading, line text.Text, separators string) {
+func (s *shell) readLine(r readCall, line text.Text, separators string) {
 	blankSeparators := strings.Map(func(c rune) rune {
 		if strings.ContainsRune(blanks, c) {
 			return c

@@ -123,7 +123,7 @@ func (s *shell) streamOf(r *sh.Redirect) *stream {
 		at := s.from(r)
 		return s.bufferOf(branch.Map(s.word(r.Word), func(t text.Text) chunk { return chunkOf(s.concatenate(t, inPlaceOf(at, "\n"))) }))
 	case sh.RdrOut, sh.ClbOut, sh.RdrAll, sh.AppOut, sh.AppAll:
-		return s.open(s.target(r.Word), r.Op == sh.AppOut || r.Op == sh.AppAll, s.from(r.Word))
+		return s.openOutput(s.target(r.Word), r.Op == sh.AppOut || r.Op == sh.AppAll, s.from(r.Word))
 	case sh.DplIn, sh.DplOut:
 		return s.duplicate(r)
 	case sh.RdrInOut:
@@ -131,7 +131,7 @@ func (s *shell) streamOf(r *sh.Redirect) *stream {
 			// Inside $(…), bash 5.2 takes this for "0<>", and leaves the output where it was.
 			s.writeUnknown(s.fds[stdout])
 		}
-		to := s.open(s.target(r.Word), true, s.from(r.Word))
+		to := s.openOutput(s.target(r.Word), true, s.from(r.Word))
 		s.writeUnknown(to)
 		return to
 	}
@@ -156,7 +156,7 @@ func (s *shell) duplicate(r *sh.Redirect) *stream {
 		return nil
 	}
 	// It is a file, or a descriptor that only the machine knows.
-	to := s.open(s.target(r.Word), true, s.from(r.Word))
+	to := s.openOutput(s.target(r.Word), true, s.from(r.Word))
 	for _, each := range append(slices.Clone(s.fds[stdout:]), to) {
 		s.writeUnknown(each)
 	}
@@ -167,8 +167,8 @@ var descriptorFiles = map[string]int{
 	"/dev/stdin": stdin, "/dev/stdout": stdout, "/dev/stderr": stderr, "/dev/fd/0": stdin, "/dev/fd/1": stdout, "/dev/fd/2": stderr,
 }
 
-// open opens the file that a word names for writing.
-func (s *shell) open(word branch.Value[text.Text], appends bool, at text.Text) *stream {
+// openOutput opens the file that a word names for writing.
+func (s *shell) openOutput(word branch.Value[text.Text], appends bool, at text.Text) *stream {
 	var choices []branch.Case[*stream]
 	opens := func(name string) {
 		var to *stream

@@ -18,8 +18,8 @@ var (
 // maxScriptRecursion bounds how often a script is followed inside itself, be it run or sourced.
 const maxScriptRecursion = 4
 
-// script follows a shell, or a program that the input has as a script. It reports false for any other.
-func (s *shell) script(sample invocation, calls branch.Value[invocation]) bool {
+// runIfScript follows a shell, or a program that the input has as a script. It reports false for any other.
+func (s *shell) runIfScript(sample programCall, calls branch.Value[programCall]) bool {
 	program := sample.words[0].Text
 	if slices.Contains(shells, sample.name()) {
 		each(s, calls, s.startShell, func() { s.unknownProgram(calls) })
@@ -49,12 +49,12 @@ func (s *shell) inPath(program string) string {
 }
 
 // runScript follows the calls of a program that the input may have as a script.
-func (s *shell) runScript(name string, sample invocation, calls branch.Value[invocation]) {
+func (s *shell) runScript(name string, sample programCall, calls branch.Value[programCall]) {
 	program := sample.words[0].Text
-	args := branch.Map(calls, func(in invocation) []field { return in.words[min(1, len(in.words)):] })
+	args := branch.Map(calls, func(in programCall) []field { return in.words[min(1, len(in.words)):] })
 	_, isConstant := calls.Constant()
-	if !isConstant && calls.May(s.logic, s.when, func(in invocation) bool { return in.dir != sample.dir || in.env != sample.env }) {
-		each(s, calls, func(in invocation) { s.runProgram(in, branch.Of(in)) }, func() { s.unknownProgram(calls) })
+	if !isConstant && calls.May(s.logic, s.when, func(in programCall) bool { return in.dir != sample.dir || in.env != sample.env }) {
+		each(s, calls, func(in programCall) { s.runProgram(in, branch.Of(in)) }, func() { s.unknownProgram(calls) })
 		return
 	}
 	s.eachScript(text.Plain(name), func(f *machine.File) {
@@ -87,7 +87,7 @@ func (s *shell) eachScript(name text.Text, follow func(*machine.File), unseen fu
 }
 
 // startShell follows sh and its like.
-func (s *shell) startShell(in invocation) {
+func (s *shell) startShell(in programCall) {
 	if len(in.words) == 0 {
 		return
 	}
@@ -112,7 +112,7 @@ func (s *shell) startShell(in invocation) {
 				unseen()
 				return
 			}
-			s.consume(nothing)
+			s.consume(emptyRest)
 			again := s.sibling(inner, operands)
 			again.fds[stdin] = nil
 			s.await(again, s.NewFile(input.Text))
@@ -127,7 +127,7 @@ func (s *shell) startShell(in invocation) {
 }
 
 // child returns the shell that a command starts.
-func (s *shell) child(in invocation, args branch.Value[[]field]) *shell {
+func (s *shell) child(in programCall, args branch.Value[[]field]) *shell {
 	inner := s.newShell(in.env, s.when)
 	inner.args, inner.dir, inner.fds, inner.background = args, branch.Of(in.dir), s.fds, s.background || in.detached
 	inner.stage, inner.startedInArm = s.stage, s.isInArm()

@@ -95,8 +95,8 @@ type job struct {
 	facts   facts
 	// running has the functions and scripts that are being followed, the innermost last.
 	running []activation
-	// rounds has what each loop that is being followed has changed.
-	rounds []*changes
+	// loopChanges has what each loop that is being followed has changed.
+	loopChanges []*changes
 	// launches counts the commands that a launcher reads.
 	launches int
 }

@@ -25,8 +25,8 @@ func present[T any](s *shell, v branch.Value[T], sketch func([]T) T) branch.Valu
 	return v
 }
 
-// joinedBriefly is [joined] for a value that may be joined again and again.
-func joinedBriefly[T any](s *shell, v, old branch.Value[T], sketch func([]T) T) branch.Value[T] {
+// joinedAndSummarised is [joined] for a value that may be joined again and again.
+func joinedAndSummarised[T any](s *shell, v, old branch.Value[T], sketch func([]T) T) branch.Value[T] {
 	v = branch.Summarise(s.logic, v, s.when, sketch)
 	if s.when == s.alive {
 		return v
@@ -68,7 +68,7 @@ func (s *shell) sketchOfText(texts []text.Text) text.Text {
 		for n < min(len(common), t.Len()) && common[n] == t.String()[n] {
 			n++
 		}
-		common, same = common[:n], same && t.String() == first.String() && !s.facts.presumed.Overlaps(t)
+		common, same = common[:n], same && t.String() == first.String() && !s.facts.defaults.Overlaps(t)
 	}
 	if same {
 		return first

@@ -51,7 +51,7 @@ type stream struct {
 func (st *stream) isBuffer() bool { return st != nil && st.path == "" && st.choices == nil }
 
 func (s *shell) newBuffer() *stream {
-	return &stream{opened: s.when, loops: len(s.rounds), background: s.background}
+	return &stream{opened: s.when, loops: len(s.loopChanges), background: s.background}
 }
 
 // bufferOf returns a stream to read from.
@@ -105,7 +105,7 @@ func (s *shell) setContent(buffer *stream, chunks branch.Value[branch.List[chunk
 	}
 	buffer.chunks = chunks
 	// A buffer that a loop has made does not last into its next round.
-	for _, c := range s.rounds[min(buffer.loops, len(s.rounds)):] {
+	for _, c := range s.loopChanges[min(buffer.loops, len(s.loopChanges)):] {
 		c.streams[buffer] = true
 		c.count++
 	}
@@ -153,5 +153,8 @@ func (s *shell) consume(rest func(chunk) chunk) branch.Value[chunk] {
 	return content
 }
 
-// nothing is what a command leaves of an input that it reads to the end.
-func nothing(chunk) chunk { return chunk{} }
+// emptyRest is what a command leaves of an input that it reads to the end.
+func emptyRest(chunk) chunk { return chunk{} }
+
+// unknownRest is what a command leaves of an input of which it may read any part.
+func unknownRest(c chunk) chunk { return chunk{unknown: c.unknown || c.Len() > 0} }

@@ -200,13 +200,13 @@ func (s *shell) updateBy(name string, g growth, change func(branch.Value[variabl
 // updateSlot is [shell.updateBy] for the variable itself, even if it is a reference.
 func (s *shell) updateSlot(name string, g growth, change func(branch.Value[variable]) branch.Value[variable]) {
 	v := s.slot(name)
-	v.value = joinedBriefly(s, change(v.value.Within(s.logic, s.when)), v.value, s.sketchOfVariable)
+	v.value = joinedAndSummarised(s, change(v.value.Within(s.logic, s.when)), v.value, s.sketchOfVariable)
 	if s.allexport != branch.Never {
 		v.private = s.joinedCondition(s.logic.And(v.private, s.allexport.Not()), v.private)
 	}
 	s.store(name, v)
 	s.assignments++
-	s.note(true, func(c *changes) {
+	s.trackChange(true, func(c *changes) {
 		if old, changedBefore := c.variables[name]; !changedBefore || old.appended {
 			c.variables[name] = g
 		}
@@ -265,7 +265,7 @@ func (s *shell) isShadowedByCaller(name string) bool {
 	if !s.isShadowed(name) {
 		return false
 	}
-	_, isOwn := s.function().locals[name]
+	_, isOwn := s.functionFrame().locals[name]
 	return !isOwn
 }
 
@@ -295,11 +295,11 @@ func (s *shell) withoutItem(v variable, index string, token text.Text) variable 
 }
 
 func (s *shell) setArgs(args branch.Value[[]field]) {
-	s.args = joinedBriefly(s, args, s.args, s.sketchOfFields)
-	s.note(true, func(c *changes) { c.args = true })
+	s.args = joinedAndSummarised(s, args, s.args, s.sketchOfFields)
+	s.trackChange(true, func(c *changes) { c.args = true })
 }
 
 func (s *shell) setDir(dir branch.Value[string]) {
-	s.dir = joinedBriefly(s, dir, s.dir, s.sketchOfDir)
-	s.note(true, func(c *changes) { c.dir = true })
+	s.dir = joinedAndSummarised(s, dir, s.dir, s.sketchOfDir)
+	s.trackChange(true, func(c *changes) { c.dir = true })
 }

@@ -205,7 +205,7 @@ func (s *shell) addParts(to *branch.Sequence[piece], parts []sh.WordPart, q quot
 		case *sh.CmdSubst:
 			s.nested(p, func() { to.AddValue(asPieces(s.substitute(p), q.valueKind())) })
 		case *sh.ArithmExp:
-			s.nested(p, func() { to.AddValue(asPieces(s.spelled(s.arithmetic(p.X), at), quoted)) })
+			s.nested(p, func() { to.AddValue(asPieces(s.numberText(s.arithmetic(p.X), at), quoted)) })
 		case *sh.ProcSubst:
 			s.nested(p, func() { to.Add(piece{s.substituteProcess(p), quoted}) })
 		case *sh.ExtGlob, *sh.BraceExp:
