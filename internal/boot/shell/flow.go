@@ -2,253 +2,161 @@ package shell
 
 import (
 	"slices"
-
-	sh "mvdan.cc/sh/v3/syntax"
+	"sync"
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
-	"github.com/nodemark/nodemark/internal/boot/limit"
 )
 
-func (s *shell) stmts(list []*sh.Stmt) {
-	for _, st := range list {
-		s.stmt(st)
+// A flow is the paths that reach one point of a script, with the status that they bring.
+type flow struct {
+	when   branch.Condition
+	status status
+}
+
+var noFlow = flow{when: branch.Never}
+
+// take returns the present flow, and leaves the shell with none.
+func (s *shell) take() flow {
+	f := flow{s.when, s.status}
+	s.when = branch.Never
+	return f
+}
+
+// merged returns two flows as one. They must share no path.
+func (s *shell) merged(a, b flow) flow {
+	switch {
+	case a.when == branch.Never:
+		return b
+	case b.when == branch.Never:
+		return a
 	}
-}
-
-// nested calls follow one level further into the script, and within the limits.
-func (s *shell) nested(n sh.Node, follow func()) {
-	s.nesting++
-	if s.nesting > limit.MaxNesting {
-		s.Limits.RefuseDepth(s.from(n), limit.MaxNesting)
-	} else {
-		follow()
+	when, both := s.logic.Or(a.when, b.when), status{ok: a.status.ok}
+	if a.status.ok != b.status.ok && s.logic.IsStrained() {
+		both.ok = s.logic.Unknown()
+	} else if a.status.ok != b.status.ok {
+		both.ok = s.logic.If(s.logic.Within(a.when, when), a.status.ok, b.status.ok)
 	}
-	s.nesting--
-}
-
-// testing follows commands whose status is tested, so that their failure ends no script.
-func (s *shell) testing(follow func()) {
-	s.tested++
-	follow()
-	s.tested--
-}
-
-func (s *shell) stmt(st *sh.Stmt) {
-	if s.isInArm() && isSimple(st.Cmd) {
-		s.Conditional.Add(span(s.source, st))
+	if s.logic.IsLarge(both.ok) {
+		both.ok = s.logic.Unknown()
 	}
 	switch {
-	case !s.Limits.Charge(limit.Step, 1, s.at(st.Position)):
-	case s.when == branch.Never:
-		s.Mentions.SetUnreadReason(span(s.source, st), "its command never runs")
-	case st.Background || st.Coprocess:
-		s.inBackground(func() { s.redirected(st) })
-	case st.Negated:
-		s.testing(func() { s.redirected(st) })
-		s.status = statusOf(s.status.ok.Not())
-	default:
-		s.redirected(st)
-		if endsScriptOnFailure(st.Cmd) {
-			s.checkFailure()
-		}
+	case a.status.ok == branch.Always:
+		both.code, both.presumed, both.unseen = b.status.code, b.status.presumed, b.status.unseen
+	case b.status.ok == branch.Always:
+		both.code, both.presumed, both.unseen = a.status.code, a.status.presumed, a.status.unseen
+	case a.status.code == b.status.code:
+		both.code, both.presumed, both.unseen = a.status.code, a.status.presumed && b.status.presumed, a.status.unseen && b.status.unseen
 	}
+	return flow{when, both}
 }
 
-// isInArm reports whether the present command runs on only some of the paths on which the script does.
-func (s *shell) isInArm() bool {
-	return s.when != branch.Never && (s.startedInArm || s.when != s.alive)
+// resume adds a flow to the present one.
+func (s *shell) resume(f flow) {
+	f = s.merged(s.take(), f)
+	s.when, s.status = f.when, f.status
 }
 
-func isSimple(cmd sh.Command) bool {
-	switch cmd.(type) {
-	case *sh.CallExpr, *sh.DeclClause:
-		return true
-	}
-	return false
+// split leaves the shell with the paths on which c holds, and returns the others.
+func (s *shell) split(c branch.Condition) flow {
+	others := flow{s.logic.And(s.when, c.Not()), s.status}
+	s.when = s.logic.And(s.when, c)
+	return others
 }
 
-// endsScriptOnFailure reports whether set -e looks at the status of a command itself, and not
-// only at those of the commands inside it.
-func endsScriptOnFailure(cmd sh.Command) bool {
-	switch c := cmd.(type) {
-	case *sh.CallExpr, *sh.DeclClause, *sh.Subshell, *sh.TestClause, *sh.ArithmCmd, *sh.LetClause:
-		return true
-	case *sh.BinaryCmd:
-		return isPipe(c)
-	}
-	return false
-}
-
-// command follows any kind of command.
-func (s *shell) command(cmd sh.Command) {
-	switch c := cmd.(type) {
-	case nil:
-		s.status = success
-	case *sh.CallExpr:
-		s.simple(c, nil)
-	case *sh.DeclClause:
-		s.declareClause(c)
-	case *sh.FuncDecl:
-		s.define(c)
-	case *sh.TestClause:
-		s.status = statusOf(s.testExpression(c.X))
-	case *sh.ArithmCmd:
-		s.status = statusOf(s.isTrue(s.arithmetic(c.X)))
-	case *sh.LetClause:
-		s.letClause(c)
-	case *sh.BinaryCmd:
-		s.chain(c)
-	case *sh.Block:
-		s.nested(c, func() { s.stmts(c.Stmts) })
-	case *sh.Subshell:
-		s.nested(c, func() { s.subshell(func() { s.stmts(c.Stmts) }) })
-	case *sh.IfClause:
-		s.nested(c, func() { s.ifClause(c) })
-	case *sh.CaseClause:
-		s.nested(c, func() { s.caseClause(c) })
-	case *sh.WhileClause:
-		s.nested(c, func() { s.whileClause(c) })
-	case *sh.ForClause:
-		s.nested(c, func() { s.forClause(c) })
-	case *sh.TimeClause:
-		s.status = success
-		if c.Stmt != nil {
-			s.nested(c, func() { s.stmt(c.Stmt) })
-		}
-	case *sh.CoprocClause:
-		s.nested(c, func() { s.coprocess(c) })
-	case *sh.TestDecl:
-		s.derail(s.from(c), "a test of Bats")
-	default:
-		s.derail(s.from(c), "this kind of command")
-	}
-}
-
-// subshell follows commands whose variables, functions and options end with them.
-func (s *shell) subshell(follow func()) {
-	outer, undone, defined := s.process, len(s.undo), len(s.defined)
-	s.startedInArm = s.isInArm()
-	s.alive, s.exited, s.loop, s.traps = s.when, noFlow, nil, traps{onError: s.onError}
-	s.subshells++
-	if s.frame != nil {
-		s.frame = &frame{caller: s.frame, entered: s.when, returned: noFlow}
-	}
-	s.countSubshells(1)
-	follow()
-	if s.frame != nil {
-		s.resume(s.frame.returned)
-	}
-	s.finish()
-	s.countSubshells(-1)
-	for _, undo := range slices.Backward(s.undo[undone:]) {
-		undo()
-	}
-	s.process, s.undo, s.defined = outer, s.undo[:undone], s.defined[:defined]
-}
-
-// inBackground follows commands that run beside the rest of the script.
-func (s *shell) inBackground(follow func()) {
-	s.subshell(func() {
-		s.background = true
+// under follows commands on the paths where c holds, if there are any.
+func (s *shell) under(c branch.Condition, follow func()) {
+	others := s.split(c)
+	if s.when != branch.Never {
 		follow()
-	})
-	s.status = success
+	}
+	s.resume(others)
 }
 
-func (s *shell) coprocess(c *sh.CoprocClause) {
-	s.inBackground(func() {
-		s.fds[stdin], s.fds[stdout] = nil, nil
-		s.stmt(c.Stmt)
-	})
-	name := "COPROC"
-	if c.Name != nil {
-		name = c.Name.Lit()
-	}
-	s.forget(name, s.from(c))
-}
-
-func isPipe(c *sh.BinaryCmd) bool { return c.Op == sh.Pipe || c.Op == sh.PipeAll }
-
-// chain follows a pipeline, or commands joined by && and ||. However long, either is one level.
-func (s *shell) chain(last *sh.BinaryCmd) {
-	links := []*sh.BinaryCmd{last}
-	for {
-		x := links[len(links)-1].X
-		before, ok := x.Cmd.(*sh.BinaryCmd)
-		if !ok || len(x.Redirs) > 0 || x.Negated || isPipe(before) != isPipe(last) {
-			break
-		}
-		links = append(links, before)
-	}
-	slices.Reverse(links)
-	if isPipe(last) {
-		s.pipeline(links)
+// each calls follow for each case of a value, on the paths of that case. If there are too
+// many, it takes samples, and calls otherwise on the paths that are left.
+func each[T any](s *shell, v branch.Value[T], follow func(T), otherwise func()) {
+	if t, ok := v.Constant(); ok {
+		follow(t)
 		return
 	}
-	s.testing(func() { s.stmt(links[0].X) })
-	for _, link := range links {
-		goesOn := s.status.ok
-		if link.Op == sh.OrStmt {
-			goesOn = goesOn.Not()
-		}
-		skipping := s.split(goesOn)
-		if link.Op == sh.OrStmt {
-			skipping.status = success
-		}
-		if link == last {
-			s.stmt(link.Y)
-		} else {
-			s.testing(func() { s.stmt(link.Y) })
-		}
-		s.resume(skipping)
+	cases, ok := v.Cases(s.logic, s.when)
+	if !ok {
+		cases = slices.Collect(v.Samples(s.logic, s.when))
 	}
-}
-
-func (s *shell) ifClause(c *sh.IfClause) {
+	// New unknowns may choose between the cases just as well. There are then more paths than the
+	// script has, which can only make less certain.
+	isIntricate := s.logic.IsStrained() && len(cases) > 1
+	for i := 0; i < len(cases) && !isIntricate; i++ {
+		cases[i].When = s.logic.Within(cases[i].When, s.when)
+		isIntricate = cases[i].Loose || s.logic.IsLarge(cases[i].When)
+	}
 	done := noFlow
-	for ; c != nil; c = c.Else {
-		others := noFlow
-		if len(c.Cond) > 0 {
-			s.testing(func() { s.stmts(c.Cond) })
-			others = s.split(s.status.ok)
-			s.status = success
+	for i, c := range cases {
+		if isIntricate && ok && i == len(cases)-1 {
+			c.When = branch.Always
+		} else if isIntricate {
+			c.When = s.logic.Unknown()
 		}
-		s.stmts(c.Then)
+		others := s.split(c.When)
+		if s.when != branch.Never && !s.Limits.Refused() {
+			follow(c.Value)
+		}
 		done = s.merged(done, s.take())
 		s.resume(others)
 	}
-	s.status = success
+	if s.when != branch.Never {
+		otherwise()
+	}
 	s.resume(done)
 }
 
-func (s *shell) caseClause(c *sh.CaseClause) {
-	subject, before := s.word(c.Word), s.status
-	// fallen has the paths that come from the item before, and done those that have left the clause.
-	fallen, done := noFlow, noFlow
-	s.status = success
-	for _, item := range c.Items {
-		matches := branch.Never
-		for _, each := range item.Patterns {
-			if s.when != branch.Never {
-				matches = s.logic.Or(matches, s.matches(subject, s.pieces(each)))
-			}
-		}
-		others := s.split(matches)
-		s.status = before
-		s.resume(fallen)
-		if len(item.Stmts) == 0 {
-			s.status = success
-		}
-		s.stmts(item.Stmts)
-		fallen = noFlow
-		switch item.Op {
-		case sh.Fallthrough:
-			fallen = s.take()
-		case sh.Break:
-			done = s.merged(done, s.take())
-		}
-		s.resume(others)
+// holds returns the condition that test gives for a value.
+func holds[T any](s *shell, v branch.Value[T], test func(T) branch.Condition) branch.Condition {
+	if t, ok := v.Constant(); ok {
+		return test(t)
 	}
-	s.resume(fallen)
-	s.resume(done)
+	cases, ok := v.Cases(s.logic, s.when)
+	if !ok {
+		return s.logic.Unknown()
+	}
+	// The cases share no path, so those of which nothing is known can share one unknown.
+	open := sync.OnceValue(s.logic.Unknown)
+	answers := make([]branch.Condition, len(cases))
+	for i, c := range cases {
+		unknowns, facts := s.logic.Unknowns(), len(s.facts.answers)
+		answers[i] = test(c.Value)
+		if answers[i] != branch.Always && answers[i] != branch.Never && s.logic.Unknowns() > unknowns && len(s.facts.answers) == facts {
+			answers[i] = open()
+		}
+	}
+	if len(slices.Compact(slices.Clone(answers))) == 1 {
+		return answers[0]
+	}
+	result := branch.Never
+	for i, c := range cases {
+		if c.Loose || s.logic.IsStrained() {
+			return open()
+		}
+		result = s.logic.Or(result, s.logic.And(s.logic.Within(c.When, s.when), answers[i]))
+		if s.logic.IsLarge(result) {
+			return open()
+		}
+	}
+	return s.logic.Within(result, s.when)
+}
+
+// joined returns the value that is v on the present paths, and old on the others.
+func joined[T any](s *shell, v, old branch.Value[T]) branch.Value[T] {
+	if s.when == s.alive {
+		return v
+	}
+	return branch.Either(s.logic, s.when, v, old)
+}
+
+// joinedCondition is [joined] for a condition.
+func (s *shell) joinedCondition(c, old branch.Condition) branch.Condition {
+	if s.when == s.alive {
+		return c
+	}
+	return s.logic.If(s.when, c, old)
 }
