@@ -79,7 +79,13 @@ func (l *Logic) IsStrained() bool { return l.strain > maxStrain }
 
 // NewLogic returns a logic that charges its work to limits. Past the limit, its results mean nothing.
 func NewLogic(limits *limit.Meter) *Logic {
-	return &Logic{limits: limits, tests: make([]test, 1), byTest: map[test]Condition{}, conjunctions: map[[2]Condition]Condition{}, dear: map[[2]Condition]bool{}}
+	return &Logic{
+		limits:       limits,
+		tests:        make([]test, 1),
+		byTest:       map[test]Condition{},
+		conjunctions: map[[2]Condition]Condition{},
+		dear:         map[[2]Condition]bool{},
+	}
 }
 
 // Unknown returns a condition that has nothing to do with any other.
@@ -100,6 +106,7 @@ func (l *Logic) Mark() (rewind func()) {
 	return func() { l.unknowns, l.choices, l.strain = unknowns, choices, 0 }
 }
 
+// edge returns the one condition for a test, and makes its node if that is new.
 func (l *Logic) edge(t test) Condition {
 	switch {
 	case t.yes == t.no:
@@ -139,14 +146,16 @@ func (l *Logic) And(a, b Condition) Condition {
 	return c
 }
 
-// tryAnd is [Logic.And] for a caller that can do without. It reports false if that is dear.
+// tryAnd is [Logic.And] for a caller that can do without. It reports false if that would take
+// more than [dearSteps].
 func (l *Logic) tryAnd(a, b Condition) (c Condition, ok bool) {
 	if c, ok := plainAnd(a, b); ok {
 		return c, true
 	}
 	if pair := [2]Condition{min(a, b), max(a, b)}; !l.dear[pair] {
 		l.stepsLeft = dearSteps
-		if c, ok := l.and(a, b); ok {
+		c, ok := l.and(a, b)
+		if ok {
 			return c, true
 		}
 		l.dear[pair] = true
@@ -155,8 +164,10 @@ func (l *Logic) tryAnd(a, b Condition) (c Condition, ok bool) {
 	return Never, false
 }
 
+// plainAnd returns a conjunction that needs no look at the diagram, and reports whether this is one.
 func plainAnd(a, b Condition) (c Condition, ok bool) {
-	switch a, b = min(a, b), max(a, b); {
+	a, b = min(a, b), max(a, b)
+	switch {
 	case a == Always || a == b:
 		return b, true
 	case a == Never || a == b.Not():

@@ -24,7 +24,9 @@ func (l List[T]) Items() []T { return slices.Clip(l.items) }
 // Append returns the list with more items, and the number of items that it has copied.
 func (l List[T]) Append(more ...T) (longer List[T], copied int) {
 	if l.used == nil || *l.used != len(l.items) {
-		l, copied = List[T]{l.Items(), new(int)}, len(l.items)
+		// Items has no room to spare, so append copies it.
+		l = List[T]{l.Items(), new(int)}
+		copied = len(l.items)
 	}
 	l.items = append(l.items, more...)
 	*l.used = len(l.items)

@@ -108,6 +108,7 @@ func (o *Outcome) assume(side Condition) {
 	o.loose[side] = true
 }
 
+// nextDecision returns the decision that would follow those of the outcome. It changes nothing.
 func (o *Outcome) nextDecision(c Condition, holds bool) *decision {
 	d := &decision{side: c, holds: holds, before: o.last}
 	if !holds {
@@ -128,7 +129,7 @@ type Search struct {
 	logic  *Logic
 	within Condition
 	begun  bool
-	// usesSketches says that its outcomes take a value that has been summarised for its sketch.
+	// usesSketches says that its outcomes get the sketch of a summarised value, and not the exact T.
 	usesSketches bool
 	// waiting has the decisions that lead to the outcomes which have not been given.
 	waiting []*decision
@@ -152,6 +153,7 @@ func newSearch(l *Logic, within Condition) *Search {
 	return &Search{logic: l, within: within, usesSketches: true, taken: map[Condition]bool{}, reached: map[choice]bool{}}
 }
 
+// prefers reports whether to take c, and not its opposite. A side that no outcome has taken comes first.
 func (s *Search) prefers(c Condition) bool {
 	if s.taken[c] && s.taken[c.Not()] {
 		return s.random.Uint64()&1 == 1

@@ -73,7 +73,8 @@ func Either[T any](l *Logic, c Condition, yes, no Value[T]) Value[T] {
 		return no
 	}
 	l.choices++
-	return Value[T]{varying: &varying[T]{choice: choice{l.choices, c}, yes: yes, no: no, extent: yes.extent().plus(no.extent()).plus(extent{weight: choiceWeight})}}
+	of := yes.extent().plus(no.extent()).plus(extent{weight: choiceWeight})
+	return Value[T]{varying: &varying[T]{choice: choice{l.choices, c}, yes: yes, no: no, extent: of}}
 }
 
 // Map returns the value that f makes of another. It may call f at any later time and many
@@ -105,9 +106,11 @@ func Select[A, T any](a Value[A], pick func(A) int, options ...Value[T]) Value[T
 	return computed(of, func(o *Outcome) T { return options[pick(a.On(o))].On(o) })
 }
 
-// Summarise keeps the work on a value within bounds. If v is heavy on the paths where c holds, it
-// returns one that is the same on each outcome of a [NewSearch], and is for all other questions the
-// one T that sketch makes. That must stand for any of the cases, and for any T at all if there are none.
+// Summarise keeps the work on a value within bounds. If v depends on too many conditions, it returns a
+// value with a sketch: one T that stands for all cases of v on the paths where c holds. [Value.Cases] and
+// [Value.Samples] then give only the sketch, while each outcome of a [NewSearch] still gets the exact T.
+//
+// The sketch function gets no cases if there are too many. Its result must then stand for any T at all.
 func Summarise[T any](l *Logic, v Value[T], c Condition, sketch func(cases []T) T) Value[T] {
 	if weight := v.extent().weight; weight == 0 || weight <= maxWeight && !l.IsStrained() {
 		return v

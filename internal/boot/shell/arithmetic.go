@@ -68,7 +68,7 @@ func (s *shell) numberOf(word branch.Value[text.Text]) branch.Value[number] {
 		return branch.Of(number{})
 	}
 	return branch.Map(s.lookup(name.String()), func(v variable) number {
-		if v.state == machine.Inherited || v.shape == sparse || v.shape == associative {
+		if v.state == machine.Inherited || v.lacksIndexes() {
 			return number{}
 		}
 		return sure(v.first())
@@ -172,7 +172,9 @@ func (s *shell) binaryArithmetic(x *sh.BinaryArithm, left branch.Value[number]) 
 		return s.eitherNumber(left, func() branch.Value[number] { return one }, truth)
 	case sh.TernQuest:
 		if arms, ok := x.Y.(*sh.BinaryArithm); ok && arms.Op == sh.TernColon {
-			return s.eitherNumber(left, func() branch.Value[number] { return s.arithmetic(arms.X) }, func() branch.Value[number] { return s.arithmetic(arms.Y) })
+			ifTrue := func() branch.Value[number] { return s.arithmetic(arms.X) }
+			ifFalse := func() branch.Value[number] { return s.arithmetic(arms.Y) }
+			return s.eitherNumber(left, ifTrue, ifFalse)
 		}
 	}
 	op, assigns := compoundOperators[x.Op]
@@ -220,8 +222,10 @@ func isItem(part sh.WordPart) bool {
 func combined(op sh.BinAritOperator, left, right branch.Value[number]) branch.Value[number] {
 	return branch.Combine(left, right, func(a, b number) number {
 		// The library knows no negative power, and shifts by any count.
-		isOdd := op == sh.Pow && b.value < 0 || (op == sh.Shl || op == sh.Shr) && (b.value < 0 || b.value >= strconv.IntSize) || op == sh.TernQuest || op == sh.TernColon
-		return calculate(&sh.BinaryArithm{Op: op, X: numberWord(a), Y: numberWord(b)}, a.known && b.known && !isOdd)
+		isNegativePower := op == sh.Pow && b.value < 0
+		isShiftOutOfRange := (op == sh.Shl || op == sh.Shr) && (b.value < 0 || b.value >= strconv.IntSize)
+		isFollowed := !isNegativePower && !isShiftOutOfRange && op != sh.TernQuest && op != sh.TernColon
+		return calculate(&sh.BinaryArithm{Op: op, X: numberWord(a), Y: numberWord(b)}, a.known && b.known && isFollowed)
 	})
 }
 

@@ -193,6 +193,7 @@ func (s *shell) afterAssignment(v variable, value assigned, appends bool) (varia
 			e.Text, ok = v.converted(text.Text{}, e.Text)
 			v.items = s.appendItems(v.items, e.field)
 		case value.isList && e.subscript == nil:
+			// A list of keys and values in turn is not followed.
 		default:
 			v, ok = s.withItem(v, e, appends && !value.isList)
 		}

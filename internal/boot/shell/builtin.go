@@ -16,7 +16,7 @@ import (
 // A builtin follows a command of the shell itself. Its words start with its name.
 type builtin func(s *shell, words branch.Value[[]field])
 
-// perCase returns the builtin for a function that needs the words of one path.
+// perCase returns the builtin that calls follow once for each case of its words.
 func perCase(follow func(s *shell, words []field)) builtin {
 	return func(s *shell, words branch.Value[[]field]) {
 		each(s, words, func(all []field) {
@@ -28,10 +28,10 @@ func perCase(follow func(s *shell, words []field)) builtin {
 }
 
 // IsBuiltin reports whether the reader knows a name as that of a builtin of bash. Each is either
-// modelled, or makes unknown all that it could change.
+// modelled, or makes unknown all that it could change. A test holds the list to that of a real bash.
 func IsBuiltin(name string) bool { return builtinOf(name) != nil }
 
-// builtinOf returns nil for any other name.
+// builtinOf returns nil for a name that is no builtin.
 func builtinOf(name string) builtin {
 	switch name {
 	case ":", "true":
@@ -248,7 +248,7 @@ func (s *shell) exec(words branch.Value[[]field]) {
 	outer, trap := s.replaced, s.onExit
 	s.replaced, s.onExit = true, branch.Value[text.Text]{}
 	s.program(words)
-	// A program that fails is no script that does, so the paths end without a word.
+	// A failure of the program is not one of the script, so the machine is not told of it.
 	s.leave()
 	s.replaced, s.onExit = outer, trap
 }
@@ -258,7 +258,7 @@ func (s *shell) withoutFunctions(words branch.Value[[]field]) {
 	s.byFirstWord(rest(words), func(next field, words branch.Value[[]field]) {
 		switch option := next.String(); {
 		case !s.Limits.Charge(limit.Record, 8, next.Text):
-			// Each such word takes some of the stack.
+			// The charge bounds the recursion on "command command …".
 		case option == "-p" || option == "--":
 			s.withoutFunctions(words)
 		case machine.IsFlag(next.Text):

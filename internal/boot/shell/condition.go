@@ -40,7 +40,7 @@ func (s *shell) testWords(args []field) branch.Condition {
 	word := func(i int) string { return args[i].String() }
 	if hasOpen(args) {
 		// An unknown word outside quotes may be none or several, so its test may fail for that reason alone.
-		return s.fact("test " + text.Join(textsOf(args), " ").String() + s.fileMoment(args))
+		return s.fact("test " + text.Join(textsOf(args), " ").String() + s.uniqueIfOfFiles(args))
 	}
 	switch {
 	case n == 0:
@@ -61,8 +61,9 @@ func (s *shell) testWords(args []field) branch.Condition {
 	return s.logic.Unknown()
 }
 
-// fileMoment returns what makes a test of files another question each time, and "" for a test of strings.
-func (s *shell) fileMoment(args []field) string {
+// uniqueIfOfFiles returns a new token for a test of files, and "" for a test of strings. Files may
+// change between two tests, so the token keeps them from sharing one [shell.fact].
+func (s *shell) uniqueIfOfFiles(args []field) string {
 	isOfFiles := slices.ContainsFunc(args, func(f field) bool {
 		return machine.IsFlag(f.Text) && !isComparison(f.String()) && f.String() != "-z" && f.String() != "-n"
 	})

@@ -10,9 +10,11 @@ import (
 	"github.com/nodemark/nodemark/internal/boot/machine"
 )
 
+// housekeeping follows mkdir, touch, chmod, chown and sleep, which change the content of no file.
 func (s *shell) housekeeping(in programCall) bool {
 	s.status = success
-	switch c, ok := parseOptions(in.words[1:], "pv", "m"); in.name() {
+	c, ok := parseOptions(in.words[1:], "pv", "m")
+	switch in.name() {
 	case "mkdir":
 		for _, dir := range c.operands {
 			s.m.MakeDir(resolvePath(in.dir, dir.Text))

@@ -120,13 +120,16 @@ func holds[T any](s *shell, v branch.Value[T], test func(T) branch.Condition) br
 		return s.logic.Unknown()
 	}
 	// The cases share no path, so those of which nothing is known can share one unknown.
-	open := sync.OnceValue(s.logic.Unknown)
+	shared := sync.OnceValue(s.logic.Unknown)
 	answers := make([]branch.Condition, len(cases))
 	for i, c := range cases {
 		unknowns, facts := s.logic.Unknowns(), len(s.facts.answers)
 		answers[i] = test(c.Value)
-		if answers[i] != branch.Always && answers[i] != branch.Never && s.logic.Unknowns() > unknowns && len(s.facts.answers) == facts {
-			answers[i] = open()
+		isDecided := answers[i] == branch.Always || answers[i] == branch.Never
+		// An unknown that the test has kept as a fact may be asked for again, so it must stay.
+		isThrowaway := s.logic.Unknowns() > unknowns && len(s.facts.answers) == facts
+		if !isDecided && isThrowaway {
+			answers[i] = shared()
 		}
 	}
 	if len(slices.Compact(slices.Clone(answers))) == 1 {
@@ -135,11 +138,11 @@ func holds[T any](s *shell, v branch.Value[T], test func(T) branch.Condition) br
 	result := branch.Never
 	for i, c := range cases {
 		if c.Loose || s.logic.IsStrained() {
-			return open()
+			return shared()
 		}
 		result = s.logic.Or(result, s.logic.And(s.logic.Within(c.When, s.when), answers[i]))
 		if s.logic.IsLarge(result) {
-			return open()
+			return shared()
 		}
 	}
 	return s.logic.Within(result, s.when)

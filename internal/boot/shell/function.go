@@ -97,7 +97,8 @@ func (s *shell) call(fn *function, args branch.Value[[]field]) {
 		s.unseenCode(body)
 		return
 	}
-	if !s.enter(body, maxRecursion, func() { s.runFunction(fn, args) }) {
+	followed := s.enter(body, maxRecursion, func() { s.runFunction(fn, args) })
+	if !followed {
 		s.changeNamed([]text.Text{body}, "/", body)
 		s.unseenCode(body)
 	}

@@ -19,10 +19,11 @@ type loop struct {
 	left, continued flow
 }
 
-// The bounds on following a loop round by round: the rounds after which it may or may not go on,
-// for a condition and for a list, the rounds in all, and their work. Past those, one round with
-// unknown values stands for all that are left.
+// The bounds on following a loop round by round. Past those, one round with unknown values stands
+// for all that are left.
 const (
+	// A round is undecided if only some paths go on after it. The first bound is for a loop with
+	// a condition, and the second for one over a list.
 	maxUndecidedRounds     = 2
 	maxUndecidedListRounds = 32
 	maxRounds              = 4096
@@ -31,7 +32,7 @@ const (
 
 // changes are what the rounds of a loop have changed.
 type changes struct {
-	// variables has, for each, how it has changed.
+	// variables has how each variable has changed, and paths the names of the files that have.
 	variables map[string]growth
 	paths     map[string]bool
 	streams   map[*stream]bool

@@ -13,7 +13,8 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// operated applies any other operator.
+// operated applies the operator of the expansion, if it has one. Those that ask whether a parameter
+// is set are left to [expansion.withDefault].
 func (e *expansion) operated(value branch.Value[selection]) branch.Value[selection] {
 	switch {
 	case e.Length:
@@ -52,15 +53,15 @@ func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branc
 		length = e.s.arithmetic(slice.Length)
 	}
 	bounds := branch.Combine(offset, length, func(offset, length number) [2]number { return [2]number{offset, length} })
-	isSparse := e.Index != nil && e.s.lookup(e.Param.Value).May(e.s.logic, e.s.when, func(v variable) bool { return v.shape == sparse || v.shape == associative })
+	lacksIndexes := e.Index != nil && e.s.lookup(e.Param.Value).May(e.s.logic, e.s.when, variable.lacksIndexes)
 	return branch.Combine(value, bounds, func(v selection, bounds [2]number) selection {
 		from, n, size := bounds[0].value, bounds[1].value, len(v.items)
 		switch {
 		case size == 0:
 			return v
-		case !bounds[0].known || !bounds[1].known || v.isList && (n < 0 || isSparse || e.Index == nil && from == 0):
+		case !bounds[0].known || !bounds[1].known || v.isList && (n < 0 || lacksIndexes || e.Index == nil && from == 0):
 			return e.unknownSelection()
-		case !v.isList && (!isKnownASCII(v.items[0].String())):
+		case !v.isList && !isKnownASCII(v.items[0].String()):
 			return e.unknownSelection()
 		case !v.isList:
 			size = v.items[0].Len()

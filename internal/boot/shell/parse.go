@@ -21,7 +21,8 @@ import (
 func Parse(source text.Text, masked string) (*sh.File, error) {
 	limits := new(limit.Meter)
 	if source.Len() > limit.MaxSize {
-		return nil, finding.Exceeded(source.Place(), fmt.Sprintf("the script is larger than the limit of %d MiB", limit.MaxSize>>20), "fetch large files at boot instead")
+		cause := fmt.Sprintf("the script is larger than the limit of %d MiB", limit.MaxSize>>20)
+		return nil, finding.Exceeded(source.Place(), cause, "fetch large files at boot instead")
 	}
 	tree, at := parse(limits, source, masked)
 	if limits.Refused() {
@@ -160,7 +161,7 @@ func (r *shallowReader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	if chunks := r.done / chunk; chunks > unchecked && chunks%chunksPerCheck == 0 {
-		if !r.limits.Charge(limit.Copied, 16*r.comments, text.Text{}) || runtime.Callers(deepestFrame+2*r.comments, make([]uintptr, 1)) > 0 {
+		if !r.limits.Charge(limit.Copied, 16*r.comments, text.Text{}) || isStackDeeperThan(deepestFrame+2*r.comments) {
 			return 0, errTooDeep
 		}
 	}
@@ -182,3 +183,5 @@ func (r *shallowReader) Read(p []byte) (int, error) {
 	r.done += n
 	return n, nil
 }
+
+func isStackDeeperThan(frames int) bool { return runtime.Callers(frames, make([]uintptr, 1)) > 0 }

@@ -126,6 +126,7 @@ func (s *shell) changeMatching(name string, at text.Text) {
 		return
 	}
 	literals = append(literals, name[done:])
+	// The "x" stands for the first placeholder, so that this is the directory which holds it.
 	for _, other := range s.m.PathsUnder(path.Dir(literals[0] + "x")) {
 		// Two different placeholders are taken to name different files.
 		if !placeholder.HasToken(other) && other != name && hasInOrder(other, literals) {
@@ -169,7 +170,7 @@ func (s *shell) changeTree(name string, at text.Text) {
 	s.changeUnderMatching(name, at)
 }
 
-func isPathByte(r rune) bool {
+func isPathRune(r rune) bool {
 	return r == '/' || r == '.' || r == '-' || r == '_' || r == '$' || r == '@' || r == '+' || unicode.IsLetter(r) || unicode.IsDigit(r)
 }
 
@@ -178,12 +179,13 @@ func isPathByte(r rune) bool {
 func (s *shell) changeNamed(words []text.Text, dir string, at text.Text) {
 	for _, word := range words {
 		isOption := machine.IsFlag(word) && !strings.ContainsAny(word.String(), "=/")
-		if isOption || !s.Limits.Charge(limit.Unpacked, word.Len(), word) || strings.Contains(word.String(), "://") && !strings.ContainsAny(word.String(), blanks) {
+		isURL := strings.Contains(word.String(), "://") && !strings.ContainsAny(word.String(), blanks)
+		if isOption || !s.Limits.Charge(limit.Unpacked, word.Len(), word) || isURL {
 			continue
 		}
-		for name := range strings.FieldsFuncSeq(word.String(), func(r rune) bool { return !isPathByte(r) }) {
-			if option := strings.IndexByte(name, '/'); name[0] == '-' && option > 0 {
-				name = name[option:]
+		for name := range strings.FieldsFuncSeq(word.String(), func(r rune) bool { return !isPathRune(r) }) {
+			if slash := strings.IndexByte(name, '/'); name[0] == '-' && slash > 0 {
+				name = name[slash:] // The path follows its option, as in -o/etc/x.
 			}
 			// A placeholder alone names no file, and the root is named for much else than its files.
 			if knownLength(text.Plain(name)) == 0 || name[0] == '-' {

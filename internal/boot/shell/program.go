@@ -13,7 +13,7 @@ import (
 // A programCall is a program with its arguments, once its wrappers have been taken off.
 type programCall struct {
 	words []field
-	// cleared is the environment that a wrapper has not passed on.
+	// env is the environment that the program gets, and cleared one that a wrapper has not passed on.
 	env, cleared *machine.Environment
 	dir          string
 	// detached says that a wrapper does not wait for the program.
@@ -48,8 +48,10 @@ func (s *shell) runProgram(sample programCall, calls branch.Value[programCall]) 
 		return
 	}
 	s.afterProgram = isKnown(at) && !machine.IsFlag(at)
+	if s.runIfScript(sample, calls) {
+		return
+	}
 	switch follow := modelOf(name); {
-	case s.runIfScript(sample, calls):
 	case name == "echo" || name == "printf" || name == "true" || name == "false" || name == "test":
 		builtinOf(name)(s, branch.Map(calls, func(in programCall) []field { return in.words }))
 	case follow != nil:
@@ -118,7 +120,7 @@ func ignoresInput(in programCall) bool {
 	return len(in.words) > 0 && slices.Contains([]string{"sleep", "systemctl", "modprobe", "date", "hostname", "uname"}, in.name())
 }
 
-// textFilters are the programs whose input is not yet what a launcher gets.
+// textFilters are the programs that rewrite their input, which is thus not yet what a launcher gets.
 var textFilters = []string{"sed", "perl", "yq", "jq", "awk", "gawk", "tr", "grep"}
 
 // remoteShells are the programs that run their input as a script, somewhere else or as someone else.

@@ -93,7 +93,7 @@ func (s *shell) startShell(in programCall) {
 	}
 	inner := s.child(in, branch.Value[[]field]{})
 	inner.bash = in.name() == "bash"
-	// The options of the installer in "sh -s --flag" are none of the shell's, which refuses them.
+	// A long option, as in "curl … | sh -s --flag", is taken to be meant for the script, though a shell refuses it.
 	args := in.words[1:]
 	end := slices.IndexFunc(args, func(f field) bool { return strings.HasPrefix(f.String(), "--") && f.Len() > 2 })
 	if end < 0 || slices.Contains(startupOptions, args[end].String()) {
@@ -129,9 +129,12 @@ func (s *shell) startShell(in programCall) {
 // child returns the shell that a command starts.
 func (s *shell) child(in programCall, args branch.Value[[]field]) *shell {
 	inner := s.newShell(in.env, s.when)
-	inner.args, inner.dir, inner.fds, inner.background = args, branch.Of(in.dir), s.fds, s.background || in.detached
-	inner.stage, inner.startedInArm = s.stage, s.isInArm()
-	inner.hasCaller, inner.callerTests = s.hasCaller || !s.replaced || s.subshells > 0, s.callerTests || s.tested > 0 || s.subshells > 0
+	inner.args, inner.dir = args, branch.Of(in.dir)
+	inner.fds, inner.stage = s.fds, s.stage
+	inner.background = s.background || in.detached
+	inner.startedInArm = s.isInArm()
+	inner.hasCaller = s.hasCaller || !s.replaced || s.subshells > 0
+	inner.callerTests = s.callerTests || s.tested > 0 || s.subshells > 0
 	if s.facts.exportsFunctions && len(s.defined) > 0 {
 		s.derail(in.words[0].Text, "a function that is exported to another shell")
 	}
@@ -198,7 +201,10 @@ func (s *shell) sourceBuiltin(words []field) {
 		if len(words) > 2 {
 			s.args = branch.Of(words[2:])
 		}
-		if !s.enter(f.Content, maxScriptRecursion, func() { s.inFrame(nil, func() { s.run(f.Content) }) }) {
+		followed := s.enter(f.Content, maxScriptRecursion, func() {
+			s.inFrame(nil, func() { s.run(f.Content) })
+		})
+		if !followed {
 			unseen()
 		}
 		if len(words) > 2 {

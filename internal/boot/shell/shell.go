@@ -61,12 +61,12 @@ type Runner struct {
 func NewRunner(m *machine.Machine) Runner { return Runner{m.Reading, m, m.Logic, m.Unseen} }
 
 // Run follows a script, with or without "#!".
-func (r Runner) Run(script *machine.File) { r.newShell(&machine.Command{}).runFile(script) }
+func (r Runner) Run(script *machine.File) { r.firstShell(&machine.Command{}).runFile(script) }
 
 // RunUnused follows a script that nothing is seen to run, and so may not run.
 // Its commands get a note that says so.
 func (r Runner) RunUnused(script *machine.File) {
-	s := r.newShell(&machine.Command{Service: &machine.Service{Findings: []finding.Finding{machine.Unused(script)}}})
+	s := r.firstShell(&machine.Command{Service: &machine.Service{Findings: []finding.Finding{machine.Unused(script)}}})
 	s.when = r.logic.Unknown()
 	s.alive = s.when
 	s.runFile(script)
@@ -74,12 +74,12 @@ func (r Runner) RunUnused(script *machine.File) {
 
 // RunForeign stands for a script that is not for a shell. It may change each file that it names.
 func (r Runner) RunForeign(script text.Text) {
-	r.newShell(&machine.Command{}).changeNamed([]text.Text{script}, "/", script)
+	r.firstShell(&machine.Command{}).changeNamed([]text.Text{script}, "/", script)
 }
 
 // Exec follows a command whose words need no expansion.
 func (r Runner) Exec(c *machine.Command) {
-	s := r.newShell(c)
+	s := r.firstShell(c)
 	s.replaced = true
 	args := make([]field, len(c.Words))
 	for i, word := range c.Words {
@@ -162,9 +162,10 @@ type process struct {
 	background                       bool
 }
 
-// newShell returns the shell that a command of no script starts.
-func (r Runner) newShell(c *machine.Command) *shell {
-	s := (&job{Runner: r, service: c.Service, facts: newFacts()}).newShell(c.Env, branch.Always)
+// firstShell returns the shell of a new job, for a command that no script has started.
+func (r Runner) firstShell(c *machine.Command) *shell {
+	j := &job{Runner: r, service: c.Service, facts: newFacts()}
+	s := j.newShell(c.Env, branch.Always)
 	s.dir, s.args = branch.Of(c.Dir), branch.Of([]field{{text.Plain(inheritedArgs), true}})
 	return s
 }
@@ -203,7 +204,8 @@ func (s *shell) follow(source text.Text) {
 	outer, nesting := s.source, s.nesting
 	s.source, s.nesting = withoutCR(source), 0
 	s.status = success
-	if script, at := parse(s.Limits, s.source, s.source.String()); script != nil {
+	script, at := parse(s.Limits, s.source, s.source.String())
+	if script != nil {
 		s.stmts(script.Stmts)
 	} else {
 		s.Mentions.SetUnreadReason(s.source, fmt.Sprintf("its script cannot be parsed near line %d", at.Place().Line))

@@ -10,8 +10,8 @@ import (
 	"github.com/nodemark/nodemark/internal/text"
 )
 
-// This file keeps a script's values light. One that depends on many conditions keeps them all for
-// the launchers, but the script's own tests and commands see only what its cases have in common.
+// This file bounds the work on a value that depends on many conditions. The launchers still get all
+// its cases, but the script's own tests and commands see only a sketch: what the cases have in common.
 
 // present returns a value on the present paths.
 func present[T any](s *shell, v branch.Value[T], sketch func([]T) T) branch.Value[T] {
@@ -68,7 +68,8 @@ func (s *shell) sketchOfText(texts []text.Text) text.Text {
 		for n < min(len(common), t.Len()) && common[n] == t.String()[n] {
 			n++
 		}
-		common, same = common[:n], same && t.String() == first.String() && !s.facts.defaults.Overlaps(t)
+		common = common[:n]
+		same = same && t.String() == first.String() && !s.facts.defaults.Overlaps(t)
 	}
 	if same {
 		return first

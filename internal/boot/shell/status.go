@@ -43,7 +43,7 @@ func (s *shell) exit() {
 	s.leave()
 }
 
-// leave is exit for an end of which nobody hears.
+// leave is [shell.exit] without telling the machine of a failure.
 func (s *shell) leave() {
 	s.runExitTrap()
 	s.alive = s.logic.And(s.alive, s.when.Not())

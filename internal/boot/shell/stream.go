@@ -31,8 +31,8 @@ type chunk struct {
 
 // A stream is a file that is open for writing, a choice between other streams, or else a buffer.
 type stream struct {
-	// path is that of a file. If overwrites is set, it has an offset of its own, which is at
-	// the end only as long as the file has the revision.
+	// path is that of a file. If overwrites is set, it was opened with ">" and has an offset of its own. That
+	// is at the end of the file only while nothing else has written to it, and so changed its revision.
 	path       string
 	overwrites bool
 	revision   int
@@ -43,7 +43,7 @@ type stream struct {
 	// chunks is the content of a buffer, on the paths of opened.
 	chunks branch.Value[branch.List[chunk]]
 	opened branch.Condition
-	// loops is the number of those that were running when it was made, and background is as in the process that made it.
+	// loops is the number of loops that were running when it was made, and background is as in the process that made it.
 	loops      int
 	background bool
 }
@@ -86,12 +86,13 @@ func (s *shell) write(to *stream, content branch.Value[chunk]) {
 		s.writeFile(to, content)
 	default:
 		isRacing := s.background && !to.background
-		s.setContent(to, branch.Combine(to.chunks.Within(s.logic, s.when), content, func(chunks branch.List[chunk], c chunk) branch.List[chunk] {
+		appended := func(chunks branch.List[chunk], c chunk) branch.List[chunk] {
 			c.unknown = c.unknown || isRacing
 			chunks, copied := chunks.Append(c)
 			s.Limits.Charge(limit.Step, copied, c.Text)
 			return chunks
-		}))
+		}
+		s.setContent(to, branch.Combine(to.chunks.Within(s.logic, s.when), content, appended))
 	}
 }
 
@@ -136,7 +137,9 @@ func (s *shell) contentOf(from *stream) branch.Value[chunk] {
 	return branch.Map(present(s, from.chunks, sketchOfChunks), func(chunks branch.List[chunk]) (all chunk) {
 		texts := make([]text.Text, len(chunks.Items()))
 		for i, c := range chunks.Items() {
-			texts[i], all.unknown, all.from = c.Text, all.unknown || c.unknown, cmp.Or(c.from, all.from)
+			texts[i] = c.Text
+			all.unknown = all.unknown || c.unknown
+			all.from = cmp.Or(c.from, all.from)
 		}
 		all.Text = s.concatenate(texts...)
 		return all

@@ -62,6 +62,9 @@ func (v variable) isReadOnly() bool { return v.attributes&readOnly != 0 }
 
 func (v variable) isInteger() bool { return v.attributes&integer != 0 }
 
+// lacksIndexes reports whether v is an array in which the position of an item does not tell its subscript.
+func (v variable) lacksIndexes() bool { return v.shape == sparse || v.shape == associative }
+
 // first returns the value of $NAME.
 func (v variable) first() text.Text {
 	if items := v.items.Items(); len(items) > 0 {
@@ -146,7 +149,8 @@ func (s *shell) store(name string, v slot) {
 // export says, on the present paths, whether the programs that the shell starts get a variable.
 func (s *shell) export(name string, exported bool) {
 	v := s.slot(name)
-	if private := s.joinedCondition(branch.Known(!exported), v.private); private != v.private {
+	private := s.joinedCondition(branch.Known(!exported), v.private)
+	if private != v.private {
 		v.private = private
 		s.store(name, v)
 	}
