@@ -50,14 +50,17 @@ func align(old, want *yaml.Node) []fate {
 	} else {
 		fates = alignItems(Items(old), Items(want))
 	}
-	// An entry that the file spells otherwise than the caller shows how to spell the others.
+	// New values follow the last kept entry whose quotes or brackets in the file differ from
+	// the caller's. In a list in brackets they follow the last kept item in any case.
 	var like *yaml.Node
 	for _, f := range fates {
 		if f.action != kept {
 			continue
 		}
-		if _, value := entry(old, f.old); isFlow(old) && IsSequence(old) || !sameStyle(resolve(value), f.value) {
-			like = resolve(value)
+		_, value := entry(old, f.old)
+		value = resolve(value)
+		if isFlow(old) && IsSequence(old) || !sameStyle(value, f.value) {
+			like = value
 		}
 	}
 	for i, f := range fates {
@@ -88,13 +91,14 @@ func alignPairs(old *yaml.Node, want []Pair) []fate {
 	}
 	fates := after[-1]
 	for i, value := range values {
-		fates = append(fates, fateOf(i, old.Content[2*i+1], value))
+		fates = append(fates, fateInPlace(i, old.Content[2*i+1], value))
 		fates = append(fates, after[i]...)
 	}
 	return fates
 }
 
-func fateOf(i int, old, want *yaml.Node) fate {
+// fateInPlace returns the fate of the i'th entry, which keeps its place unless want is nil.
+func fateInPlace(i int, old, want *yaml.Node) fate {
 	switch {
 	case want == nil:
 		return fate{action: removed, old: i}
@@ -105,20 +109,20 @@ func fateOf(i int, old, want *yaml.Node) fate {
 }
 
 func alignItems(old, want []*yaml.Node) []fate {
-	twins, taken := findTwins(old, want)
+	matches, taken := matchEqualItems(old, want)
 	var fates []fate
 	nextOld, nextWant := 0, 0
 	// between adds the fates of the items between two that stay.
 	between := func(oldEnd, wantEnd int) {
-		var gone, fresh []int
+		var oldOnly, wantOnly []int
 		for i := nextOld; i < oldEnd; i++ {
 			if !taken[i] {
-				gone = append(gone, i)
+				oldOnly = append(oldOnly, i)
 			}
 		}
 		for j := nextWant; j < wantEnd; j++ {
-			if twins[j] < 0 {
-				fresh = append(fresh, j)
+			if matches[j] < 0 {
+				wantOnly = append(wantOnly, j)
 			}
 		}
 		leave := func(end int) {
@@ -130,41 +134,41 @@ func alignItems(old, want []*yaml.Node) []fate {
 				fates = append(fates, f)
 			}
 		}
-		forerunners := findForerunners(old, want, gone, fresh)
+		oldIndex := matchChangedItems(old, want, oldOnly, wantOnly)
 		for j := nextWant; j < wantEnd; j++ {
-			switch i, found := forerunners[j]; {
+			switch i, found := oldIndex[j]; {
 			case found:
 				leave(i)
-				fates = append(fates, fateOf(i, old[i], want[j]))
+				fates = append(fates, fateInPlace(i, old[i], want[j]))
 				nextOld++
-			case twins[j] >= 0:
-				fates = append(fates, fate{action: movedIn, old: twins[j], value: want[j]})
+			case matches[j] >= 0:
+				fates = append(fates, fate{action: movedIn, old: matches[j], value: want[j]})
 			default:
 				fates = append(fates, fate{action: added, value: want[j]})
 			}
 		}
 		leave(oldEnd)
 	}
-	for _, j := range longestRise(twins) {
-		between(twins[j], j)
-		fates = append(fates, fate{action: kept, old: twins[j], value: want[j]})
-		nextOld, nextWant = twins[j]+1, j+1
+	for _, j := range longestIncreasing(matches) {
+		between(matches[j], j)
+		fates = append(fates, fate{action: kept, old: matches[j], value: want[j]})
+		nextOld, nextWant = matches[j]+1, j+1
 	}
 	between(len(old), len(want))
 	return fates
 }
 
-// findTwins returns, for each wanted item, the index of an old one that is equal to it, or
+// matchEqualItems returns, for each wanted item, the index of an old one that is equal to it, or
 // -1. The very same node comes before one that is only equal, and none is taken twice.
-func findTwins(old, want []*yaml.Node) (twins []int, taken []bool) {
-	twins, taken = slices.Repeat([]int{-1}, len(want)), make([]bool, len(old))
+func matchEqualItems(old, want []*yaml.Node) (matches []int, taken []bool) {
+	matches, taken = slices.Repeat([]int{-1}, len(want)), make([]bool, len(old))
 	index := make(map[*yaml.Node]int, len(old))
 	for i, item := range slices.Backward(old) {
 		index[item] = i
 	}
 	for j, item := range want {
 		if i, found := index[item]; found && !taken[i] {
-			twins[j], taken[i] = i, true
+			matches[j], taken[i] = i, true
 		}
 	}
 	seed, free := maphash.MakeSeed(), map[uint64][]int{}
@@ -175,15 +179,16 @@ func findTwins(old, want []*yaml.Node) (twins []int, taken []bool) {
 		}
 	}
 	for j, item := range want {
-		if twins[j] >= 0 {
+		if matches[j] >= 0 {
 			continue
 		}
 		sum := fingerprint(seed, item)
 		if same := free[sum]; len(same) > 0 && equal(old[same[0]], item) {
-			twins[j], taken[same[0]], free[sum] = same[0], true, same[1:]
+			matches[j], taken[same[0]] = same[0], true
+			free[sum] = same[1:]
 		}
 	}
-	return twins, taken
+	return matches, taken
 }
 
 // fingerprint is the same for nodes that are [equal].
@@ -198,9 +203,9 @@ func fingerprint(seed maphash.Seed, n *yaml.Node) uint64 {
 	return sum
 }
 
-// longestRise returns the indexes of a longest increasing subsequence, which leaves out negative values.
-func longestRise(values []int) []int {
-	var ends []int // ends[k] is the index of the least value that ends a rise of k+1
+// longestIncreasing returns the indexes of a longest increasing subsequence, which leaves out negative values.
+func longestIncreasing(values []int) []int {
+	var ends []int // ends[k] is the index of the least value that ends a subsequence of length k+1
 	previous := make([]int, len(values))
 	for i, value := range values {
 		if value < 0 {
@@ -221,23 +226,23 @@ func longestRise(values []int) []int {
 	return ends
 }
 
-// findForerunners returns, for some of the fresh items, the item that is gone of which it
-// is a new version, as its name shows. Both indexes rise together.
-func findForerunners(old, want []*yaml.Node, gone, fresh []int) map[int]int {
-	if len(gone) == 0 || len(fresh) == 0 {
+// matchChangedItems pairs the items that only want has with those that only old has, where
+// the two have the same [itemName]. It maps an index in want to one in old, and no two pairs cross.
+func matchChangedItems(old, want []*yaml.Node, oldOnly, wantOnly []int) map[int]int {
+	if len(oldOnly) == 0 || len(wantOnly) == 0 {
 		return nil
 	}
 	named := map[string]int{}
-	for _, i := range slices.Backward(gone) {
+	for _, i := range slices.Backward(oldOnly) {
 		named[itemName(old[i])] = i
 	}
-	forerunners, last := map[int]int{}, -1
-	for _, j := range fresh {
+	oldIndex, last := map[int]int{}, -1
+	for _, j := range wantOnly {
 		if i, found := named[itemName(want[j])]; found && i > last {
-			forerunners[j], last = i, i
+			oldIndex[j], last = i, i
 		}
 	}
-	return forerunners
+	return oldIndex
 }
 
 // itemName returns what an item keeps when its value changes: the name of an argument,

@@ -54,7 +54,7 @@ func (s *splicer) spliceAfterDash(c collection, first extent, indent, gap string
 	if fates[0].stays() {
 		return fates
 	}
-	s.unusual = true
+	s.needsParse = true
 	if fates[0].arrives() && slices.ContainsFunc(fates, func(f fate) bool { return f.stays() && f.old == 0 }) {
 		for fates[0].arrives() {
 			s.patch(first.start, first.start, s.newEntry(c.node, fates[0], indent, gap, -1)+indent)
@@ -66,7 +66,8 @@ func (s *splicer) spliceAfterDash(c collection, first extent, indent, gap string
 	if fates[next].stays() {
 		start := s.extent(c.node, fates[next].old).start
 		if !strings.Contains(s.marks[first.start:start], "#") {
-			s.drop(span{first.start, start}, c.node.Content[:fates[next].old*len(c.node.Content)/entries(c.node)]...)
+			nodesPerEntry := len(c.node.Content) / entries(c.node)
+			s.drop(span{first.start, start}, c.node.Content[:fates[next].old*nodesPerEntry]...)
 			s.patch(first.start, start, "")
 			return fates[next:]
 		}
@@ -75,7 +76,7 @@ func (s *splicer) spliceAfterDash(c collection, first extent, indent, gap string
 	end := s.ownLinesEnd(first, len(indent))
 	comments := ""
 	if fates[own].action == removed || lastLeaf(first.value).Style&blockScalar != 0 {
-		s.checkGap(end, len(indent), first.value)
+		s.checkHolesAfter(end, len(indent), first.value)
 		comments = s.commentLines(s.drop(span{first.start, end}, first.key, first.value), indent)
 	}
 	if fates[next].arrives() {
@@ -112,7 +113,7 @@ func (s *splicer) movedLines(list *yaml.Node, i, indent int) span {
 	e := s.extent(list, i)
 	lines := span{e.start, s.ownLinesEnd(e, indent)}
 	if s.startsLine(e.start) {
-		lines.start = s.above(e.start, s.floor(list, i))
+		lines.start = s.commentsAbove(e.start, s.floor(list, i))
 	}
 	return lines
 }
@@ -162,7 +163,7 @@ func (s *splicer) placeAfter(c collection, i, indent int) int {
 }
 
 func (s *splicer) placeBefore(c collection, first extent) int {
-	place := s.above(first.start, 0)
+	place := s.commentsAbove(first.start, 0)
 	for s.nestingAt(place) != c.base && place > 0 && s.at(place-1) == '\n' && s.endsLine(s.lineStart(place-1)) {
 		place = s.lineStart(place - 1)
 	}
@@ -176,8 +177,9 @@ func (s *splicer) refuseCondition(offset int) {
 	s.refuse(offset, "a new entry beside this one would fall under its template's condition or loop", "fill the template in first, or make this change by hand")
 }
 
-// checkGap refuses to drop a value if a line of placeholders after it, from an offset on, may be a part of it.
-func (s *splicer) checkGap(offset, indent int, value *yaml.Node) {
+// checkHolesAfter refuses to drop a value if a line of placeholders after it, from an offset
+// on, may be a part of it.
+func (s *splicer) checkHolesAfter(offset, indent int, value *yaml.Node) {
 	if len(s.file.holeStarts) == 0 {
 		return
 	}
@@ -202,7 +204,7 @@ func (s *splicer) removeFromBlock(parent *yaml.Node, f fate, indent string, abov
 	if f.action == movedOut && lastLeaf(e.value).Style&blockScalar == 0 {
 		lines = s.movedLines(parent, f.old, len(indent))
 	} else {
-		s.checkGap(lines.end, len(indent), e.value)
+		s.checkHolesAfter(lines.end, len(indent), e.value)
 		comments = s.commentLines(s.drop(lines, e.key, e.value), indent)
 	}
 	if above != nil && lastLeaf(above).Style&blockScalar != 0 {
@@ -237,11 +239,11 @@ func (s *splicer) changeInBlock(e extent, f fate, indent string, style flowStyle
 		return
 	}
 	end := s.nextLine(e.end)
-	s.checkGap(end, len(indent), e.value)
+	s.checkHolesAfter(end, len(indent), e.value)
 	comments := s.drop(span{e.head, end}, e.value)
 	w := s.blockWriter(end, len(indent))
 	if e.bare {
-		s.unusual = true
+		s.needsParse = true
 		w.WriteString(s.newline + indent + ":")
 		w.value(want, indent, "")
 		s.patch(e.head, s.nextLine(e.head), w.String())
@@ -255,9 +257,11 @@ func (s *splicer) changeInBlock(e extent, f fate, indent string, style flowStyle
 	inline, lines, _ := strings.Cut(w.String(), s.newline)
 
 	isBlock := e.value.Style&blockScalar != 0 || entries(e.value) > 0 && !isFlow(e.value)
-	if start := s.offset(e.value); !isBlock && !isEmpty(e.value) && lines == "" && isOneValue(want) && inline != "" &&
-		(len(comments) == 0 || comments[0].start >= e.end) {
-		s.patch(start, e.end, inline[1:])
+	isOneWord := lines == "" && isOneValue(want) && inline != ""
+	hasInnerComment := len(comments) > 0 && comments[0].start < e.end
+	if !isBlock && !isEmpty(e.value) && isOneWord && !hasInnerComment {
+		// Only the value is replaced, so the blanks and the comment around it stay.
+		s.patch(s.offset(e.value), e.end, inline[1:])
 		return
 	}
 	if len(comments) > 0 && s.isOneLine(e.head, comments[0].start) {
@@ -292,16 +296,9 @@ func (s *splicer) replaceText(old, want *yaml.Node) bool {
 	if old.Value[len(words(old)):] != want.Value[len(words(want)):] {
 		return false
 	}
-	s.unusual = true
+	s.needsParse = true
 	start := s.nextLine(s.offset(old))
-	indent := s.indentation(start)
-	var lines strings.Builder
-	for line := range strings.SplitSeq(words(want), "\n") {
-		if line != "" {
-			lines.WriteString(indent + line)
-		}
-		lines.WriteString(s.newline)
-	}
-	s.patch(start, s.nextLine(s.spellingEnd(start, words(old))-1), lines.String())
+	end := s.nextLine(s.spellingEnd(start, words(old)) - 1)
+	s.patch(start, end, s.indentedLines(words(want), s.indentation(start)))
 	return true
 }

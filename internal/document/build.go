@@ -19,7 +19,8 @@ import (
 func String(s string) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: s}
 	quote := needsQuotes(s)
-	verbatim := strings.Contains(s, "{{") || quote && strings.ContainsAny(s, `"\`) && !strings.ContainsAny(placeholder.Mask(s), `"\`)
+	escapesOnlyPlaceholders := quote && strings.ContainsAny(s, `"\`) && !strings.ContainsAny(placeholder.Mask(s), `"\`)
+	verbatim := strings.Contains(s, "{{") || escapesOnlyPlaceholders
 	switch {
 	// A placeholder is filled in before the YAML is read, so no character of it
 	// may be escaped.

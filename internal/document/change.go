@@ -19,7 +19,9 @@ type change struct {
 	byStep   map[string]*change
 
 	// The rest is set by apply.
-	matters bool
+
+	// differs says that the node is not what it was, so that something has to be written.
+	differs bool
 	at      []int // the entries of the parent that have this step
 	result  *yaml.Node
 	// fates says what the children make of each entry.
@@ -29,10 +31,12 @@ type change struct {
 func (c *change) below(step string) *change {
 	child := c.byStep[step]
 	if child == nil {
-		if child = (&change{step: step}); c.byStep == nil {
+		if c.byStep == nil {
 			c.byStep = map[string]*change{}
 		}
-		c.byStep[step], c.children = child, append(c.children, child)
+		child = &change{step: step}
+		c.byStep[step] = child
+		c.children = append(c.children, child)
 	}
 	return child
 }
@@ -64,8 +68,10 @@ func (c *change) apply(old *yaml.Node) *yaml.Node {
 		parent = nil
 	}
 	for _, child := range c.children {
+		child.at = nil
 		// A key turns anything but a mapping into one.
-		if child.at = nil; !IsMapping(n) && (!IsSequence(n) || strings.Trim(child.step, "0123456789") != "") {
+		isIndex := IsSequence(n) && strings.Trim(child.step, "0123456789") == ""
+		if !IsMapping(n) && !isIndex {
 			parent = nil
 		}
 	}
@@ -74,18 +80,21 @@ func (c *change) apply(old *yaml.Node) *yaml.Node {
 			child.at = append(child.at, i)
 		}
 	}
-	current, changed := c.current(parent), false
+	current, childDiffers := c.current(parent), false
 	for _, child := range c.children {
 		child.apply(current[child])
 		// A key that is set may not stay in the file twice.
-		child.matters = child.matters || child.replaces && len(child.at) > 1
-		changed = changed || child.matters
+		child.differs = child.differs || child.replaces && len(child.at) > 1
+		childDiffers = childDiffers || child.differs
 	}
 	c.fates = nil
-	if changed {
+	if childDiffers {
 		n = c.rebuild(parent)
 	}
-	c.result, c.matters = n, changed && !c.replaces || c.replaces && !equal(old, n)
+	c.result, c.differs = n, childDiffers
+	if c.replaces {
+		c.differs = !equal(old, n)
+	}
 	return n
 }
 
@@ -95,7 +104,9 @@ func (c *change) rebuild(n *yaml.Node) *yaml.Node {
 	out := Mapping()
 	if n != nil {
 		*out = *n
-		if out.Content, out.Anchor = make([]*yaml.Node, 0, len(n.Content)+2), ""; len(n.Content) == 0 {
+		out.Content = make([]*yaml.Node, 0, len(n.Content)+2)
+		out.Anchor = ""
+		if len(n.Content) == 0 {
 			out.Style = 0
 		}
 	}
@@ -119,7 +130,7 @@ func (c *change) findFates(n *yaml.Node) []fate {
 	for i := range old {
 		key, value := entry(n, i)
 		switch child := c.byStep[step(n, i)]; {
-		case child == nil || !child.matters:
+		case child == nil || !child.differs:
 			old[i] = fate{action: kept, old: i, key: key, value: value}
 		case child.result == nil || child.at[0] != i:
 			old[i] = fate{action: removed, old: i}
@@ -131,7 +142,7 @@ func (c *change) findFates(n *yaml.Node) []fate {
 	deleted, before := map[int]bool{}, len(old)
 	for _, child := range c.children {
 		switch {
-		case !child.matters:
+		case !child.differs:
 		case child.at == nil && child.result != nil && IsSequence(n):
 			fresh = append(fresh, fate{action: added, value: child.result})
 		case child.at == nil && child.result != nil:
@@ -156,7 +167,7 @@ func (c *change) holds(n *yaml.Node) bool {
 		return true
 	}
 	current := c.current(n)
-	return !slices.ContainsFunc(c.children, func(child *change) bool { return child.matters && !child.holds(current[child]) })
+	return !slices.ContainsFunc(c.children, func(child *change) bool { return child.differs && !child.holds(current[child]) })
 }
 
 // movesItems reports whether, in a sequence, an index no longer finds its item.
@@ -167,8 +178,9 @@ func (c *change) movesItems() bool { return c.result == nil || c.at == nil }
 func (c *change) first(n *yaml.Node) (name string, at *yaml.Node) {
 	var path []string
 	for !c.replaces {
-		c = c.children[slices.IndexFunc(c.children, func(child *change) bool { return child.matters })]
-		if path = append(path, c.step); c.at == nil || n == nil {
+		c = c.children[slices.IndexFunc(c.children, func(child *change) bool { return child.differs })]
+		path = append(path, c.step)
+		if c.at == nil || n == nil {
 			n = nil
 			continue
 		}

@@ -47,9 +47,8 @@ type File struct {
 	saved    string    // the file's own bytes
 	content  text.Text // the same in UTF-8
 	encoding text.Encoding
-	// anchors says that there is an anchor or a merge key, and intricate that there is a
-	// block scalar or a tag.
-	anchors, intricate bool
+	// With either of these, a change to one line can alter the meaning of others.
+	hasAnchorOrMerge, hasBlockScalarOrTag bool
 	// broken says that a document after those of Roots could not be parsed.
 	broken bool
 	// firstNull is the root of the first document, if that is empty.
@@ -93,7 +92,8 @@ func Read(file text.Text, dialect Dialect) (*File, error) {
 // a place in the user's file.
 func (f *File) locate(fault *finding.Finding) finding.Finding {
 	located := *fault
-	if located.Place = f.Whole(); fault.Place.Line > 0 {
+	located.Place = f.Whole()
+	if fault.Place.Line > 0 {
 		located.Place = f.content.From(f.lineStart(fault.Place.Line)).Place()
 	}
 	return located
@@ -126,9 +126,9 @@ func (f *File) Text(n *yaml.Node) text.Text {
 	start := f.offset(n)
 	switch {
 	case Text(n) == "":
-	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+	case n.Style&blockScalar != 0:
 		start = f.lineStart(n.Line + 1)
-	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
+	case n.Style&quoted != 0:
 		start = min(start+1, f.content.Len())
 	}
 	return text.Align(Text(n), f.content.From(start))
@@ -137,6 +137,7 @@ func (f *File) Text(n *yaml.Node) text.Text {
 // offset returns where a node starts in the content. A column counts characters.
 func (f *File) offset(n *yaml.Node) int {
 	s, c := f.content.String(), &f.cursor
+	// Count from the start of the line if that is nearer than the cursor.
 	if c.line != n.Line || c.column-n.Column > n.Column {
 		*c = cursor{n.Line, 1, f.lineStart(n.Line)}
 		if c.offset == 0 && strings.HasPrefix(s, bom) {

@@ -44,8 +44,8 @@ const (
 	withAllComments
 )
 
-// after returns the end of the entry, with its comma if that is on the same line.
-func (s *splicer) after(e flowEntry) int {
+// endWithComma returns the end of the entry, with its comma if that is on the same line.
+func (s *splicer) endWithComma(e flowEntry) int {
 	if e.comma == s.skipBlanks(e.end) {
 		return e.comma + 1
 	}
@@ -116,12 +116,12 @@ func (s *splicer) spreadBeside(e flowEntry, style flowStyle) spread {
 
 // spliceFlow patches the entries of a collection in brackets.
 func (s *splicer) spliceFlow(c collection, outer flowStyle) {
-	s.unusual = s.unusual || !s.file.JSON
+	s.needsParse = s.needsParse || !s.file.JSON
 	style := s.styleOf(c.node, outer)
 	last := s.flowEntry(c.node, entries(c.node)-1)
 	var staying []fate
 	arriving := map[int][]fate{} // by the index in staying of the entry before them
-	c.leaves = make([]departure, entries(c.node))
+	c.departures = make([]departure, entries(c.node))
 	for _, f := range c.fates {
 		switch {
 		case f.stays():
@@ -129,17 +129,18 @@ func (s *splicer) spliceFlow(c collection, outer flowStyle) {
 		case f.arrives():
 			arriving[len(staying)-1] = append(arriving[len(staying)-1], f)
 		case f.action == movedOut:
-			c.leaves[f.old] = withInnerComments
+			c.departures[f.old] = withInnerComments
 		default:
-			c.leaves[f.old] = withoutComments
+			c.departures[f.old] = withoutComments
 		}
 	}
 	if len(staying) == 0 {
 		// The first new entry takes the place of the first old one.
 		e := s.flowEntry(c.node, 0)
-		s.checkNesting(c, e)
+		s.checkNesting(c, e, e.end)
 		s.replaceInFlow(e.span, e.value, s.flowEntries(c.node, arriving[-1][:1], e, style)[0])
-		staying, c.leaves[0] = []fate{{action: kept}}, notLeaving
+		staying = []fate{{action: kept}}
+		c.departures[0] = notLeaving
 		arriving = map[int][]fate{0: arriving[-1][1:]}
 	}
 	if before := arriving[-1]; len(before) > 0 {
@@ -147,24 +148,26 @@ func (s *splicer) spliceFlow(c collection, outer flowStyle) {
 	}
 	for i, f := range staying {
 		// The last entry has a comma only if the last one had before.
-		closes := i == len(staying)-1 && last.comma < 0
-		if f.action == kept && len(arriving[i]) == 0 && !closes {
+		noTrailingComma := i == len(staying)-1 && last.comma < 0
+		if f.action == kept && len(arriving[i]) == 0 && !noTrailingComma {
 			continue
 		}
 		e := s.flowEntry(c.node, f.old)
 		if f.action == changed {
 			s.changeInFlow(e, f, style)
 		}
-		if hole, found := s.file.firstHole(span{e.end, last.end}); found && closes {
+		if hole, found := s.file.firstHole(span{e.end, last.end}); found && noTrailingComma {
 			s.refuseHole(hole)
 		}
-		s.insertAfter(c, e, arriving[i], closes, style)
+		s.insertAfter(c, e, arriving[i], noTrailingComma, style)
 	}
 	s.removeFromFlow(c, staying[len(staying)-1].old)
 }
 
-func (s *splicer) checkNesting(c collection, e flowEntry) {
-	if s.nestingAt(e.end) != c.base {
+// checkNesting refuses a new entry beside e, at an offset that is under another condition
+// or loop of a template than the collection.
+func (s *splicer) checkNesting(c collection, e flowEntry, offset int) {
+	if s.nestingAt(offset) != c.base {
 		s.refuseCondition(e.start)
 	}
 }
@@ -188,47 +191,45 @@ func (s *splicer) flowEntries(parent *yaml.Node, fates []fate, beside flowEntry,
 
 // separator returns what stands between an entry and a new one beside it.
 func (s *splicer) separator(e flowEntry, style flowStyle) string {
-	if s.startsLine(e.start) && (e.comma < 0 || s.endsLine(s.after(e))) {
+	if s.startsLine(e.start) && (e.comma < 0 || s.endsLine(s.endWithComma(e))) {
 		return "," + s.newline + s.indentation(e.start)
 	}
 	return style.comma
 }
 
 func (s *splicer) insertBefore(c collection, e flowEntry, fates []fate, style flowStyle) {
-	if s.nestingAt(e.start) != c.base {
-		s.refuseCondition(e.start)
-	}
+	s.checkNesting(c, e, e.start)
 	separator := s.separator(e, style)
 	if separator == style.comma {
 		s.patch(e.start, e.start, strings.Join(s.flowEntries(c.node, fates, e, style), separator)+separator)
 		return
 	}
-	at := s.aboveInFlow(c.node, e)
+	at := s.commentsAboveInFlow(c.node, e)
 	s.patch(at, at, s.flowLines(c, fates, e, false, style))
 }
 
-// aboveInFlow returns the start of the comments above an entry that starts its line.
-func (s *splicer) aboveInFlow(n *yaml.Node, e flowEntry) int {
-	return s.above(e.start, max(s.offset(n), s.floor(n, e.index)))
+// commentsAboveInFlow returns the start of the comments above an entry that starts its line.
+func (s *splicer) commentsAboveInFlow(n *yaml.Node, e flowEntry) int {
+	return s.commentsAbove(e.start, max(s.offset(n), s.floor(n, e.index)))
 }
 
 // ownsLines reports whether no other entry or bracket is on the lines of an entry.
 func (s *splicer) ownsLines(e flowEntry) bool {
-	return s.startsLine(e.start) && s.endsLine(s.after(e)) && e.comma < s.after(e)
+	return s.startsLine(e.start) && s.endsLine(s.endWithComma(e)) && e.comma < s.endWithComma(e)
 }
 
 // flowLines returns entries that arrive beside another, each on lines of its own. If
-// closes is set, the last has no comma.
-func (s *splicer) flowLines(c collection, fates []fate, beside flowEntry, closes bool, style flowStyle) string {
+// noTrailingComma is set, the last has no comma.
+func (s *splicer) flowLines(c collection, fates []fate, beside flowEntry, noTrailingComma bool, style flowStyle) string {
 	var lines strings.Builder
 	for i, text := range s.flowEntries(c.node, fates, beside, style) {
 		before, after := s.indentation(beside.start), s.newline
 		if f := fates[i]; f.action == movedIn && s.ownsLines(s.flowEntry(c.node, f.old)) {
 			e := s.flowEntry(c.node, f.old)
-			before, after = s.source[s.aboveInFlow(c.node, e):e.start], s.source[s.after(e):s.nextLine(e.end)]
-			c.leaves[f.old] = withAllComments
+			before, after = s.source[s.commentsAboveInFlow(c.node, e):e.start], s.source[s.endWithComma(e):s.nextLine(e.end)]
+			c.departures[f.old] = withAllComments
 		}
-		if i < len(fates)-1 || !closes {
+		if i < len(fates)-1 || !noTrailingComma {
 			text += ","
 		}
 		lines.WriteString(before + text + after)
@@ -236,32 +237,32 @@ func (s *splicer) flowLines(c collection, fates []fate, beside flowEntry, closes
 	return lines.String()
 }
 
-// insertAfter puts entries after e, and sees to the commas. If closes is set, the last of
+// insertAfter puts entries after e, and sees to the commas. If noTrailingComma is set, the last of
 // them all must have none.
-func (s *splicer) insertAfter(c collection, e flowEntry, fates []fate, closes bool, style flowStyle) {
+func (s *splicer) insertAfter(c collection, e flowEntry, fates []fate, noTrailingComma bool, style flowStyle) {
 	if len(fates) > 0 {
-		s.checkNesting(c, e)
+		s.checkNesting(c, e, e.end)
 	}
 	if len(fates) > 0 && s.ownsLines(e) {
 		// The comment at the end of the entry's line stays with it.
 		if e.comma < 0 {
-			s.patch(e.end, e.end, s.afterValue(e)+",")
+			s.patch(e.end, e.end, s.blankBeforeComma(e)+",")
 		}
 		at := s.nextLine(e.end)
-		s.patch(at, at, s.flowLines(c, fates, e, closes, style))
+		s.patch(at, at, s.flowLines(c, fates, e, noTrailingComma, style))
 		return
 	}
 	if len(fates) > 0 {
 		separator := s.separator(e, style)
-		s.patch(e.end, e.end, s.afterValue(e)+separator+strings.Join(s.flowEntries(c.node, fates, e, style), separator))
+		s.patch(e.end, e.end, s.blankBeforeComma(e)+separator+strings.Join(s.flowEntries(c.node, fates, e, style), separator))
 	}
-	if closes && e.comma >= 0 {
+	if noTrailingComma && e.comma >= 0 {
 		s.patch(e.comma, e.comma+1, "")
 	}
 }
 
-// afterValue returns the blank without which a comma would make a word of a key and its colon.
-func (s *splicer) afterValue(e flowEntry) string {
+// blankBeforeComma returns a blank for a key with a colon and no value, since "a:," would be read as one word.
+func (s *splicer) blankBeforeComma(e flowEntry) string {
 	if e.key != nil && !e.bare && e.head == e.end {
 		return " "
 	}
@@ -270,23 +271,23 @@ func (s *splicer) afterValue(e flowEntry) string {
 
 // removeFromFlow takes out the entries that leave, each with the comma after it.
 func (s *splicer) removeFromFlow(c collection, lastStaying int) {
-	for i := 0; i < len(c.leaves); i++ {
-		if c.leaves[i] == notLeaving {
+	for i := 0; i < len(c.departures); i++ {
+		if c.departures[i] == notLeaving {
 			continue
 		}
 		e := s.flowEntry(c.node, i)
-		if c.leaves[i] == withAllComments {
-			s.patch(s.aboveInFlow(c.node, e), s.nextLine(e.end), "")
+		if c.departures[i] == withAllComments {
+			s.patch(s.commentsAboveInFlow(c.node, e), s.nextLine(e.end), "")
 			continue
 		}
 		// Neighbours on one line go together.
 		gone, comments := e.span, s.leftComments(c, e)
-		for i+1 < len(c.leaves) && c.leaves[i+1] != notLeaving && e.comma < s.after(e) && !s.endsLine(s.after(e)) {
+		for i+1 < len(c.departures) && c.departures[i+1] != notLeaving && e.comma < s.endWithComma(e) && !s.endsLine(s.endWithComma(e)) {
 			i++
 			e = s.flowEntry(c.node, i)
 			comments = append(comments, s.leftComments(c, e)...)
 		}
-		gone.end = s.after(e)
+		gone.end = s.endWithComma(e)
 		if e.comma >= gone.end {
 			s.patch(e.comma, e.comma+1, "")
 		}
@@ -306,7 +307,7 @@ func (s *splicer) removeFromFlow(c collection, lastStaying int) {
 
 // leftComments returns the comments inside an entry that it does not take along.
 func (s *splicer) leftComments(c collection, e flowEntry) []span {
-	if c.leaves[e.index] != withoutComments {
+	if c.departures[e.index] != withoutComments {
 		return nil
 	}
 	return s.drop(e.span, e.key, e.value)

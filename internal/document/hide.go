@@ -116,7 +116,7 @@ func hideValue(value string) string {
 	return hidden.String()
 }
 
-// isHole reports whether a line of placeholders alone has its first one at the offset.
+// isHole reports whether a hole, which is a line of placeholders alone, has its first one at the offset.
 func (f *File) isHole(offset int) bool {
 	_, found := slices.BinarySearch(f.holeStarts, offset)
 	return found

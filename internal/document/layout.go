@@ -382,9 +382,9 @@ func (l *layout) comments(in span, nodes ...*yaml.Node) []span {
 	return found
 }
 
-// above returns the start of the comment lines that stand directly above the start of an
+// commentsAbove returns the start of the comment lines that stand directly above the start of an
 // entry, and below floor.
-func (l *layout) above(start, floor int) int {
+func (l *layout) commentsAbove(start, floor int) int {
 	line := l.lineStart(start)
 	for line > floor && l.at(line-1) == '\n' {
 		previous := l.lineStart(line - 1)

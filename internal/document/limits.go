@@ -93,7 +93,8 @@ func checkShape(roots []*yaml.Node) *finding.Finding {
 			n = n.Alias
 		}
 		if alias != nil {
-			if repeated += nodeWeight + len(n.Value); repeated > MaxSize {
+			repeated += nodeWeight + len(n.Value)
+			if repeated > MaxSize {
 				return exceeded(alias.Line, "aliases expand to more than the limit of 4 MiB", "use fewer of them")
 			}
 		}

@@ -16,7 +16,10 @@ func (f *File) Objects() iter.Seq[*yaml.Node] {
 
 func yieldObjects(nodes []*yaml.Node, yield func(*yaml.Node) bool) bool {
 	for _, n := range nodes {
-		if n.Kind == yaml.MappingNode && isObject(n) && !yield(n) || !yieldObjects(n.Content, yield) {
+		if isObject(n) && !yield(n) {
+			return false
+		}
+		if !yieldObjects(n.Content, yield) {
 			return false
 		}
 	}
@@ -31,7 +34,7 @@ func isObject(n *yaml.Node) bool {
 // Excerpt returns the lines of a mapping as a document of its own, with their comments and
 // placeholders. It reports false for a mapping in flow style.
 func (f *File) Excerpt(mapping *yaml.Node) (text.Text, bool) {
-	if mapping.Kind != yaml.MappingNode || isFlow(mapping) || len(mapping.Content) == 0 {
+	if !IsMapping(mapping) || isFlow(mapping) || len(mapping.Content) == 0 {
 		return text.Text{}, false
 	}
 	first := mapping.Content[0]

@@ -57,11 +57,11 @@ func (f *File) parseYAML(s string) *finding.Finding {
 
 // adapt applies the dialect to a tree that the YAML library has built.
 func (f *File) adapt(n *yaml.Node) {
-	f.anchors = f.anchors || n.Anchor != "" || n.Tag == mergeTag
+	f.hasAnchorOrMerge = f.hasAnchorOrMerge || n.Anchor != "" || n.Tag == mergeTag
 	if n.Tag == mergeTag && n.Kind == yaml.ScalarNode && f.dialect&Kubernetes != 0 {
 		n.Alias = overriding
 	}
-	f.intricate = f.intricate || n.Style&(blockScalar|yaml.TaggedStyle) != 0
+	f.hasBlockScalarOrTag = f.hasBlockScalarOrTag || n.Style&(blockScalar|yaml.TaggedStyle) != 0
 	if len(f.shifts) > 0 {
 		f.unhide(n)
 	}
@@ -82,7 +82,8 @@ func syntaxError(err error) *finding.Finding {
 	switch {
 	case strings.Contains(cause, "max depth"):
 		return tooDeep(line)
-	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"), strings.Contains(cause, "surrogate"), strings.HasSuffix(cause, "Unicode character"):
+	case strings.Contains(cause, "UTF"), strings.Contains(cause, "control char"),
+		strings.Contains(cause, "surrogate"), strings.HasSuffix(cause, "Unicode character"):
 		line, fix = 0, "save the file as UTF-8 text"
 	case strings.Contains(cause, "escape"), strings.Contains(cause, "hexdecimal"):
 		fix = "put a value with a backslash in single quotes, or, if this is JSON, save it as UTF-8"

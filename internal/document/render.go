@@ -1,7 +1,6 @@
 package document
 
 import (
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -75,7 +74,7 @@ func (w *blockWriter) entry(key, value *yaml.Node, indent, gap string) {
 	}
 	name := w.word(key, false)
 	if len(key.Value) > longestSimpleKey || len(name) > 4*longestSimpleKey {
-		w.unusual = true
+		w.needsParse = true
 		name = "? " + name + w.newline + indent
 	}
 	w.WriteString(name + ":")
@@ -90,10 +89,10 @@ func (w *blockWriter) value(n *yaml.Node, indent, gap string) {
 	}
 	switch {
 	case isEmpty(n) && IsNull(n):
-		w.unusual = true
+		w.needsParse = true
 		w.WriteString(w.newline)
 	case n.Kind == yaml.ScalarNode && wantsLiteral(n) && w.allowsLiteral():
-		w.text(n, indent, blank)
+		w.literal(n, indent, blank)
 	case isOneValue(n):
 		w.WriteString(blank)
 		w.WriteString(w.word(n, false))
@@ -107,9 +106,9 @@ func (w *blockWriter) value(n *yaml.Node, indent, gap string) {
 	}
 }
 
-// text writes a literal block scalar.
-func (w *blockWriter) text(n *yaml.Node, indent, blank string) {
-	w.unusual = true
+// literal writes a literal block scalar.
+func (w *blockWriter) literal(n *yaml.Node, indent, blank string) {
+	w.needsParse = true
 	words, hasBreak := strings.CutSuffix(n.Value, "\n")
 	w.WriteString(blank + "|")
 	if isSpace(words[0]) {
@@ -119,12 +118,19 @@ func (w *blockWriter) text(n *yaml.Node, indent, blank string) {
 		w.WriteString("-")
 	}
 	w.WriteString(w.newline)
-	for line := range strings.SplitSeq(words, "\n") {
+	w.WriteString(w.indentedLines(words, indent+"  "))
+}
+
+// indentedLines returns the body of a literal block scalar. An empty line is not indented.
+func (s *splicer) indentedLines(value, indent string) string {
+	var lines strings.Builder
+	for line := range strings.SplitSeq(value, "\n") {
 		if line != "" {
-			w.WriteString(indent + "  " + line)
+			lines.WriteString(indent + line)
 		}
-		w.WriteString(w.newline)
+		lines.WriteString(s.newline)
 	}
+	return lines.String()
 }
 
 // wantsLiteral reports whether a scalar is best written as a block, and can be.
@@ -201,76 +207,4 @@ func pairsOrItems(n *yaml.Node) []Pair {
 		all = append(all, Pair{Value: item})
 	}
 	return all
-}
-
-// restyled returns a new node with the quotes and brackets of like, which may be nil.
-func restyled(n, like *yaml.Node) *yaml.Node {
-	if like == nil || n.Kind != like.Kind || n.Line > 0 {
-		return n
-	}
-	out := *n
-	if n.Kind == yaml.ScalarNode {
-		if like.Style&quoted != 0 && n.Tag == stringTag && n.Style&blockScalar == 0 && !placeholder.In(n.Value) {
-			out.Style = like.Style & quoted
-		}
-		return &out
-	}
-	out.Content = nil
-	if isFlow(like) && fitsInFlow(n) {
-		out.Style |= yaml.FlowStyle
-	}
-	models := pairsOrItems(like)
-	for _, pair := range pairsOrItems(n) {
-		var model Pair
-		for _, each := range models[:min(len(models), mostModels)] {
-			if model.Value == nil || each.Key != nil && each.Key.Value == pair.Key.Value {
-				model = each
-			}
-		}
-		if pair.Key != nil {
-			out.Content = append(out.Content, restyled(pair.Key, model.Key))
-		}
-		out.Content = append(out.Content, restyled(pair.Value, model.Value))
-	}
-	return &out
-}
-
-// fitsInFlow reports whether a tree has no text that needs a line to itself, as ytt's #@ does.
-func fitsInFlow(n *yaml.Node) bool {
-	if n.Style&blockScalar != 0 || strings.ContainsAny(n.Value, "#\n") {
-		return false
-	}
-	return !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !fitsInFlow(child) })
-}
-
-// mostModels is the number of a neighbour's fields that are searched for a key.
-const mostModels = 8
-
-// inQuotesOf returns want with the quotes of the value that it replaces, if a placeholder
-// goes from one to the other. What is filled in may depend on them.
-func (s *splicer) inQuotesOf(old, want *yaml.Node) *yaml.Node {
-	if old.Style&quoted == 0 || want.Tag != stringTag || s.file.dialect&Templated == 0 || strings.Contains(want.Value, "\n") {
-		return want
-	}
-	had, special, moves := map[string]bool{}, `"\`, false
-	for p := range placeholder.All(old.Value) {
-		had[old.Value[p.Start:p.End]] = true
-	}
-	if old.Style&yaml.SingleQuotedStyle != 0 {
-		special = "'"
-	}
-	for p := range placeholder.All(want.Value) {
-		spelling := want.Value[p.Start:p.End]
-		// A new placeholder may be filled in only after the YAML is read.
-		if !had[spelling] && strings.ContainsAny(spelling, special) {
-			return want
-		}
-		moves = moves || had[spelling]
-	}
-	if !moves {
-		return want
-	}
-	out := *want
-	out.Style = old.Style & quoted
-	return &out
 }

@@ -17,7 +17,7 @@ func (s *splicer) scalar(n *yaml.Node, inFlow bool) string {
 	if word, ok := simpleScalar(n, inFlow); ok {
 		return word
 	}
-	s.unusual = true
+	s.needsParse = true
 	if IsNull(n) {
 		return "null"
 	}
@@ -57,6 +57,7 @@ func simpleScalar(n *yaml.Node, inFlow bool) (word string, ok bool) {
 	return n.Value, n.Style == 0 && !hasMark && !needsQuotes(n.Value)
 }
 
+// isSimple reports whether s has only letters, digits and the signs , - . / : _ and =.
 func isSimple(s string) bool {
 	for i := range len(s) {
 		if c := s[i]; !isLetter(c) && (c < ',' || c > ':') && c != '_' && c != '=' {
@@ -98,7 +99,7 @@ func (s *splicer) jsonScalar(n *yaml.Node) string {
 	if n.Tag == stringTag && isSimple(n.Value) {
 		return `"` + n.Value + `"`
 	}
-	s.unusual = true
+	s.needsParse = true
 	// Valid JSON is read as it is. In any other text a placeholder is hidden from the parser.
 	templated := s.file.dialect&Templated != 0
 	hides := templated && !s.file.JSON
@@ -174,7 +175,7 @@ func isPrintableRune(r rune) bool {
 	return ' ' <= r && r <= '~' || r >= '\u00a0'
 }
 
-// isOwn reports whether a scalar is a node of the file.
+// isOwn reports whether a node is one of the file's, and not one that a caller has made.
 func (s *splicer) isOwn(n *yaml.Node) bool {
 	if s.own == nil {
 		s.own = map[*yaml.Node]bool{}

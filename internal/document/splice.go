@@ -18,14 +18,14 @@ type splicer struct {
 	patches []patch
 	// refusal is the first reason for which the result must not be used.
 	refusal *finding.Finding
-	// unusual says that something was written of which only the parser can tell whether it is right.
-	unusual bool
+	// needsParse says that only parsing the result can show whether what was written is right.
+	needsParse bool
 	// anchored is the first node with an anchor that is changed or removed.
 	anchored *yaml.Node
 	// leavesJSON says that valid JSON has gained a placeholder with quotes, and so is valid
 	// again only once that is filled in.
 	leavesJSON bool
-	// own has the scalars of the file, and spellings their placeholders, once that is needed.
+	// own has the nodes of the file, and spellings their placeholders. Each is filled on first use.
 	own       map[*yaml.Node]bool
 	spellings map[string]bool
 }
@@ -42,7 +42,7 @@ func (s *splicer) patch(start, end int, text string) {
 
 func (s *splicer) refuse(offset int, cause, remedy string) {
 	if s.refusal == nil {
-		fault := uneditable(s.file.content.From(min(offset, s.file.content.Len())).Place(), cause, remedy)
+		fault := finding.Refuse(s.file.content.From(min(offset, s.file.content.Len())).Place(), cause, remedy)
 		s.refusal = &fault
 	}
 }
@@ -57,7 +57,8 @@ func (s *splicer) indentation(offset int) string {
 	return s.marks[start : start+s.width(start, s.skipBlanks(start))]
 }
 
-// width returns the length of an indentation that new lines are to repeat.
+// width returns the length of an indentation that new lines are to repeat. It refuses the
+// edit if that is past maxIndent.
 func (s *splicer) width(start, end int) int {
 	if end-start > maxIndent {
 		s.refuse(start, fmt.Sprintf("this line is indented by more than the limit of %d columns", maxIndent), "indent it less")
@@ -141,7 +142,7 @@ func (s *splicer) keepLastText(last *yaml.Node) {
 
 // firstDocument fills a file that has only comments and empty documents.
 func (s *splicer) firstDocument(root *yaml.Node) {
-	s.unusual = true
+	s.needsParse = true
 	if len(s.file.holeStarts) > 0 {
 		s.refuseHole(s.file.holeStarts[0])
 	}
@@ -168,7 +169,7 @@ func (s *splicer) document(old *yaml.Node, f fate) {
 	case s.canEnter(old, f.value):
 		s.enter(old, f, s.outermost(old), style)
 	case s.file.JSON, isFlow(old) && entries(old) > 0:
-		s.unusual = true
+		s.needsParse = true
 		s.replaceInFlow(span{s.offset(old), s.end(old)}, old, s.flowText(f.value, style, spread{lines: style.json}))
 	default:
 		s.replaceRoot(old, f.value)
@@ -190,9 +191,9 @@ func (s *splicer) outermost(root *yaml.Node) nesting {
 }
 
 func (s *splicer) replaceRoot(old, want *yaml.Node) {
-	s.unusual = true
+	s.needsParse = true
 	start, end := s.offset(old), s.nextLine(s.end(old))
-	s.checkGap(end, -1, old)
+	s.checkHolesAfter(end, -1, old)
 	text := s.commentLines(s.drop(span{start, end}, old), "") + s.rootLines(want, end)
 	before := s.marks[:start]
 	switch {
@@ -207,7 +208,10 @@ func (s *splicer) replaceRoot(old, want *yaml.Node) {
 
 // canEnter reports whether old can become want by changes to single entries.
 func (s *splicer) canEnter(old, want *yaml.Node) bool {
-	return entries(old) > 0 && entries(want) > 0 && old.ShortTag() == want.ShortTag() && old.Kind == want.Kind && (!isFlow(old) || s.hasBrackets(old))
+	if entries(old) == 0 || entries(want) == 0 || old.Kind != want.Kind || old.ShortTag() != want.ShortTag() {
+		return false
+	}
+	return !isFlow(old) || s.hasBrackets(old)
 }
 
 // enter patches the entries of a collection. New ones must stand at the nesting base,
@@ -223,7 +227,7 @@ func (s *splicer) enter(old *yaml.Node, f fate, base nesting, style flowStyle) {
 		c.fates, c.aligned = align(old, f.value), true
 	}
 	if slices.ContainsFunc(c.fates, func(f fate) bool { return f.action == movedIn }) {
-		s.unusual = true
+		s.needsParse = true
 		s.locateAll(old)
 		if hole, found := s.file.firstHole(span{s.offset(old), s.end(old)}); found {
 			s.refuseHole(hole)
@@ -243,13 +247,14 @@ type collection struct {
 	base  nesting
 	// aligned says that the caller gave the collection whole, and not entry by entry.
 	aligned bool
-	// leaves has the departure of each entry in brackets.
-	leaves []departure
+	// departures has one for each old entry, if the collection is in brackets.
+	departures []departure
 }
 
-// drop returns the comments in a range that is to go, which the caller must write again.
+// drop prepares for the removal of a range, which the caller patches. It refuses the edit if
+// a template needs that text, and returns its comments, which the caller must write again.
 func (s *splicer) drop(in span, nodes ...*yaml.Node) []span {
-	if s.file.anchors && s.anchored == nil {
+	if s.file.hasAnchorOrMerge && s.anchored == nil {
 		s.anchored = firstAnchor(nodes)
 	}
 	comments := s.comments(in, nodes...)

@@ -39,7 +39,8 @@ func Pairs(n *yaml.Node) []Pair {
 	for i := 0; i < len(n.Content); i += 2 {
 		key, value := resolve(n.Content[i]), resolve(n.Content[i+1])
 		mappings, ok := mergedMappings(key, value)
-		switch overrides = overrides || key.Alias == overriding; {
+		overrides = overrides || key.Alias == overriding
+		switch {
 		case !ok:
 			pairs = append(pairs, Pair{key, value})
 		case overrides:

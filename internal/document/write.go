@@ -58,7 +58,7 @@ type draft struct {
 // draft returns nil if nothing changes.
 func (e *Editor) draft() (*draft, error) {
 	d := &draft{editor: e, want: e.Roots()}
-	if !e.changes.matters {
+	if !e.changes.differs {
 		return nil, nil
 	}
 	if fault := checkShape(d.want); fault != nil {
@@ -81,14 +81,14 @@ func (e *Editor) draft() (*draft, error) {
 // fuzz tests hold Bytes equal to Write.
 func (d *draft) isCertain() bool {
 	f := d.editor.file
-	if d.splicer.unusual || mayHoldMore(d.content, maxConfigNodes) {
+	if d.splicer.needsParse || mayHoldMore(d.content, maxConfigNodes) {
 		return false
 	}
 	if f.JSON {
 		return true
 	}
 	content := f.content.String()
-	return !f.intricate && !f.anchors && !f.broken && len(f.placeholders) == 0 && !f.hasOddBreaks() &&
+	return !f.hasBlockScalarOrTag && !f.hasAnchorOrMerge && !f.broken && len(f.placeholders) == 0 && !f.hasOddBreaks() &&
 		!strings.ContainsAny(content, "\t?") && !strings.Contains(content, bom) && !StartsAsJSON(d.content)
 }
 
@@ -102,16 +102,16 @@ func (d *draft) verify() (*File, error) {
 	}
 	got.broken = fault != nil
 	// Kubernetes takes a file that starts with a brace for JSON, and tries nothing else.
-	mistaken := !got.JSON && (f.JSON && !d.splicer.leavesJSON || got.startsWithBrace() && !f.startsWithBrace())
+	mistakenForJSON := !got.JSON && (f.JSON && !d.splicer.leavesJSON || got.startsWithBrace() && !f.startsWithBrace())
 	switch {
-	case got.broken && (!f.broken || checkShape(got.Roots) != nil), mistaken, !slices.EqualFunc(got.Roots, d.want, equal):
+	case got.broken && (!f.broken || checkShape(got.Roots) != nil), mistakenForJSON, !slices.EqualFunc(got.Roots, d.want, equal):
 		return nil, d.changesOthers()
 	case !d.editor.changes.holds(Sequence(got.Roots...)):
 		name, at := d.firstChange()
-		return nil, uneditable(at, "a merge key (<<) would undo the change to "+name, "write out the fields that it merges")
+		return nil, finding.Refuse(at, "a merge key (<<) would undo the change to "+name, "write out the fields that it merges")
 	}
 	if p, moved := d.movedPlaceholder(got); moved {
-		return nil, uneditable(f.content.From(p.start).Place(), "this placeholder would read differently beside the new text", "give it a line of its own")
+		return nil, finding.Refuse(f.content.From(p.start).Place(), "this placeholder would read differently beside the new text", "give it a line of its own")
 	}
 	return got, nil
 }
@@ -169,17 +169,13 @@ func (d *draft) firstChange() (name string, at text.Place) {
 func (d *draft) changesOthers() finding.Finding {
 	name, at := d.firstChange()
 	if n := d.splicer.anchored; n != nil {
-		return uneditable(d.editor.file.Place(n), name+" cannot be rewritten without changing other fields, which repeat it through the anchor &"+n.Anchor,
+		return finding.Refuse(d.editor.file.Place(n), name+" cannot be rewritten without changing other fields, which repeat it through the anchor &"+n.Anchor,
 			"write the value out in place of each *"+n.Anchor)
 	}
-	return uneditable(at, name+" cannot be rewritten without changing other fields", "write it in block style, as key: value, with each placeholder in quotes")
+	return finding.Refuse(at, name+" cannot be rewritten without changing other fields", "write it in block style, as key: value, with each placeholder in quotes")
 }
 
 func (d *draft) exceeded(fault *finding.Finding) finding.Finding {
 	name, _ := d.firstChange()
 	return finding.Exceeded(d.editor.file.Whole(), "the result of writing "+name+": "+fault.Cause, fault.Remedy)
-}
-
-func uneditable(place text.Place, cause, remedy string) finding.Finding {
-	return finding.Finding{Code: finding.Uneditable, Severity: finding.Error, Place: place, Cause: cause, Remedy: remedy}
 }
