@@ -27,7 +27,7 @@ type command struct {
 	edit                  string
 	before, after, allows []string
 	dropIn                bool
-	// options has those that a flag sets as they are.
+	// options has the settings that a flag sets directly. [command.job] adds the others.
 	options kubeadm.Options
 	// given has the names of the flags on the command line.
 	given map[string]bool

@@ -24,7 +24,8 @@ func explain(j *job, m *nodemeta.Merged, out *output) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if m, err = m.Over(base); err != nil {
+	m, err = m.Over(base)
+	if err != nil {
 		return "", err
 	}
 	// The node boots with what the other sources say, and the sync then changes it.
@@ -95,7 +96,8 @@ func namedKeys(m *nodemeta.Merged) []nodemeta.Key {
 
 // baseOf returns what the job keeps of its base, less some keys, as a source.
 func baseOf(j *job, without []nodemeta.Key) (nodemeta.Source, error) {
-	if j.name != "edit" && len(j.before)+len(j.after)+len(without) == 0 && !j.options.KeepRegistered {
+	hasFiles := j.name == "edit" || len(j.before)+len(j.after) > 0
+	if !hasFiles && len(without) == 0 && !j.options.KeepRegistered {
 		return kubeletargs.Import("base", j.base)
 	}
 	// Whatever the launcher, that is what the job gives for sources that set nothing.

@@ -65,6 +65,7 @@ func outputOf(r *kubeletargs.Result) *output {
 	return out
 }
 
+// carry notes that the entries of s are registered, and by which route.
 func (out *output) carry(s nodemeta.Spec, route string) {
 	add := func(k nodemeta.Key, value string) {
 		out.registered[k] = carried{nodemeta.Entry{Key: k, Value: value}, route}

@@ -62,7 +62,8 @@ func (c *command) job() (*job, error) {
 	case c.edit != "":
 		check("-edit", c.chooseEditor(j))
 	case c.config != "" && !slices.Contains([]string{"text", "json", "nodeadm"}, c.format):
-		check("-config", fmt.Errorf("-format %s has no place for a config, so its taints would be lost; use text, json or nodeadm, or leave -config out", c.format))
+		check("-config", fmt.Errorf("-format %s has no place for a config, so its taints would be lost; "+
+			"use text, json or nodeadm, or leave -config out", c.format))
 	}
 	for _, name := range slices.Sorted(maps.Keys(onlyFor)) {
 		// Without a launcher's name, the edit itself refuses what it cannot honour.

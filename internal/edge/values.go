@@ -10,8 +10,8 @@ import (
 	"github.com/nodemark/nodemark/nodemeta"
 )
 
-// oneTaint matches the start of a path that does not name its taint.
-var oneTaint = regexp.MustCompile(`^(taints\[\d+\]|` + syntax.TaintsField + `)`)
+// unkeyedTaint matches the start of a field path that leads to a taint and lacks its key.
+var unkeyedTaint = regexp.MustCompile(`^(taints\[\d+\]|` + syntax.TaintsField + `)`)
 
 // ForValues returns the faults of Go values that were read as a file of the given name. Since
 // those have no lines, the path of a taint's fault gets its key, as that of a label has.
@@ -24,7 +24,7 @@ func ForValues(name string, err error) error {
 		}
 		key, _, _ = strings.Cut(key, ":")
 		keyed := *f.Field
-		keyed.Field = oneTaint.ReplaceAllLiteralString(keyed.Field, field.NewPath("taints").Key(key).String())
+		keyed.Field = unkeyedTaint.ReplaceAllLiteralString(keyed.Field, field.NewPath("taints").Key(key).String())
 		faults[i].Field = &keyed
 	}
 	return Err(faults...)

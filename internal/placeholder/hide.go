@@ -26,7 +26,8 @@ func Token(spelling string) string {
 // IsToken reports whether s starts as a token does.
 func IsToken(s string) bool { return strings.HasPrefix(s, tokenPrefix) }
 
-// digestMark stands, in the spelling that a token of [Conceal] holds, before the digest.
+// digestMark parts the redacted spelling in a token from the digest of [Conceal] or the
+// number of [Numbered].
 const digestMark = "\x00"
 
 // Conceal is [Token] for a reader that never writes the text back. The token holds only what
@@ -92,12 +93,12 @@ func replace(t text.Text, wanted func(Placeholder) bool, token func(spelling str
 
 // Reveal is the reverse of [Hide], for the text or for any words that were cut from it.
 func Reveal(t text.Text) text.Text {
-	if !strings.Contains(t.String(), tokenPrefix) {
+	if !HasToken(t.String()) {
 		return t
 	}
 	var revealed text.Builder
 	done := 0
-	for _, span := range tokenPattern.FindAllStringIndex(t.String(), -1) {
+	for _, span := range Tokens(t.String()) {
 		spelling, whole := spellingOf(t.String()[span[0]:span[1]])
 		if !whole {
 			continue
@@ -113,7 +114,7 @@ func Reveal(t text.Text) text.Text {
 // Redact is [Reveal] for a message. It shows a placeholder by its name alone, because a
 // default, an expression or a command may hold a secret.
 func Redact(message string) string {
-	if !strings.Contains(message, tokenPrefix) {
+	if !HasToken(message) {
 		return message
 	}
 	return tokenPattern.ReplaceAllStringFunc(message, func(token string) string {

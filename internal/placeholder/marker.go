@@ -12,8 +12,8 @@ const longestMarker = 256
 var markers = []struct {
 	open    string
 	pattern *regexp.Regexp
-	// stands reports whether it is a marker between the two texts.
-	stands func(before, after string) bool
+	// fits reports whether a match is a marker, given the text on each side of it.
+	fits func(before, after string) bool
 }{
 	{"__", regexp.MustCompile(`^__([A-Z][A-Z0-9_]*)__`), isOwnWord},
 	{"@", regexp.MustCompile(`^@([A-Z][A-Z0-9_]*)@`), isNoDelimiter},
@@ -40,7 +40,7 @@ func markerAt(s string, start int) (Placeholder, bool) {
 			continue
 		}
 		end := start + len(match[0])
-		if marker.stands(s[:start], s[end:]) {
+		if marker.fits(s[:start], s[end:]) {
 			return Placeholder{Start: start, End: end, Name: match[1], Marker: true}, true
 		}
 	}
@@ -75,7 +75,10 @@ func isInCommand(before, after string) bool {
 	const farthest = 64
 	before = before[max(0, len(before)-farthest):]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return strings.TrimSpace(line) != "" && strings.ContainsAny(line[len(line)-1:], " /@=,:") && (after == "" || !isLetter(after[0]) && after[0] != '<')
+	if strings.TrimSpace(line) == "" || !strings.ContainsAny(line[len(line)-1:], " /@=,:") {
+		return false
+	}
+	return after == "" || !isLetter(after[0]) && after[0] != '<'
 }
 
 // isOwnWord keeps the middle of a name, such as A__B__C, from being a marker.

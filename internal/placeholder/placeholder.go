@@ -28,12 +28,14 @@ type Placeholder struct {
 	Marker bool
 }
 
-// brackets lists the placeholders that have an end mark. Where nests is set, that byte inside the
-// placeholder needs an end of its own. Quotes are those of the strings of its engine, in which no mark counts.
+// brackets lists the placeholders that have an end mark.
 var brackets = [...]struct {
-	open, close     string
-	nests           byte
-	quotes          string
+	open, close string
+	// nests, if set, opens an inner bracket, which needs an end of its own.
+	nests byte
+	// quotes are those of the engine's strings, in which no mark counts.
+	quotes string
+	// named says that it may hold the name of a variable, and defaults that a default may follow.
 	named, defaults bool
 }{
 	{open: "{{", close: "}}", nests: '{', quotes: "\"'`", named: true},
@@ -89,7 +91,7 @@ func (sc *scanner) at(start int) (Placeholder, bool) {
 		if !ok {
 			continue
 		}
-		n := sc.inside(kind, rest)
+		n := sc.findEnd(kind, rest)
 		if n < 0 {
 			return Placeholder{}, false
 		}
@@ -134,8 +136,9 @@ func identifier(s string) string {
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
-// inside returns the length of what rest has before the end mark, or -1.
-func (sc *scanner) inside(kind int, rest string) int {
+// findEnd returns the index of the end mark in rest, or -1. Once the brackets of a kind have
+// proved unbalanced, it takes the first end mark that it sees.
+func (sc *scanner) findEnd(kind int, rest string) int {
 	b := &brackets[kind]
 	if !sc.unbalanced[kind] {
 		if n := endOfExpression(kind, rest); n >= 0 {
@@ -169,7 +172,7 @@ func endOfExpression(kind int, s string) int {
 		case c == '\\' && b.quotes != "" && i+1 < len(s) && strings.IndexByte(b.quotes, s[i+1]) >= 0:
 			i++
 		case strings.IndexByte(b.quotes, c) >= 0:
-			n := lengthOfString(s[i:])
+			n := closingQuote(s[i:])
 			if n < 0 {
 				return -1
 			}
@@ -183,10 +186,10 @@ func endOfExpression(kind int, s string) int {
 	return -1
 }
 
-// lengthOfString returns the index of the quote that ends the string with which s starts. Only a
+// closingQuote returns the index of the quote that ends the string with which s starts. Only a
 // raw string of Go may span lines, and for any other quote that its line does not close the result
 // is 0. It is -1 for a raw string with no end.
-func lengthOfString(s string) int {
+func closingQuote(s string) int {
 	if s[0] == '`' {
 		if n := strings.IndexByte(s[1:], '`'); n >= 0 {
 			return n + 1

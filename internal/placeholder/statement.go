@@ -16,6 +16,7 @@ const (
 	Closes
 )
 
+// keyword has a group for each of Opens, Divides and Closes, whose number is that constant.
 var keyword = regexp.MustCompile(`^(?:\{\{|\{%|%\{)[-~+]?\s*(?:(if|for|range|with|define|block)|(else|elif)|(end|endif|endfor|endwith|endblock))\b`)
 
 // StatementOf returns the part that a placeholder with this spelling plays.

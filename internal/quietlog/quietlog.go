@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// One message is logged as an error mostRepeats times in a period.
+// An error with the same message is logged at most mostRepeats times in a period.
 const (
 	mostRepeats = 3
 	period      = 30 * time.Second
@@ -48,7 +48,8 @@ func (c *counts) admit(r slog.Record) (admitted bool, leftOut int) {
 	defer c.mu.Unlock()
 	n := c.byMessage[r.Message]
 	if r.Time.Sub(n.since) >= period {
-		leftOut, n = max(n.seen-mostRepeats, 0), count{since: r.Time}
+		leftOut = max(n.seen-mostRepeats, 0)
+		n = count{since: r.Time}
 	}
 	n.seen++
 	c.byMessage[r.Message] = n

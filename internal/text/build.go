@@ -32,6 +32,15 @@ func (b *Builder) WriteAt(at Text, s string) {
 	}
 }
 
+// WriteFor appends s, the meaning of the escape that starts at. Unlike with
+// [Builder.WriteAt], each byte of s has the very origin of the escape.
+func (b *Builder) WriteFor(at Text, s string) {
+	for i := range len(s) {
+		b.mark(0, at.Origin(0))
+		b.s.WriteByte(s[i])
+	}
+}
+
 // mark starts a run at an offset from the end, unless the last run leads there.
 func (b *Builder) mark(offset int, from Origin) {
 	start := b.s.Len() + offset

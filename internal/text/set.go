@@ -2,39 +2,6 @@ package text
 
 import "math"
 
-// Offset returns the index of the byte in its file or blob.
-func (o Origin) Offset() int { return o.offset }
-
-// WriteFor appends s, the meaning of the escape that starts at. Unlike with
-// [Builder.WriteAt], each byte of s has the very origin of the escape.
-func (b *Builder) WriteFor(at Text, s string) {
-	for i := range len(s) {
-		b.mark(0, at.Origin(0))
-		b.s.WriteByte(s[i])
-	}
-}
-
-// Size returns about how many bytes of memory a copy of t takes, with its origins.
-func (t Text) Size() int {
-	const runSize = 24
-	if len(t.runs()) == 0 {
-		return len(t.s)
-	}
-	return len(t.s) + runSize*(t.runAt(len(t.s))-t.runAt(0)+1)
-}
-
-// IsOfOnePiece reports whether t was cut from a file or a blob, and has not been joined with anything.
-func (t Text) IsOfOnePiece() bool { return len(t.runs()) == 1 }
-
-// IsPartOf reports whether t is a slice of other, and both are of one piece.
-func (t Text) IsPartOf(other Text) bool {
-	if !t.IsOfOnePiece() || !other.IsOfOnePiece() {
-		return false
-	}
-	start, outer := t.Origin(0), other.Origin(0)
-	return start.source == outer.source && outer.offset <= start.offset && start.offset+len(t.s) <= outer.offset+len(other.s)
-}
-
 // Set is a set of bytes, known by their origins. It recognises a text again after
 // it has been unquoted, cut or joined. Its zero value is empty.
 type Set struct {
@@ -78,7 +45,8 @@ func (t Text) stretches(yield func(Origin, stretch) bool) {
 		if from.source != nil && !yield(Origin{from.source, offset - at}, stretch{at, at + n}) {
 			return
 		}
-		if i += n; i == end {
+		i += n
+		if i == end {
 			r++
 		}
 	}

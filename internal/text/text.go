@@ -151,7 +151,7 @@ func (t Text) Origin(i int) Origin {
 	return Origin{r.from.source, r.from.offset + t.base + i - r.start}
 }
 
-// Origins yields that of the first byte of each piece that t was joined from.
+// Origins yields the origin of the first byte of each piece that t was joined from.
 func (t Text) Origins() iter.Seq[Origin] {
 	return func(yield func(Origin) bool) {
 		if len(t.runs()) == 0 || !yield(t.Origin(0)) {
@@ -165,6 +165,28 @@ func (t Text) Origins() iter.Seq[Origin] {
 	}
 }
 
+// Size returns about how many bytes of memory a copy of t takes, with its origins.
+func (t Text) Size() int {
+	const runSize = 24
+	if len(t.runs()) == 0 {
+		return len(t.s)
+	}
+	return len(t.s) + runSize*(t.runAt(len(t.s))-t.runAt(0)+1)
+}
+
+// IsOfOnePiece reports whether t was cut from a file or a blob, and has not been joined with anything.
+func (t Text) IsOfOnePiece() bool { return len(t.runs()) == 1 }
+
+// IsPartOf reports whether t is a slice of other, and both are of one piece.
+func (t Text) IsPartOf(other Text) bool {
+	if !t.IsOfOnePiece() || !other.IsOfOnePiece() {
+		return false
+	}
+	start, outer := t.Origin(0), other.Origin(0)
+	return start.source == outer.source && outer.offset <= start.offset && start.offset+len(t.s) <= outer.offset+len(other.s)
+}
+
+// runAt returns the index of the run that has the i'th byte, or -1 for plain text.
 func (t Text) runAt(i int) int {
 	runs := t.runs()
 	if len(runs) == 1 {
@@ -179,24 +201,31 @@ func (o Origin) Place() Place {
 	if s == nil {
 		return Place{}
 	}
-	s.index.Do(func() {
-		// As in an editor, a carriage return ends a line only in a file that has no LF.
-		end, lines := byte('\n'), strings.Count(s.content, "\n")
-		if s.breaks = make([]int32, 0, lines); lines == 0 {
-			end = '\r'
-		}
-		for start := 0; ; start++ {
-			length := strings.IndexByte(s.content[start:], end)
-			if length < 0 {
-				return
-			}
-			start += length
-			s.breaks = append(s.breaks, int32(start))
-		}
-	})
+	s.index.Do(s.findBreaks)
 	before, _ := slices.BinarySearch(s.breaks, int32(o.offset))
 	return Place{s.place.File, s.place.Line + before}
 }
+
+// findBreaks notes where each line ends. As in an editor, a carriage return ends a line
+// only in a file that has no LF.
+func (s *source) findBreaks() {
+	end, lines := byte('\n'), strings.Count(s.content, "\n")
+	if lines == 0 {
+		end = '\r'
+	}
+	s.breaks = make([]int32, 0, lines)
+	for start := 0; ; start++ {
+		length := strings.IndexByte(s.content[start:], end)
+		if length < 0 {
+			return
+		}
+		start += length
+		s.breaks = append(s.breaks, int32(start))
+	}
+}
+
+// Offset returns the index of the byte in its file or blob.
+func (o Origin) Offset() int { return o.offset }
 
 // File returns the name of the byte's file.
 func (o Origin) File() string {

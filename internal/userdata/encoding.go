@@ -47,7 +47,8 @@ func IsGzip(t text.Text) bool { return strings.HasPrefix(t.String(), "\x1f\x8b")
 func (b *Budget) Gunzip(t text.Text) (text.Text, error) {
 	content, err := b.Inflate(t.String())
 	if errors.Is(err, ErrTooLarge) {
-		return t, finding.Exceeded(t.Place(), fmt.Sprintf("gzip data unpacks to more than the limit of %d MiB", MaxInflated>>20), "fetch large files at boot instead")
+		cause := fmt.Sprintf("gzip data unpacks to more than the limit of %d MiB", MaxInflated>>20)
+		return t, finding.Exceeded(t.Place(), cause, "fetch large files at boot instead")
 	}
 	if err != nil {
 		return t, finding.Fault(t.Place(), fmt.Sprintf("the gzip data is damaged (%v)", err), "compress it again, and keep it as bytes or as base64")
@@ -85,7 +86,8 @@ type Blob struct {
 func (b *Budget) Open(t text.Text) (blob Blob, err error) {
 	blob.encoded = t.String()
 	blob.Content, blob.Base64 = Base64(t)
-	if blob.Gzip = IsGzip(blob.Content); blob.Gzip {
+	blob.Gzip = IsGzip(blob.Content)
+	if blob.Gzip {
 		blob.Content, err = b.Gunzip(blob.Content)
 	}
 	return blob, err

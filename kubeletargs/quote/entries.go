@@ -62,32 +62,34 @@ func (r reference) inside() string {
 	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimLeft(r.spelling, "$"), "{"), "}")
 }
 
-// isWhole reports whether a shell ends the reference where the grammar does.
+// isWhole reports whether a shell ends the reference where package placeholder does. An open
+// quote or an escape before its last byte would make the shell read on.
 func (r reference) isWhole() bool { return closedQuotes.MatchString(r.spelling[:len(r.spelling)-1]) }
 
 // A filler returns the spelling in which a format fills in a reference, or why it cannot.
 type filler func(reference) (string, error)
 
-// A held argument has a standIn for each placeholder that must be written as it is.
-type held struct {
+// A shieldedArg has a standIn for each placeholder that quoting must not change.
+type shieldedArg struct {
 	arg       string
 	spellings []string
 	// expands says that the reader of the text has to fill in one of them.
 	expands bool
 }
 
-// hold takes the placeholders out of the labels and taints of an argument.
-func hold(previous, arg string, fill filler) (held, error) {
+// shield takes the placeholders out of the labels and taints of an argument, until [restore]
+// puts them back. previous is the argument before it, which may be its flag.
+func shield(previous, arg string, fill filler) (shieldedArg, error) {
 	if !strings.ContainsAny(arg, "$%`") {
-		return held{arg: arg}, nil
+		return shieldedArg{arg: arg}, nil
 	}
-	var h held
+	var shielded shieldedArg
 	var rest strings.Builder
 	done := 0
 	for start, end := range entryLists(previous, arg) {
 		list := arg[start:end]
 		if strings.ContainsAny(placeholder.Mask(list), "$%`") {
-			return held{}, errStraySign
+			return shieldedArg{}, errStraySign
 		}
 		for p := range placeholder.All(list) {
 			r := reference{spelling: list[p.Start:p.End], after: list[p.End:]}
@@ -96,20 +98,21 @@ func hold(previous, arg string, fill filler) (held, error) {
 			case strings.HasPrefix(spelling, "{{") || !strings.ContainsAny(spelling, "$%"):
 				continue // Quoting keeps these in any argument.
 			case isForTemplateEngine(p, spelling), r.isSpecifier() && previous == eksFlag:
+				// Another program fills these in, so they keep their spelling.
 			default:
 				filled, err := fill(r)
 				if err != nil {
-					return held{}, err
+					return shieldedArg{}, err
 				}
-				spelling, h.expands = filled, true
+				spelling, shielded.expands = filled, true
 			}
 			rest.WriteString(arg[done:start+p.Start] + standIn)
-			h.spellings = append(h.spellings, spelling)
+			shielded.spellings = append(shielded.spellings, spelling)
 			done = start + p.End
 		}
 	}
-	h.arg = rest.String() + arg[done:]
-	return h, nil
+	shielded.arg = rest.String() + arg[done:]
+	return shielded, nil
 }
 
 // entryLists yields the start and end of each list of labels or taints in arg.

@@ -33,15 +33,16 @@ func (w writer) join(args []string) (string, error) {
 	)
 	size := -len(" ")
 	for i, arg := range args {
-		word, held, err := w.write(previous, arg)
+		word, own, err := w.write(previous, arg)
 		previous = arg
 		if err != nil {
 			errs = append(errs, errorInArg(i, arg, err))
 			continue
 		}
-		words, spellings = append(words, word), append(spellings, held...)
+		words = append(words, word)
+		spellings = append(spellings, own...)
 		before := size
-		size += len(" ") + len(restore(word, held))
+		size += len(" ") + len(restore(word, own))
 		if w.tooLong != nil && before <= w.limit && w.limit < size {
 			errs = append(errs, errorInArg(i, arg, w.tooLong))
 		}
@@ -57,19 +58,19 @@ func (w writer) write(previous, arg string) (word string, spellings []string, er
 	if _, err := w.findUnfit(arg); err != nil {
 		return "", nil, err
 	}
-	h, err := hold(previous, arg, w.fill)
+	shielded, err := shield(previous, arg, w.fill)
 	if err != nil {
 		return "", nil, err
 	}
 	quote := w.word
-	if h.expands && w.expandingWord != nil {
+	if shielded.expands && w.expandingWord != nil {
 		quote = w.expandingWord
 	}
-	word = quote(h.arg)
-	if strings.Contains(h.arg, "{{") && !keepsPlaceholders(h.arg, w.wrap(word)) {
+	word = quote(shielded.arg)
+	if strings.Contains(shielded.arg, "{{") && !keepsPlaceholders(shielded.arg, w.wrap(word)) {
 		return "", nil, errPlaceholderEscaped
 	}
-	return word, h.spellings, nil
+	return word, shielded.spellings, nil
 }
 
 func (w writer) wrap(list string) string {

@@ -8,8 +8,9 @@ import (
 
 const (
 	errPowerShellStopParsing reason = "PowerShell never passes on --%, even in quotes; remove it"
-	errPowerShellUnfilled    reason = "PowerShell does not fill in a placeholder of this spelling; fill it in first, or write ${NAME}, ${env:NAME} or $(command)"
-	errPowerShellComment     reason = "this comment is never closed; end it with #>"
+	errPowerShellUnfilled    reason = "PowerShell does not fill in a placeholder of this spelling; " +
+		"fill it in first, or write ${NAME}, ${env:NAME} or $(command)"
+	errPowerShellComment reason = "this comment is never closed; end it with #>"
 )
 
 // PowerShell takes typographic quotes and dashes for the ASCII ones.
