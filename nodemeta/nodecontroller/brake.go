@@ -65,15 +65,17 @@ type brake struct {
 	// passed has when each Node was let through.
 	passed map[risk]map[string]time.Time
 
-	// round numbers the decisions. askers has the Nodes whose requests have changed since
-	// the last, and seen is how many there were when the next was scheduled.
-	round  int
-	askers sets.Set[string]
-	seen   int
+	// round numbers the decisions.
+	round int
+	// askers has the Nodes whose requests have changed since the last decision, and
+	// askersAtSchedule is how many there were when the next one was scheduled.
+	askers           sets.Set[string]
+	askersAtSchedule int
 }
 
-// request is one Node's wish to take one risk.
+// request is one Node's wish to take one risk. It is undecided unless it is held.
 type request struct {
+	// round is the brake's round in which the Node first asked.
 	round int
 	held  bool
 }
@@ -112,31 +114,36 @@ func (b *brake) ask(now time.Time, node string, risks []risk) (held []risk, deci
 		delete(b.waiting, node)
 	}
 	if len(b.askers) == 0 {
-		b.seen = 1
+		b.askersAtSchedule = 1
 		b.schedule(settleTime)
 	}
 	b.askers.Insert(node)
 	return held, decided
 }
 
-// decide judges every request, unless Nodes are still coming to ask. Each can put it off
-// only once, so a kubelet cannot. It returns the Nodes for which something has changed.
+// withdraw drops the requests of a Node that has gone or is left alone.
+func (b *brake) withdraw(node string) { b.ask(time.Time{}, node, nil) }
+
+// decide judges every request, and returns the Nodes for which something has changed. If more
+// Nodes have asked since it was scheduled, it schedules itself again instead. A Node counts
+// once in a round, so a kubelet that keeps changing its Node cannot put the decision off for ever.
 func (b *brake) decide(now time.Time, allNodes int) (changed []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.askers) > b.seen {
-		b.seen = len(b.askers)
+	if len(b.askers) > b.askersAtSchedule {
+		b.askersAtSchedule = len(b.askers)
 		b.schedule(settleTime)
 		return nil
 	}
-	b.round, b.askers, b.seen = b.round+1, sets.New[string](), 0
+	b.round++
+	b.askers, b.askersAtSchedule = sets.New[string](), 0
 
 	isHeld := b.judge(now, allNodes)
 	for node, requests := range b.waiting {
 		before := maps.Clone(requests)
 		for r, asked := range requests {
 			if isHeld(r, asked) {
-				requests[r] = request{asked.round, true}
+				requests[r] = request{round: asked.round, held: true}
 			} else {
 				delete(requests, r)
 				b.pass(now, node, r)

@@ -125,10 +125,12 @@ func New(cluster *rest.Config, o Options) (*Controller, error) {
 	c := &Controller{options: o, now: time.Now, memory: map[string]*memory{}}
 	c.brake = newBrake(func(after time.Duration) { time.AfterFunc(after, func() { c.add(decision) }) })
 	var err error
-	if c.http, err = rest.HTTPClientFor(cluster); err != nil {
+	c.http, err = rest.HTTPClientFor(cluster)
+	if err != nil {
 		return nil, fmt.Errorf("configuring the connection to the cluster: %w", err)
 	}
-	if c.api, c.cache, err = connect(cluster, c.http); err != nil {
+	c.api, c.cache, err = connect(cluster, c.http)
+	if err != nil {
 		return nil, fmt.Errorf("configuring the connection to the cluster: %w", err)
 	}
 	return c, nil
@@ -242,7 +244,7 @@ func (c *Controller) work(ctx context.Context) error {
 
 func (c *Controller) reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	if request == decision {
-		c.Enqueue(c.brake.decide(c.now(), c.count())...)
+		c.Enqueue(c.brake.decide(c.now(), c.nodeCount())...)
 		return reconcile.Result{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)

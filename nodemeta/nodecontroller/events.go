@@ -82,7 +82,7 @@ func (e *Events) Warn(ctx context.Context, obj client.Object, reason string, not
 		notes = append(notes[:maxNotes:maxNotes], fmt.Sprintf("%d more are not shown until these are mended", more))
 	}
 	for _, note := range notes {
-		e.record(ctx, obj, reason, note, note)
+		e.warnOnce(ctx, obj, reason, note, note)
 	}
 }
 
@@ -91,12 +91,12 @@ func (e *Events) Warn(ctx context.Context, obj client.Object, reason string, not
 // It records nothing once ctx is cancelled, since stopping is no fault.
 func (e *Events) Fail(ctx context.Context, obj client.Object, reason string, err error) {
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-		e.record(ctx, obj, reason, err.Error(), strings.Join(strings.FieldsFunc(err.Error(), unicode.IsDigit), ""))
+		e.warnOnce(ctx, obj, reason, err.Error(), strings.Join(strings.FieldsFunc(err.Error(), unicode.IsDigit), ""))
 	}
 }
 
-// outcome records what one sync of a Node did, and what it left undone.
-func (e *Events) outcome(ctx context.Context, node *corev1.Node, want Want, plan *nodesync.Plan, err error) {
+// recordSync records what one sync of a Node did, and what it left undone.
+func (e *Events) recordSync(ctx context.Context, node *corev1.Node, want Want, plan *nodesync.Plan, err error) {
 	subject := cmp.Or[client.Object](want.Subject, node)
 	if done := describeWrite(plan, want); done != "" {
 		e.inform(subject, "Synced", "Node/"+node.Name+": "+done)
@@ -165,16 +165,18 @@ func isPaused(c nodesync.Conflict) bool { return c.Reason == nodesync.OnHold && 
 // the cause. For any other it is the conflict's own String.
 func Explain(c nodesync.Conflict) string {
 	if isPaused(c) {
-		return c.Key.String() + ": another writer keeps changing it, so it is written again only after a pause; find that writer in the Node's managedFields, and drop the key on one side"
+		return c.Key.String() + ": another writer keeps changing it, so it is written again only after a pause; " +
+			"find that writer in the Node's managedFields, and drop the key on one side"
 	}
 	return c.String()
 }
 
-// record sends a warning, unless one with the same gist was sent lately.
-func (e *Events) record(ctx context.Context, obj client.Object, reason, note, gist string) {
+// warnOnce sends a warning, unless one with the same gist was sent lately.
+func (e *Events) warnOnce(ctx context.Context, obj client.Object, reason, note, gist string) {
 	key := eventKey{obj.GetUID(), reason, sha256.Sum256([]byte(gist))}
-	e.lock()
+	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.prepare()
 	if _, ok := e.recent.Get(key); ok {
 		return
 	}
@@ -190,15 +192,16 @@ func (e *Events) record(ctx context.Context, obj client.Object, reason, note, gi
 
 // inform sends a Normal Event. Each is about something that has happened, so none is a repeat.
 func (e *Events) inform(obj client.Object, reason, note string) {
-	e.lock()
+	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.prepare()
 	if e.afford(obj, corev1.EventTypeNormal) {
 		e.send(obj, corev1.EventTypeNormal, reason, note, sha256.Sum256([]byte(note)))
 	}
 }
 
-func (e *Events) lock() {
-	e.mu.Lock()
+// prepare makes the zero Events usable. The caller holds the lock.
+func (e *Events) prepare() {
 	if e.recent == nil {
 		e.clock = cmp.Or[clock.Clock](e.clock, clock.RealClock{})
 		e.recent, e.budgets = cache.NewExpiringWithClock(e.clock), cache.NewExpiringWithClock(e.clock)

@@ -23,7 +23,10 @@ func (e patchError) Unwrap() error { return e.error }
 // isOutage reports whether a patch failed because the API server is away, which says
 // nothing about the Node.
 func isOutage(err error) bool {
-	return errors.As(err, &patchError{}) && (errors.As(err, new(*url.Error)) || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err))
+	if !errors.As(err, &patchError{}) {
+		return false
+	}
+	return errors.As(err, new(*url.Error)) || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err)
 }
 
 // retryDelay returns the wait after so many failures in a row.

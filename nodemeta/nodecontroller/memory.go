@@ -51,15 +51,15 @@ func (c *Controller) rememberAll(ctx context.Context) error {
 	return err
 }
 
-// count returns the number of Nodes.
-func (c *Controller) count() int {
+// nodeCount returns the number of Nodes.
+func (c *Controller) nodeCount() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return len(c.memory)
 }
 
 func (c *Controller) forget(ctx context.Context, name string) {
-	c.brake.ask(c.now(), name, nil)
+	c.brake.withdraw(name)
 	c.mu.Lock()
 	_, known := c.memory[name]
 	delete(c.memory, name)

@@ -40,13 +40,13 @@ var (
 	stateNames  = [...]string{statePending: "pending", stateInStep: "in_step", stateConflict: "conflict", stateFailed: "failed", stateIgnored: "ignored"}
 	resultNames = [...]string{resultApplied: "applied", resultStale: "stale", resultFailed: "failed"}
 
-	nodesMetric   = newMetric("nodemark_nodes", "Nodes, by how their last sync ended.", "state")
-	gatedMetric   = newMetric("nodemark_gated_nodes", "Nodes that still have the gate taint.")
-	oldestMetric  = newMetric("nodemark_oldest_gate_age_seconds", "Age of the oldest Node that still has the gate taint, or 0 if none has.")
-	heldMetric    = newMetric("nodemark_held_keys", "Keys, over all Nodes, that are on hold because another writer keeps changing them.")
-	brakedMetric  = newMetric("nodemark_unapproved_nodes", "Nodes on which a mass eviction or a mass removal waits for approval.")
-	reachMetric   = newMetric("nodemark_cluster_reachable", "1 if the Nodes could be listed at the last try, which is made once a minute, and else 0.")
-	patchesMetric = newMetric("nodemark_node_patches_total", "Patches sent to Nodes, by result.", "result")
+	nodesMetric      = newMetric("nodemark_nodes", "Nodes, by how their last sync ended.", "state")
+	gatedMetric      = newMetric("nodemark_gated_nodes", "Nodes that still have the gate taint.")
+	oldestMetric     = newMetric("nodemark_oldest_gate_age_seconds", "Age of the oldest Node that still has the gate taint, or 0 if none has.")
+	pausedMetric     = newMetric("nodemark_held_keys", "Keys, over all Nodes, that are on hold because another writer keeps changing them.")
+	unapprovedMetric = newMetric("nodemark_unapproved_nodes", "Nodes on which a mass eviction or a mass removal waits for approval.")
+	reachMetric      = newMetric("nodemark_cluster_reachable", "1 if the Nodes could be listed at the last try, which is made once a minute, and else 0.")
+	patchesMetric    = newMetric("nodemark_node_patches_total", "Patches sent to Nodes, by result.", "result")
 )
 
 func newMetric(name, help string, labels ...string) *prometheus.Desc {
@@ -56,9 +56,11 @@ func newMetric(name, help string, labels ...string) *prometheus.Desc {
 // standing is what the metrics count of one Node.
 type standing struct {
 	state state
-	held  int
+	// paused counts the keys that the Controller is backing off from.
+	paused int
+	gated  bool
 	// unapproved says that the brake holds a change.
-	gated, unapproved bool
+	unapproved bool
 	// created stands for the time at which the gate was set, since a Node registers with it.
 	created time.Time
 }
@@ -69,7 +71,7 @@ func newStanding(node *corev1.Node, gate corev1.Taint, plan *nodesync.Plan, err 
 	for _, c := range plan.Conflicts() {
 		s.state = stateConflict
 		if isPaused(c) {
-			s.held++
+			s.paused++
 		}
 	}
 	if err != nil {
@@ -125,7 +127,7 @@ func (r *collector) remove(c *Controller) {
 
 // Describe implements prometheus.Collector.
 func (r *collector) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{nodesMetric, gatedMetric, oldestMetric, heldMetric, brakedMetric, reachMetric, patchesMetric} {
+	for _, d := range []*prometheus.Desc{nodesMetric, gatedMetric, oldestMetric, pausedMetric, unapprovedMetric, reachMetric, patchesMetric} {
 		to <- d
 	}
 }
@@ -157,16 +159,16 @@ func (r *collector) Collect(to chan<- prometheus.Metric) {
 		}
 		send(gatedMetric, prometheus.GaugeValue, sum.gated)
 		send(oldestMetric, prometheus.GaugeValue, sum.oldest)
-		send(heldMetric, prometheus.GaugeValue, sum.held)
-		send(brakedMetric, prometheus.GaugeValue, sum.unapproved)
+		send(pausedMetric, prometheus.GaugeValue, sum.paused)
+		send(unapprovedMetric, prometheus.GaugeValue, sum.unapproved)
 		send(reachMetric, prometheus.GaugeValue, sum.reachable)
 	}
 }
 
 type totals struct {
-	nodes                                      [len(stateNames)]float64
-	patches                                    [len(resultNames)]float64
-	gated, oldest, held, unapproved, reachable float64
+	nodes                                        [len(stateNames)]float64
+	patches                                      [len(resultNames)]float64
+	gated, oldest, paused, unapproved, reachable float64
 }
 
 func (t *totals) add(c *Controller) {
@@ -181,7 +183,7 @@ func (t *totals) add(c *Controller) {
 	defer c.mu.Unlock()
 	for _, m := range c.memory {
 		t.nodes[m.standing.state]++
-		t.held += float64(m.standing.held)
+		t.paused += float64(m.standing.paused)
 		if m.standing.unapproved {
 			t.unapproved++
 		}

@@ -35,7 +35,8 @@ var (
 	// errUndecided means that the sync waits for the brake, which will have it done again.
 	errUndecided = errors.New("the brake has not decided yet")
 	// errRecordFight is reported in place of a plan that is not carried out.
-	errRecordFight = errors.New("another writer keeps changing the owner's record or seal, so they are written again only after a pause; find that writer in the Node's managedFields")
+	errRecordFight = errors.New("another writer keeps changing the owner's record or seal, so they are written again only after a pause; " +
+		"find that writer in the Node's managedFields")
 )
 
 // planError is the failure to make a plan. A plan does no I/O, so it is not
@@ -65,7 +66,7 @@ func (c *Controller) sync(ctx context.Context, name string) (again time.Duration
 	switch {
 	case err != nil:
 	case want.Merged == nil:
-		c.brake.ask(c.now(), name, nil)
+		c.brake.withdraw(name)
 	default:
 		plan, again, err = c.apply(ctx, node, want, m)
 		if errors.Is(err, errStale) {
@@ -74,7 +75,7 @@ func (c *Controller) sync(ctx context.Context, name string) (again time.Duration
 		if errors.Is(err, errUndecided) {
 			return 0, nil
 		}
-		c.options.Events.outcome(ctx, node, want, plan, err)
+		c.options.Events.recordSync(ctx, node, want, plan, err)
 	}
 	m.joining = m.joining && err != nil
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -91,8 +92,8 @@ func (c *Controller) sync(ctx context.Context, name string) (again time.Duration
 	return again, err
 }
 
-// plan plans the write, less the keys that the brake holds and those that it is backing off
-// from. It also returns the time until the first of the latter is due.
+// plan plans the write, less the keys that the brake holds and those that the Controller is
+// backing off from. It also returns the time until the first of the latter is due.
 func (c *Controller) plan(node *corev1.Node, want Want, m *memory) (*nodesync.Plan, time.Duration, error) {
 	o := want.Options(c.options.Sync)
 	plan, err := nodesync.NewPlan(node, want.Merged, o)
@@ -115,7 +116,7 @@ func (c *Controller) plan(node *corev1.Node, want Want, m *memory) (*nodesync.Pl
 	}
 	holds := map[nodemeta.Key]string{}
 	for _, key := range paused {
-		holds[key] = ""
+		holds[key] = "" // By the lack of a detail, isPaused tells these from other holds.
 	}
 	for _, r := range braked {
 		holds[r.key] = r.describe() + "; " + cmp.Or(c.options.HowToApprove, "approve it in the controller that syncs the Node")
