@@ -125,7 +125,8 @@ func run(ctx context.Context, s settings) error {
 	}
 	config.QPS = -1 // The API server's own flow control sets the pace.
 	if s.namespace == "" {
-		if s.namespace, _, err = kubeconfig.Namespace(); err != nil {
+		s.namespace, _, err = kubeconfig.Namespace()
+		if err != nil {
 			return fmt.Errorf("finding the namespace: %w; pass -namespace", err)
 		}
 	}

@@ -139,13 +139,13 @@ func (o *operator) report(_ context.Context, node *corev1.Node, plan *nodesync.P
 			t.held = append(t.held, c.Key)
 		}
 	}
-	o.note(node.Name, t)
+	o.setTrouble(node.Name, t)
 }
 
-func (o *operator) deleted(_ context.Context, name string) { o.note(name, trouble{}) }
+func (o *operator) deleted(_ context.Context, name string) { o.setTrouble(name, trouble{}) }
 
-// note remembers a Node's trouble, or that it has none, and has the statuses renewed.
-func (o *operator) note(node string, t trouble) {
+// setTrouble remembers a Node's trouble, or that it has none, and has the statuses renewed.
+func (o *operator) setTrouble(node string, t trouble) {
 	o.mu.Lock()
 	delete(o.troubles, node)
 	if t.err != nil || len(t.paused)+len(t.unapproved)+len(t.held) > 0 {
@@ -166,7 +166,7 @@ func (o *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	// The finalizers come first, so that no profile can vanish once it has set something.
 	finalizersErr := o.addFinalizers(ctx, profiles.Items)
 	entries := o.read(profiles.Items)
-	next, nodes, isSettled, err := o.enforce(ctx, entries)
+	next, nodes, isCaughtUp, err := o.enforce(ctx, entries)
 	if errors.As(err, new(*cache.ErrCacheNotStarted)) {
 		return reconcile.Result{RequeueAfter: cachePoll}, nil
 	} else if err != nil {
@@ -181,9 +181,9 @@ func (o *operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	o.nodes.Enqueue(s.released...)
 	errs := []error{finalizersErr}
 	for _, e := range entries {
-		errs = append(errs, o.finish(ctx, e, s, isSettled))
+		errs = append(errs, o.finish(ctx, e, s, isCaughtUp))
 	}
-	if err := errors.Join(errs...); err != nil || isSettled {
+	if err := errors.Join(errs...); err != nil || isCaughtUp {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: statusDelay}, nil
@@ -207,8 +207,9 @@ func (o *operator) addFinalizers(ctx context.Context, profiles []v1alpha1.NodePr
 }
 
 // enforce puts the profiles in force, and has the Nodes synced for which that changes something.
-// It returns their policy, the Nodes, and whether those show all that earlier policies have written.
-func (o *operator) enforce(ctx context.Context, entries []*entry) (next *policy.Policy, nodes []*corev1.Node, isSettled bool, err error) {
+// It returns their policy and the Nodes. isCaughtUp says that no Node is behind, so no sync under
+// an earlier policy can still write one.
+func (o *operator) enforce(ctx context.Context, entries []*entry) (next *policy.Policy, nodes []*corev1.Node, isCaughtUp bool, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// While the lock is held no sync begins, so a Node that changes after the list meets the new policy.
@@ -243,19 +244,20 @@ func (o *operator) listNodes(ctx context.Context) ([]*corev1.Node, error) {
 }
 
 // finish writes a profile's status, or lets a deleted one go once its entries have left.
-func (o *operator) finish(ctx context.Context, e *entry, s *survey, isSettled bool) error {
-	if isSettled {
+func (o *operator) finish(ctx context.Context, e *entry, s *survey, isCaughtUp bool) error {
+	if isCaughtUp {
 		e.retired = e.member.Governs.Difference(e.member.Applied.Entries()).Difference(s.lingering)
 	}
 	o.events.Warn(ctx, e.object, "DoubtfulSource", s.warnings(e.object)...)
 	var err error
 	switch status := s.status(e); {
-	case e.member.Deleted && isSettled && status.Leaving == 0:
+	case e.member.Deleted && isCaughtUp && status.Leaving == 0:
 		_, err = SetFinalizer(ctx, o.profiles, e.object, false)
 	case !equality.Semantic.DeepEqual(status, e.object.Status):
 		updated := e.object.DeepCopy()
 		updated.Status = *status.DeepCopy()
-		if err = o.profiles.Status().Update(ctx, updated); err != nil {
+		err = o.profiles.Status().Update(ctx, updated)
+		if err != nil {
 			err = fmt.Errorf("writing the status of NodeProfile/%s: %w", updated.Name, err)
 		}
 	}

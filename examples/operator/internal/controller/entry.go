@@ -27,8 +27,8 @@ type entry struct {
 	retired sets.Set[string]
 }
 
-// newEntry reads a profile. before is its last entry, or nil. The status may lag behind
-// what this process has applied, so it counts only without one.
+// newEntry reads a profile. before is its last entry, or nil. The stored status may lag behind
+// what this process has applied, so it is read only if before is nil.
 func newEntry(object *v1alpha1.NodeProfile, before *entry, sync nodesync.Options) *entry {
 	e := &entry{object: object, member: &policy.Member{Name: object.Name, Deleted: !object.DeletionTimestamp.IsZero()}}
 	if before != nil {
@@ -83,8 +83,9 @@ func newPolicy(entries []*entry, nodes []*corev1.Node, sync nodesync.Options) *p
 	return policy.New(members, sync)
 }
 
-// govern has each member govern the entries of its spec. It leaves out those that are on Nodes
-// which nothing accounts for: they may be from a profile that is missing, and that has them too.
+// govern adds the entries of each member's spec to its Governs. It leaves out an entry that is
+// on some Node where no profile accounts for it. A missing profile may have set it there, and
+// a member that governed it would have it removed.
 func govern(members []*policy.Member, nodes []*corev1.Node, sync nodesync.Options) {
 	added := map[*policy.Member]sets.Set[string]{}
 	for _, m := range members {

@@ -25,8 +25,8 @@ const (
 
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
-// clip cuts a message short. What a kubelet has written can be part of it, and the API server
-// refuses a status that has too long a one.
+// clip cuts a message short. Text that a kubelet has written can be part of it, and the API
+// server refuses a status in which a message is too long.
 func clip(message string) string {
 	if len(message) <= maxMessage {
 		return message
@@ -113,7 +113,8 @@ func ready(e *entry, status *v1alpha1.NodeProfileStatus, t *tally) metav1.Condit
 	case e.fault != nil:
 		reason, message = "Invalid", "the spec has faults, which the Valid condition lists; "+meanwhile
 	case status.DryRun != nil:
-		reason, message = "DryRun", fmt.Sprintf("the spec would change %d Nodes and may evict pods from %d; %s", status.DryRun.Changed, status.DryRun.MayEvict, meanwhile)
+		reason, message = "DryRun", fmt.Sprintf("the spec would change %d Nodes and may evict pods from %d; %s",
+			status.DryRun.Changed, status.DryRun.MayEvict, meanwhile)
 	case e.object.Spec.Selector == nil:
 		reason, message = "NoSelector", "the profile selects no Node; give it a selector, such as allNodes: true"
 	case status.InConflict > 0:

@@ -43,11 +43,13 @@ func run(path string) error {
 	}
 	for _, version := range crd.Spec.Versions {
 		properties := version.Schema.OpenAPIV3Schema.Properties
-		if properties["spec"], err = withAdmission(properties["spec"]); err != nil {
+		properties["spec"], err = withAdmission(properties["spec"])
+		if err != nil {
 			return err
 		}
 	}
-	if data, err = yaml.Marshal(crd); err != nil {
+	data, err = yaml.Marshal(crd)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, append([]byte("---\n"), data...), 0o600)

@@ -41,9 +41,10 @@ func newChains(profiles []*Profile) chains {
 	next := map[*Profile][]*Profile{}
 	for _, profile := range profiles {
 		for _, s := range profile.statements {
-			// What a profile may not write anyway must not make a cycle of a trusted one.
+			// A label that the profile may not write anyway is no link, or it could draw a trusted profile into a cycle.
 			if s.Key.Kind == nodemeta.Label && len(readers[s.Key.Name]) > 0 && escalation(s, profile.ownDistrust()) == "" {
-				links, next[profile] = append(links, s), append(next[profile], readers[s.Key.Name]...)
+				links = append(links, s)
+				next[profile] = append(next[profile], readers[s.Key.Name]...)
 			}
 		}
 	}

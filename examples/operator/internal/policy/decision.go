@@ -117,7 +117,8 @@ func (p *Policy) hasWritten(node *corev1.Node) bool {
 	return nodesync.HasSynced(node, p.options.Owner) || len(nodesync.Claims(node)[p.options.Owner]) > 0
 }
 
-// account notes whose doing a change is, and holds a removal that is nobody's.
+// account notes which profiles may have set the entry that a change replaces or removes. If it
+// finds none for a key that no profile mentions, which isDropped says, it holds the removal.
 func (p *Policy) account(d *Decision, c nodemeta.Change, isDropped bool) {
 	if c.From != nil {
 		from := p.origins(d.Node, *c.From)
@@ -128,7 +129,7 @@ func (p *Policy) account(d *Decision, c nodemeta.Change, isDropped bool) {
 		}
 		d.Departures = append(d.Departures, Departure{Entry: *c.From, From: from})
 		if c.To == nil {
-			d.drop(c.Key, p.Answerable(*d, c.Key))
+			d.noteRemovers(c.Key, p.Answerable(*d, c.Key))
 		}
 	}
 	if c.Key.Kind == nodemeta.Label && p.reads.Has(c.Key.Name) {
@@ -143,7 +144,8 @@ func (d *Decision) hold(key nodemeta.Key, why string) {
 	d.Want.Hold[key] = why
 }
 
-func (d *Decision) drop(key nodemeta.Key, by []*Member) {
+// noteRemovers names the profiles that the Event about the removal of a key is to blame.
+func (d *Decision) noteRemovers(key nodemeta.Key, by []*Member) {
 	if d.Want.Dropped == nil {
 		d.Want.Dropped = map[nodemeta.Key]string{}
 	}

@@ -89,7 +89,8 @@ func (o *Outcome) admit(s statement) bool {
 		// To lose to a higher profile is ordinary layering, unless one is locked.
 		isLower := s.by.Spec.Priority < earlier[len(earlier)-1].by.Spec.Priority
 		if !s.agrees(first) && (!isLower || s.by.Spec.Locked) {
-			o.dispute(fmt.Sprintf("%s is dropped, because %s has a trusted selector and wants %s; use a trusted selector, or leave the key out", s, first.by.source, first), s.by)
+			const format = "%s is dropped, because %s has a trusted selector and wants %s; use a trusted selector, or leave the key out"
+			o.dispute(fmt.Sprintf(format, s, first.by.source, first), s.by)
 		}
 		return false
 	}
@@ -99,7 +100,8 @@ func (o *Outcome) admit(s statement) bool {
 	}
 	if i := slices.IndexFunc(earlier, func(e statement) bool { return e.by.Spec.Locked }); i >= 0 {
 		lock := earlier[i]
-		o.dispute(fmt.Sprintf("%s of %s is dropped, because %s is locked and wants %s; leave the key out of one of them", s, s.by.source, lock.by.source, lock), s.by, lock.by)
+		const format = "%s of %s is dropped, because %s is locked and wants %s; leave the key out of one of them"
+		o.dispute(fmt.Sprintf(format, s, s.by.source, lock.by.source, lock), s.by, lock.by)
 		return false
 	}
 	return o.replace(s, first.annotationSize())
@@ -180,7 +182,8 @@ func (o *Outcome) Conflicts(profile *Profile, node *corev1.Node, plan *nodesync.
 		case slices.ContainsFunc(o.takers, func(t statement) bool { return t.Key == s.Key && t.by.Spec.Force }):
 			messages = append(messages, s.Key.String()+": it stays on the Node, because Kubernetes or another owner depends on it; see the Node's Events")
 		default:
-			messages = append(messages, s.Key.String()+": it stays on the Node, because it is not the operator's alone; set force to remove it if nobody claims it")
+			messages = append(messages, s.Key.String()+": it stays on the Node, because it is not the operator's alone; "+
+				"set force to remove it if nobody claims it")
 		}
 	}
 	return messages

@@ -36,7 +36,8 @@ func New(members []*Member, o nodesync.Options) *Policy {
 	slices.SortFunc(p.members, func(a, b *Member) int { return cmp.Compare(a.Name, b.Name) })
 	for _, m := range p.members {
 		if m.Applied != nil && !m.Deleted {
-			p.profiles, p.memberOf[m.Applied] = append(p.profiles, m.Applied), m
+			p.profiles = append(p.profiles, m.Applied)
+			p.memberOf[m.Applied] = m
 			p.reads.Insert(m.Applied.reads...)
 		}
 	}
@@ -82,7 +83,8 @@ func (p *Policy) Skipped(profile *Profile) []string {
 		if why := p.whySkipped(s); why != "" {
 			notes = append(notes, s.String()+": "+why)
 		} else if profile.Spec.Adopt && !s.remove && !p.adopts(s) {
-			notes = append(notes, fmt.Sprintf("the adoption of %s: %s, and so could shed it; use a trusted selector, or unset adopt", s.Key, p.distrust[profile]))
+			const format = "the adoption of %s: %s, and so could shed it; use a trusted selector, or unset adopt"
+			notes = append(notes, fmt.Sprintf(format, s.Key, p.distrust[profile]))
 		}
 	}
 	return notes
@@ -94,7 +96,8 @@ func (p *Policy) outcome(node *corev1.Node) (*Outcome, error) {
 	var combination []byte
 	for i, profile := range p.profiles {
 		if profile.Selects(node) {
-			selected, combination = append(selected, profile), binary.AppendUvarint(combination, uint64(i))
+			selected = append(selected, profile)
+			combination = binary.AppendUvarint(combination, uint64(i))
 		}
 	}
 	if known, ok := p.outcomes.Get(string(combination)); ok {

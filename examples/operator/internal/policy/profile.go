@@ -99,7 +99,8 @@ func Await(spec *v1alpha1.NodeProfileSpec, o nodesync.Options) *Profile {
 }
 
 func (p *Profile) compileSelector(s *v1alpha1.NodeSelector, owner string) (err error) {
-	if p.selector, err = metav1.LabelSelectorAsSelector(&s.LabelSelector); err != nil {
+	p.selector, err = metav1.LabelSelectorAsSelector(&s.LabelSelector)
+	if err != nil {
 		return fmt.Errorf("spec.selector: %w", err)
 	}
 	if s.NodeNames != nil {
