@@ -2,7 +2,6 @@
 package bootstrap
 
 import (
-	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -85,11 +84,7 @@ func newCluster(old *clusterv1beta1.Cluster) *clusterv1.Cluster {
 }
 
 func oldRegistration(from *bootstrapv1beta1.NodeRegistrationOptions) kubeadm.NodeRegistration {
-	n := kubeadm.NodeRegistration{Taints: from.Taints}
-	for _, name := range slices.Sorted(maps.Keys(from.KubeletExtraArgs)) {
-		n.KubeletExtraArgs = append(n.KubeletExtraArgs, kubeadm.Arg{Name: name, Value: from.KubeletExtraArgs[name]})
-	}
-	return n
+	return kubeadm.NodeRegistration{KubeletExtraArgs: kubeadm.ArgsFromMap(from.KubeletExtraArgs), Taints: from.Taints}
 }
 
 func (o Options) addOldGate(gates *[]clusterv1beta1.MachineReadinessGate) {

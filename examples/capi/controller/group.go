@@ -130,7 +130,8 @@ func (r *groupReconciler) updateHints(ctx context.Context, group client.Object, 
 	}
 	if hasAny(group.GetLabels(), clusterv1.ClusterTopologyOwnedLabel) {
 		var err error
-		if record.Base, err = r.baseOf(ctx, group.GetNamespace(), machines.Spec.Bootstrap.ConfigRef); err != nil {
+		record.Base, err = r.baseOf(ctx, group.GetNamespace(), machines.Spec.Bootstrap.ConfigRef)
+		if err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}

@@ -121,9 +121,10 @@ func (m *management) consultTemplate(ctx context.Context, chain hierarchy.Chain,
 	t, err := m.readTemplate(ctx, chain.Cluster.Namespace, ref)
 	if err != nil {
 		// Only the first sync can adopt, so it must not go ahead without the keys. A Node
-		// in format version 1 may have had that sync and no seal. Its gate is gone then,
-		// which tells its record from a planted one.
-		if (!first || hasRecord && !m.isGated(node)) && apierrors.IsNotFound(err) {
+		// with a record in format version 1 may have had that sync and lack the seal. A kubelet
+		// can forge a record but cannot remove the gate, so the record counts once that is gone.
+		hadFirstSync := !first || hasRecord && !m.isGated(node)
+		if hadFirstSync && apierrors.IsNotFound(err) {
 			return nil
 		}
 		return err
