@@ -17,7 +17,8 @@ func Outline(s string) iter.Seq[Section] {
 	return func(yield func(Section) bool) {
 		var section Section
 		for line := range strings.Lines(s) {
-			if section.End > section.Start && !strings.Contains(" \r\n", line[:1]) {
+			isHead := line[0] != ' ' && !isBreak(line[0])
+			if isHead && section.End > section.Start {
 				if !yield(section) {
 					return
 				}

@@ -172,7 +172,8 @@ func (d *draft) changesOthers() finding.Finding {
 		return finding.Refuse(d.editor.file.Place(n), name+" cannot be rewritten without changing other fields, which repeat it through the anchor &"+n.Anchor,
 			"write the value out in place of each *"+n.Anchor)
 	}
-	return finding.Refuse(at, name+" cannot be rewritten without changing other fields", "write it in block style, as key: value, with each placeholder in quotes")
+	return finding.Refuse(at, name+" cannot be rewritten without changing other fields",
+		"write it in block style, as key: value, with each placeholder in quotes")
 }
 
 func (d *draft) exceeded(fault *finding.Finding) finding.Finding {
