@@ -157,10 +157,12 @@ func (s *shell) apply(a assignment) {
 			old = branch.Of(variable{})
 		}
 		if a.isOfArray {
-			s.facts.declared[a.name] = true
+			s.facts.noteArray(a.name)
 		}
 		return branch.Combine(old, a.value, func(v variable, value assigned) variable {
-			if changed, ok := s.afterAssignment(v, value, a.appends); ok {
+			// A plain assignment sets only the first item of an array.
+			keepsUnknownItems := v.state == machine.Doubted && s.facts.arrays[a.name] && !value.isList && !a.bare
+			if changed, ok := s.afterAssignment(v, value, a.appends); ok && !keepsUnknownItems {
 				return changed
 			}
 			return v.doubted(unknown.get())

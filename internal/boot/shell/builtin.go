@@ -126,8 +126,14 @@ var ownProcess = placeholder.Token("$PID")
 func (s *shell) setsUnknown(words []field) {
 	at := words[0].Text
 	implied := map[string][]string{"mapfile": {"MAPFILE"}, "readarray": {"MAPFILE"}, "getopts": {"OPTARG", "OPTIND"}}
-	for _, name := range implied[at.String()] {
+	forget := func(name string) {
 		s.forget(name, at)
+		if at.String() == "mapfile" || at.String() == "readarray" {
+			s.facts.noteArray(name)
+		}
+	}
+	for _, name := range implied[at.String()] {
+		forget(name)
 	}
 	operands := words[1:]
 	switch at.String() {
@@ -140,7 +146,7 @@ func (s *shell) setsUnknown(words []field) {
 	}
 	for _, word := range operands {
 		if sh.ValidName(word.String()) {
-			s.forget(word.String(), at)
+			forget(word.String())
 		} else if !isKnown(word.Text) || word.String() == "-C" {
 			s.doubtVariables(at)
 		}

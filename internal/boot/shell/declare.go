@@ -140,6 +140,9 @@ func (s *shell) declare(d *declaration, a assignment) {
 	}
 	if d.on != 0 || d.off != 0 || d.shape != scalar {
 		s.facts.declared[a.name] = true
+		if d.shape == indexed || d.shape == associative {
+			s.facts.noteArray(a.name)
+		}
 		s.giveAttributes(d, a)
 	}
 	if d.exports || d.unexports {

@@ -20,8 +20,8 @@ type facts struct {
 	equal map[string]branch.Condition
 	// defaults has the bytes of defaults that stand for variables which the input does not set.
 	defaults text.Set
-	// declared has the variables that may have attributes or be arrays.
-	declared         map[string]bool
+	// declared has the variables that may have attributes or be arrays, and arrays the latter alone.
+	declared, arrays map[string]bool
 	exportsFunctions bool
 	// readInBackground has the files that commands in the background have read.
 	readInBackground map[string]bool
@@ -33,7 +33,8 @@ type facts struct {
 func newFacts() facts {
 	return facts{
 		answers: map[string]branch.Condition{}, equal: map[string]branch.Condition{},
-		declared: map[string]bool{}, readInBackground: map[string]bool{}, expressions: map[string]*regexp.Regexp{},
+		declared: map[string]bool{}, arrays: map[string]bool{},
+		readInBackground: map[string]bool{}, expressions: map[string]*regexp.Regexp{},
 	}
 }
 
@@ -125,3 +126,6 @@ func (t *lazyToken) get() text.Text {
 	}
 	return t.text
 }
+
+// noteArray records that a variable may be an array from now on, which its value no longer shows once that is unknown.
+func (f *facts) noteArray(name string) { f.declared[name], f.arrays[name] = true, true }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	sh "mvdan.cc/sh/v3/syntax"
@@ -49,7 +50,16 @@ func readOptions(words []field) (r readCall, ok bool) {
 func (s *shell) read(words []field) {
 	r, ok := readOptions(words[1:])
 	at := words[0].Text
+	if r.array != "" {
+		s.facts.noteArray(r.array)
+	}
 	if !ok {
+		// An option that is not followed may be -a, with others.
+		if slices.ContainsFunc(words[1:], func(f field) bool { return machine.IsFlag(f.Text) && strings.Contains(f.String(), "a") }) {
+			for _, name := range r.names {
+				s.facts.noteArray(name)
+			}
+		}
 		s.readUnknown(r, at)
 		return
 	}
