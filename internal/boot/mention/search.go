@@ -132,7 +132,7 @@ func blobs(s string) iter.Seq2[int, int] {
 				continue
 			}
 			// The letter of an escape such as \n is no digit.
-			if start > 0 && s[start-1] == '\\' && strings.Contains("nrt", s[start:start+1]) {
+			if start > 0 && s[start-1] == '\\' && strings.ContainsRune("nrt", rune(s[start])) {
 				start++
 				continue
 			}
