@@ -37,6 +37,7 @@ func TestExtraArgs(t *testing.T) {
 		{existing: `--root-dir=C:\k`, source: "{}", linux: "!a backslash", windows: `--root-dir=C:\k`},
 		{existing: "--kube-reserved='cpu=1, memory=1Gi'", source: "{}", linux: "!between single quotes", windows: "!belongs to no flag"},
 		{existing: `--node-labels="a=b`, source: "{}", linux: "!not closed"},
+		{existing: "--root-dir=it's --node-labels=a=b --v=2", source: "labels: c=d", linux: "!not closed", windows: "--root-dir=it's --v=2 --node-labels=a=b,c=d"},
 		{existing: `--node-"labels"=a=b`, source: "{}", linux: "--node-labels=a=b"},
 		{existing: `--node-\x6cabels=a=b`, source: "remove: {labels: a}", linux: "!cannot be told from the others", windows: `--node-\x6cabels=a=b`},
 		{existing: "--v=2 --enable-load-reader", source: "{}", linux: "--v=2 --enable-load-reader=true"},
@@ -77,6 +78,7 @@ func TestExtraArgs(t *testing.T) {
 func FuzzExtraArgs(f *testing.F) {
 	f.Add(`--node-labels="a=b" --v 2 --register-with-taints a:NoSchedule`, false, false)
 	f.Add(`--node-labels=a={{ .b }} $X`, true, true)
+	f.Add(`--root-dir=it's`, true, false)
 	m := check.Merged(f, pool)
 	f.Fuzz(func(t *testing.T, existing string, windows, templated bool) {
 		edit, o := eks.ExtraArgs, kubeletargs.Options{Templated: templated}

@@ -23,8 +23,9 @@ func (ArgumentEditor) Takes() []launcher.Setting { return nil }
 
 // argument is the value of that argument, while it is being edited.
 type argument struct {
-	value text.Text
-	node  launcher.Config
+	value   text.Text
+	node    launcher.Config
+	windows bool
 }
 
 // Read cuts the argument into words, as its script does.
@@ -49,14 +50,14 @@ func (e ArgumentEditor) Read(file launcher.File, request launcher.Request) (laun
 	if _, own := kubelet.ScanFlags(words, request.Templated).Last(kubelet.ConfigFlag); !own {
 		node.Invocation.Layers = []*kubelet.Layer{kubelet.Embedded()}
 	}
-	return &argument{file.Text, node}, nil
+	return &argument{value: file.Text, node: node, windows: e.Windows}, nil
 }
 
 func (a *argument) Configs() []launcher.Config { return []launcher.Config{a.node} }
 
 func (a *argument) Write(plans []*kubelet.Plan) (launcher.File, []finding.Finding) {
 	plan := plans[0]
-	rewriter := Rewriter{Minor: a.node.Rules.Minor, Templated: a.node.Invocation.Templated}
+	rewriter := Rewriter{Minor: a.node.Rules.Minor, Templated: a.node.Invocation.Templated, Windows: a.windows}
 	if plan.LabelList != "" {
 		rewriter.Labels = []string{"--" + syntax.LabelsFlag + "=" + plan.LabelList}
 	}

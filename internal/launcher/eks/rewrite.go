@@ -18,6 +18,8 @@ import (
 type Rewriter struct {
 	Minor     version.Minor
 	Templated bool
+	// Windows says that the line is one of Windows, where a single quote is plain text.
+	Windows bool
 	// Labels and Taints are the new words.
 	Labels, Taints []string
 	// TaintsFirst puts the taints before the labels, where both go at the end.
@@ -111,7 +113,20 @@ func (r Rewriter) giveBooleansValues(pieces []string, words []wordSpan, changed 
 	}
 }
 
-var withoutQuotes = strings.NewReplacer(`"`, "", "'", "")
+// quotes returns the marks that keep blanks within a word.
+func (r Rewriter) quotes() string {
+	if r.Windows {
+		return `"`
+	}
+	return `"'`
+}
+
+func (r Rewriter) withoutQuotes(word string) string {
+	for _, quote := range r.quotes() {
+		word = strings.ReplaceAll(word, string(quote), "")
+	}
+	return word
+}
 
 // words cuts the pieces at the blanks that are outside quotes and placeholders.
 func (r Rewriter) words(pieces []string) []wordSpan {
@@ -123,10 +138,10 @@ func (r Rewriter) words(pieces []string) []wordSpan {
 			shape = placeholder.Mask(piece)
 		}
 		for start := skipBlanks(shape, 0); start < len(shape); {
-			end := endOfWord(shape, start)
+			end := r.endOfWord(shape, start)
 			w := wordSpan{piece: i, start: start, end: end, next: skipBlanks(shape, end)}
 			words = append(words, w)
-			args = append(args, text.Plain(withoutQuotes.Replace(piece[start:end])))
+			args = append(args, text.Plain(r.withoutQuotes(piece[start:end])))
 			start = w.next
 		}
 	}
@@ -140,14 +155,14 @@ func skipBlanks(s string, from int) int {
 	return len(s) - len(strings.TrimLeft(s[from:], systemd.Blanks))
 }
 
-func endOfWord(s string, start int) int {
+func (r Rewriter) endOfWord(s string, start int) int {
 	var quote byte
 	for i := start; i < len(s); i++ {
 		switch c := s[i]; {
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote != 0:
-		case c == '"' || c == '\'':
+		case strings.IndexByte(r.quotes(), c) >= 0:
 			quote = c
 		case strings.IndexByte(systemd.Blanks, c) >= 0:
 			return i
