@@ -73,6 +73,9 @@ type filler func(reference) (string, error)
 type shieldedArg struct {
 	arg       string
 	spellings []string
+	// signed has the {{ }} of its lists that hold a $, a % or a backtick. They get no standIn, and
+	// quoting must leave them whole, even one that has a second {{ in it.
+	signed []string
 	// expands says that the reader of the text has to fill in one of them.
 	expands bool
 }
@@ -95,7 +98,10 @@ func shield(previous, arg string, fill filler) (shieldedArg, error) {
 			r := reference{spelling: list[p.Start:p.End], after: list[p.End:]}
 			spelling := r.spelling
 			switch {
-			case strings.HasPrefix(spelling, "{{") || !strings.ContainsAny(spelling, "$%"):
+			case strings.HasPrefix(spelling, "{{") && strings.ContainsAny(spelling, "$%`"):
+				shielded.signed = append(shielded.signed, spelling)
+				continue
+			case !strings.ContainsAny(spelling, "$%"):
 				continue // Quoting keeps these in any argument.
 			case isForTemplateEngine(p, spelling), r.isSpecifier() && previous == eksFlag:
 				// Another program fills these in, so they keep their spelling.

@@ -28,6 +28,7 @@ func TestPlaceholdersOfEntries(t *testing.T) {
 		"%H":                            {errShellSpecifier, kept, errFileSpecifier, kept, errPowerShellUnfilled},
 		"${var.zone}":                   {kept, kept, kept, kept, kept},
 		"{{ zone }}":                    {kept, kept, kept, kept, kept},
+		`{{ f $zone "{{" }}`:            {kept, errPlaceholderEscaped, errPlaceholderEscaped, errPlaceholderEscaped, kept},
 		"<%= zone %>":                   {kept, kept, kept, kept, kept},
 		"__ZONE__":                      {kept, kept, kept, kept, kept},
 		`%{ if a == "b" }c%{ endif }`:   {kept, kept, kept, kept, kept},
@@ -91,7 +92,7 @@ func TestAShellFillsInAnEntry(t *testing.T) {
 // FuzzEntries holds that a joined list of labels has each of its placeholders, with no
 // sign escaped, or else is refused with a reason.
 func FuzzEntries(f *testing.F) {
-	for _, seed := range []string{"a=${A},b=%H", `a=$(b "c"),d={{ e['f'] }}`, "$A:{% b %}$${C}", "a=<%= b %>'", `0{{{"}}`} {
+	for _, seed := range []string{"a=${A},b=%H", `a=$(b "c"),d={{ e['f'] }}`, "$A:{% b %}$${C}", "a=<%= b %>'", `0{{{"}}`, `a={{ f $b "{{" }}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, list string) {

@@ -67,8 +67,11 @@ func (w writer) write(previous, arg string) (word string, spellings []string, er
 		quote = w.expandingWord
 	}
 	word = quote(shielded.arg)
-	if strings.Contains(shielded.arg, "{{") && !keepsPlaceholders(shielded.arg, w.wrap(word)) {
-		return "", nil, errPlaceholderEscaped
+	if strings.Contains(shielded.arg, "{{") {
+		text := w.wrap(word)
+		if !keepsPlaceholders(shielded.arg, text) || !containsInOrder(text, shielded.signed) {
+			return "", nil, errPlaceholderEscaped
+		}
 	}
 	return word, shielded.spellings, nil
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	errPlaceholderEscaped reason = `this format would have to escape part of a {{ placeholder }}, which changes it; ` +
-		`write it with one kind of quote and without \, $, %, backticks or control characters`
+		`write it with one kind of quote, in pairs, and without \, $, %, backticks or control characters`
 	errPlaceholderCut reason = "this placeholder would be cut at its blanks; put the whole argument in quotes"
 )
 
@@ -19,8 +19,8 @@ const (
 var otherSigns = strings.NewReplacer("$", "x", "%", "x", "#", "x")
 
 // expressions yields the start and end of each {{ }} in s, which is the one spelling that
-// is a placeholder in any argument. It is delimited by braces alone, which no format
-// escapes, so quoting can alter one but neither make nor unmake one.
+// is a placeholder in any argument. No format escapes its braces. Quoting can move its end
+// only if it has an open quote, which a quote of the format's then closes.
 func expressions(s string) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		if !strings.Contains(s, "{{") {
@@ -47,6 +47,17 @@ func expressionsOf(s string) []string {
 // expressions of arg.
 func keepsPlaceholders(arg, text string) bool {
 	return slices.Equal(expressionsOf(arg), expressionsOf(text))
+}
+
+func containsInOrder(text string, parts []string) bool {
+	for _, part := range parts {
+		_, after, found := strings.Cut(text, part)
+		if !found {
+			return false
+		}
+		text = after
+	}
+	return true
 }
 
 // A quoting puts one kind of quote around s and escapes what that requires.

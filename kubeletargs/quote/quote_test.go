@@ -105,9 +105,12 @@ func (f format) mayRefuse(args []string) bool {
 			f.name == powerShell.name && arg == "--%" ||
 			strings.ContainsFunc(arg, systemd.IsNoncharacter) && (isVariable || inPlaceholders != "") ||
 			strings.ContainsAny(inPlaceholders, "\\$%`") || strings.ContainsFunc(inPlaceholders, unicode.IsControl) ||
+			slices.ContainsFunc(expressionsOf(arg), hasOpenQuote) ||
 			strings.ContainsAny(inPlaceholders, powerShellSingleQuotes) && strings.ContainsAny(inPlaceholders, powerShellDoubleQuotes)
 	})
 }
+
+func hasOpenQuote(s string) bool { return !closedQuotes.MatchString(s) }
 
 // FuzzRoundTrip takes the arguments as one string, separated by NUL.
 func FuzzRoundTrip(f *testing.F) {
@@ -129,6 +132,7 @@ func FuzzSplit(f *testing.F) {
 		}
 	}
 	f.Add("--a=b,c \\\n# d\n  'e'\"f\" `\r\n<# g #> \\x41 $$ %% {{ h }}")
+	f.Add(`'{{ " }}}}'`)
 	f.Add("[Service]\r\nEnvironment=B=c \\\n 'A=d\\\\ e'\n;f\\\n\nA='g' h\\\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range formats {
