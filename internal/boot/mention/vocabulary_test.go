@@ -26,12 +26,13 @@ var sample = slices.Concat(
 // FuzzSearch holds the search, which skips most bytes, to one that looks at each.
 func FuzzSearch(f *testing.F) {
 	for pad := range stride {
-		f.Add(strings.Repeat(" ", pad) + "--node-labels taints: k3s rke2 nodeRegistration kubelet")
+		f.Add(strings.Repeat(" ", pad) + "--node-labels taints: k3s rke2 nodeRegistration kubelet --Node-Label")
 	}
 	vocabulary := NewVocabulary(slices.Concat(sample, sample))
 	f.Fuzz(func(t *testing.T, s string) {
 		got, want := map[hit]bool{}, map[hit]bool{}
 		for h := range vocabulary.hits(s, query{least: Hint}) {
+			h.meant = "" // It is only for messages.
 			got[h] = true
 		}
 		for i := range len(s) {
