@@ -109,6 +109,9 @@ func FuzzEntries(f *testing.F) {
 			}
 			for p := range placeholder.All(list) {
 				spelling := list[p.Start:p.End]
+				if strings.HasPrefix(spelling, "#@") {
+					continue // ytt fills one in only as a comment of YAML, and not in an argument.
+				}
 				if strings.HasPrefix(spelling, "{{") {
 					spelling = spelling[strings.LastIndex(spelling, "{{"):] // An earlier {{ has no end of its own.
 				}

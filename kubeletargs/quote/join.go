@@ -50,7 +50,11 @@ func (w writer) join(args []string) (string, error) {
 	if len(errs) > 0 {
 		return "", errors.Join(errs...)
 	}
-	return restore(w.wrap(strings.Join(words, " ")), spellings), nil
+	text := restore(w.wrap(strings.Join(words, " ")), spellings)
+	if err := checkExpressions(args, text); err != nil {
+		return "", err
+	}
+	return text, nil
 }
 
 // write returns the word for one argument, and the spelling of each standIn in it.
@@ -69,7 +73,8 @@ func (w writer) write(previous, arg string) (word string, spellings []string, er
 	word = quote(shielded.arg)
 	if strings.Contains(shielded.arg, "{{") {
 		text := w.wrap(word)
-		if !keepsPlaceholders(shielded.arg, text) || !containsInOrder(text, shielded.signed) {
+		_, keepsSigned := skipInOrder(text, shielded.signed)
+		if !keepsSigned || !keepsPlaceholders(shielded.arg, text) {
 			return "", nil, errPlaceholderEscaped
 		}
 	}

@@ -2,7 +2,6 @@ package quote
 
 import (
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/placeholder"
@@ -19,8 +18,7 @@ const (
 var otherSigns = strings.NewReplacer("$", "x", "%", "x", "#", "x")
 
 // expressions yields the start and end of each {{ }} in s, which is the one spelling that
-// is a placeholder in any argument. No format escapes its braces. Quoting can move its end
-// only if it has an open quote, which a quote of the format's then closes.
+// is a placeholder in any argument. No format escapes its braces.
 func expressions(s string) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		if !strings.Contains(s, "{{") {
@@ -43,21 +41,35 @@ func expressionsOf(s string) []string {
 	return all
 }
 
-// keepsPlaceholders reports whether text, which spells arg, has the very
-// expressions of arg.
+// keepsPlaceholders reports whether text, which spells arg, has the very bytes of each
+// expression of arg.
 func keepsPlaceholders(arg, text string) bool {
-	return slices.Equal(expressionsOf(arg), expressionsOf(text))
+	_, found := skipInOrder(text, expressionsOf(arg))
+	return found
 }
 
-func containsInOrder(text string, parts []string) bool {
+// skipInOrder returns what text has after the parts, and false unless it has them all in that order.
+func skipInOrder(text string, parts []string) (rest string, found bool) {
 	for _, part := range parts {
-		_, after, found := strings.Cut(text, part)
+		_, text, found = strings.Cut(text, part)
 		if !found {
-			return false
+			return "", false
 		}
-		text = after
 	}
-	return true
+	return text, true
+}
+
+// checkExpressions returns an error unless a joined text has each expression of args. An open
+// quote in one can reach into the next argument, which no look at a single word shows.
+func checkExpressions(args []string, text string) error {
+	for i, arg := range args {
+		rest, found := skipInOrder(text, expressionsOf(arg))
+		if !found {
+			return errorInArg(i, arg, errPlaceholderEscaped)
+		}
+		text = rest
+	}
+	return nil
 }
 
 // A quoting puts one kind of quote around s and escapes what that requires.

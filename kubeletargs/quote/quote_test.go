@@ -105,12 +105,16 @@ func (f format) mayRefuse(args []string) bool {
 			f.name == powerShell.name && arg == "--%" ||
 			strings.ContainsFunc(arg, systemd.IsNoncharacter) && (isVariable || inPlaceholders != "") ||
 			strings.ContainsAny(inPlaceholders, "\\$%`") || strings.ContainsFunc(inPlaceholders, unicode.IsControl) ||
-			slices.ContainsFunc(expressionsOf(arg), hasOpenQuote) ||
+			isVariable && strings.ContainsAny(inPlaceholders, `"'`) && isUnbalanced(arg) ||
 			strings.ContainsAny(inPlaceholders, powerShellSingleQuotes) && strings.ContainsAny(inPlaceholders, powerShellDoubleQuotes)
 	})
 }
 
-func hasOpenQuote(s string) bool { return !closedQuotes.MatchString(s) }
+// isUnbalanced reports whether a template engine may take an expression of arg to end in a later argument.
+func isUnbalanced(arg string) bool {
+	hasOpenQuote := func(s string) bool { return !closedQuotes.MatchString(s) }
+	return strings.Count(arg, "{") != strings.Count(arg, "}") || slices.ContainsFunc(expressionsOf(arg), hasOpenQuote)
+}
 
 // FuzzRoundTrip takes the arguments as one string, separated by NUL.
 func FuzzRoundTrip(f *testing.F) {
@@ -118,6 +122,8 @@ func FuzzRoundTrip(f *testing.F) {
 		f.Add(strings.Join(row.args, "\x00"))
 	}
 	f.Add("{{\x00\"\x00}}\x00{{ ' }}{{ \" }}\x00\\\r\n\x00--%\x00\ufffe\x00\xff")
+	f.Add("{{\"}}\x00\"}}")
+	f.Add("{{{}}'}}'\x00{{{\"\"}}}")
 	f.Fuzz(func(t *testing.T, list string) {
 		for _, format := range formats {
 			format.checkRoundTrip(t, strings.Split(list, "\x00"))
