@@ -28,6 +28,7 @@ func FuzzSearch(f *testing.F) {
 	for pad := range stride {
 		f.Add(strings.Repeat(" ", pad) + "--node-labels taints: k3s rke2 nodeRegistration kubelet --Node-Label")
 	}
+	f.Add("taints: NodeRegistration")
 	vocabulary := NewVocabulary(slices.Concat(sample, sample))
 	f.Fuzz(func(t *testing.T, s string) {
 		got, want := map[hit]bool{}, map[hit]bool{}
@@ -37,7 +38,7 @@ func FuzzSearch(f *testing.F) {
 		}
 		for i := range len(s) {
 			for _, term := range sample {
-				if end, ok := term.match(s, i); ok && strings.Contains(s, term.With) {
+				if end, ok := term.match(s, i); ok && term.isWith(s) {
 					want[hit{start: i, end: end, weight: term.Weight, key: term.Key}] = true
 				}
 			}
