@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/nodemark/nodemark/internal/finding"
@@ -90,9 +91,17 @@ func (e Entry) isForeign() bool {
 	return e.Unresolved && (isOption || inCapitals) || len(e.validate()) > 0
 }
 
+// hasForeignValue reports whether an invalid value in a file follows a blank, as in "a= --token=b".
+// A kubelet drops the blank, but the value may be the word beside an entry that lacks its own.
+func (e Entry) hasForeignValue() bool {
+	_, written, _ := strings.Cut(e.item, "=")
+	followsBlank := strings.TrimLeftFunc(written, unicode.IsSpace) != written
+	return e.Place.Line > 0 && !e.Unresolved && followsBlank && len(validation.IsValidLabelValue(e.Value)) > 0
+}
+
 // shown returns as much of the item as a message may quote.
 func (e Entry) shown() string {
-	if e.isForeign() {
+	if e.isForeign() || e.hasForeignValue() {
 		return firstWord(e.Key.Name) + "=…"
 	}
 	return firstWord(e.Item())
@@ -173,7 +182,7 @@ func (e Entry) fault(err *field.Error) finding.Finding {
 	switch path := field.NewPath(e.Key.Kind.String() + "s").Key(firstWord(e.Key.Name)); {
 	case e.isForeign():
 		f.Field = field.Invalid(path, e.shown(), foreignItem)
-	case e.Place.Line > 0 && hasSpace(strings.TrimSpace(e.Item())):
+	case e.hasForeignValue(), e.Place.Line > 0 && hasSpace(strings.TrimSpace(e.Item())):
 		f.Field = field.Invalid(path, e.shown(), "it holds white space; separate entries with commas, and check the quotes round the flag")
 	}
 	f.Key = firstKey(e)

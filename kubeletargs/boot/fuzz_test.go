@@ -77,6 +77,12 @@ func FuzzSecrets(f *testing.F) {
 	f.Add("[Service]\nEnvironment=\"A=--register-with-taints", "\"\nExecStart=kubelet $A ")
 	f.Add("kubelet '--node-labels=", "'")
 	f.Add("kubelet '--node-labels=", "'%C")
+	for _, list := range []string{"kubelet '--node-labels=a", "kubelet '--register-with-taints=a", "k3s agent '--node-label=a", "k0s worker '--labels=a"} {
+		for _, after := range []string{"'", "--v=2'", ":NoSchedule'"} {
+			f.Add(list, after)
+			f.Add(list+"=", after)
+		}
+	}
 	f.Fuzz(func(t *testing.T, before, after string) {
 		if strings.Contains(before+after, Secret[:3]) || strings.HasSuffix(before, `\`) {
 			return
