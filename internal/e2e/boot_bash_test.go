@@ -157,6 +157,9 @@ func TestBootIsSoundForBash(t *testing.T) {
 	})
 }
 
+// dependsOnRelease matches a subject such as p"${C,,}", which bash 5.2 misreads if the quotes come out empty.
+var dependsOnRelease = regexp.MustCompile(`case [^\s"]+"\$\{\w+[^\w}]`)
+
 // tryScript compares the report on one script with what bash does, and returns what to count it as.
 func tryScript(t *testing.T, w *scriptWriter, bin string) (counts []string) {
 	script, kind := w.script(), map[bool]string{true: "open", false: "closed"}[w.open]
@@ -182,7 +185,7 @@ func tryScript(t *testing.T, w *scriptWriter, bin string) (counts []string) {
 	}
 	for _, n := range report.Nodes {
 		counts = append(append(counts, kind+" "+string(n.Verdict)), slices.Repeat([]string{"certain label"}, len(n.Spec.Labels))...)
-		if !w.open && n.Verdict == boot.Unknown && n.Launcher == "kubelet" {
+		if !w.open && !dependsOnRelease.MatchString(script) && n.Verdict == boot.Unknown && n.Launcher == "kubelet" {
 			faults = append(faults, fmt.Sprint("nothing is unknown, and yet: ", n.Findings))
 		}
 	}

@@ -40,6 +40,9 @@ func (s *shell) withVariables(assignments []*sh.Assign, follow func()) {
 	hidden := shadows{}
 	for _, each := range assignments {
 		a := s.expandAssignment(each)
+		if s.variables[a.name].mayRefer {
+			s.derail(a.at, "an assignment to a reference before a command")
+		}
 		if _, again := hidden[a.name]; !again {
 			hidden[a.name] = shadowed{s.slot(a.name), branch.Always}
 		}

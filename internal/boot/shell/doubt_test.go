@@ -53,6 +53,7 @@ func TestKnownValuesAreWorkedOut(t *testing.T) {
 		{`set -a; P=x; set +a; export Q=y R=z; export -n R; L=$(env -u Q S=w bash -c 'echo p=$P,q=${Q-none},r=${R-none},s=$S')`, "joins p=x,q=none,r=none,s=w"},
 		{`f() { echo "$1"; }; unset -f f; f() { local -a A=(b=2); builtin echo "${A[0]}"; }; L+=,$(command -p echo c=3),$(f)`, "joins a=1,b=2,c=3"},
 		{`L=$(trap 'echo ,b=2' EXIT; echo -n c=3); L+=,$(set -e; false; echo d=4)e=5`, "joins b=2,c=3,e=5"},
+		{`C=c; case p"${C^^}" in pC) L+=,b=2;; esac`, "joins a=1,b=2"},
 		{`--shell=/bin/sh`, "joins a=1"},
 		{`A=(p); A[9223372036854775807]=q; L+=,n=${#A[@]}`, "joins a=1,n=2"},
 		{`x && L=b=2 || L=b=2`, "joins b=2"},
@@ -81,6 +82,9 @@ func TestWhatIsUnknownCastsDoubt(t *testing.T) {
 		{`A=(1 2); ((A[1]++)); L+=,b=${A[1]}`, "unknown a=1"},
 		{`A=($(x)); L+=,b=${A[9223372036854775807]}`, "unknown a=1"},
 		{`read M; declare -A M=x; K=("${!M[@]}"); L+=,b=${K[0]}`, "unknown a=1"},
+		{`C=; case p"${C^^}" in ?) ;; p*) L+=,b=2;; esac`, "unknown a=1 maybe b=2"},
+		{`C=c; case p in p"${C#c}") ;; *) L+=,b=2;; esac`, "unknown a=1 maybe b=2"},
+		{`f() { B=b=2; }; declare -n B=L; B=c=3 f`, "unknown maybe b=2"},
 		{`mapfile -t L </x`, "unknown"},
 		{`mapfile A </x; A=q; L+=,b=${#A[@]}`, "unknown a=1"},
 		{`read -ra A </x; A=q; L+=,b=${#A[@]}`, "unknown a=1"},
@@ -169,4 +173,13 @@ func TestPathsAreJoined(t *testing.T) {
 		{Name: "a comment after a word", File: Lines(`kubelet --v=2 # why \`, `--node-labels=a=1`), Want: "kubelet@1 joins [error Lost@2]"},
 		{Name: "a comment before a keyword", File: Lines(`if true # why \`, `then kubelet --node-labels=a=1; fi`), Want: "kubelet@2 joins a=1"},
 	})
+}
+
+// The loops have more combinations than are tried, and those that are tried all reach the assignment.
+func TestAValueFromElsewhereIsNotCertainUnderACondition(t *testing.T) {
+	const loops = `R=(p q) X=2 C=; for i in 1 2; do for j in 1 2; do x && continue 2; ` +
+		`for k in 1 2; do for l in 1 2; do y && continue 2; C=c; done; done; R[0]=%s; done; done; L+=",c=x$C,r=x${R[0]}"`
+	for _, value := range []string{"$X", "$((1+1))", "${#R[@]}"} {
+		checkOutlines(t, [][2]string{{fmt.Sprintf(loops, value), "unknown a=1 maybe c=xc,r=x2"}})
+	}
 }

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"math"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -43,7 +42,7 @@ func (e *expansion) length(v selection) selection {
 	default:
 		n = v.items[0].Len()
 	}
-	return selected(inPlaceOf(e.at, strconv.Itoa(n)))
+	return selected(digitsOf(n, e.at))
 }
 
 func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branch.Value[selection] {

@@ -222,16 +222,24 @@ func (s *shell) ifClause(c *sh.IfClause) {
 }
 
 func (s *shell) caseClause(c *sh.CaseClause) {
-	subject, before := s.word(c.Word), s.status
+	pieces := s.pieces(c.Word)
+	subject, before := branch.Map(pieces, s.joinPieces), s.status
+	isSubjectOdd := s.mayKeepStrayByte(c.Word, pieces)
 	// fallen has the paths that come from the item before, and done those that have left the clause.
 	fallen, done := noFlow, noFlow
 	s.status = success
 	for _, item := range c.Items {
 		matches := branch.Never
 		for _, each := range item.Patterns {
-			if s.when != branch.Never {
-				matches = s.logic.Or(matches, s.matches(subject, s.pieces(each)))
+			if s.when == branch.Never {
+				continue
 			}
+			pattern := s.pieces(each)
+			fits := s.matches(subject, pattern)
+			if isSubjectOdd && each.Lit() != "*" || s.mayKeepStrayByte(each, pattern) {
+				fits = s.logic.Unknown()
+			}
+			matches = s.logic.Or(matches, fits)
 		}
 		others := s.split(matches)
 		s.status = before
@@ -251,4 +259,23 @@ func (s *shell) caseClause(c *sh.CaseClause) {
 	}
 	s.resume(fallen)
 	s.resume(done)
+}
+
+// mayKeepStrayByte reports whether a word of a case clause is like a"${B,,}", with quotes that may
+// come out empty. bash 5.2 then leaves a byte of its own in the word, which matches something else.
+func (s *shell) mayKeepStrayByte(w *sh.Word, pieces branch.Value[[]piece]) bool {
+	hasOperator := func(part sh.WordPart) bool {
+		p, ok := part.(*sh.ParamExp)
+		return ok && (p.Exp != nil || p.Repl != nil || p.Slice != nil)
+	}
+	quotesOperator := func(part sh.WordPart) bool {
+		quotes, ok := part.(*sh.DblQuoted)
+		return ok && slices.ContainsFunc(quotes.Parts, hasOperator)
+	}
+	if len(w.Parts) < 2 || !slices.ContainsFunc(w.Parts, quotesOperator) {
+		return false
+	}
+	return pieces.May(s.logic, s.when, func(all []piece) bool {
+		return slices.ContainsFunc(all, func(p piece) bool { return p.kind == quoted && p.Len() == 0 })
+	})
 }
