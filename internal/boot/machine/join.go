@@ -3,7 +3,6 @@ package machine
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
@@ -59,14 +58,14 @@ func (r *Reading) join(outcomes []outcomeReport, coverage branch.Coverage) Repor
 
 func (r *Reading) joinReports(reports []Report, coverage branch.Coverage) Report {
 	complete := coverage != branch.Partial
-	if len(reports) == 1 && complete && len(reports[0].Nodes) <= 1 {
+	if len(reports) == 1 && coverage == branch.Complete && len(reports[0].Nodes) <= 1 {
 		return reports[0]
 	}
 	var joined Report
 	for _, g := range r.groups(reports) {
 		n := g.join(len(reports), complete)
 		if coverage == branch.EverySide {
-			r.doubtSampled(&n, g)
+			n.doubtUntried()
 		}
 		joined.Nodes = append(joined.Nodes, n)
 	}
@@ -78,29 +77,22 @@ func (r *Reading) joinReports(reports []Report, coverage branch.Coverage) Report
 	return joined
 }
 
-// doubtSampled is for a Node whose conditions have more combinations than were tried. What all that
-// were tried agree on stays certain only if it does not stand under a condition itself.
-func (r *Reading) doubtSampled(n *Judged, g *group) {
-	conditional := map[text.Place]bool{}
-	for _, each := range g.nodes {
-		maps.Copy(conditional, each.from.placesIn(&r.Conditional))
-	}
-	if len(conditional) == 0 {
-		return
-	}
+// doubtUntried is for a Node whose conditions have more combinations than were tried. Any entry may be
+// absent from one of the others, or be there after all. A fault that all the tried ones have stays an error.
+func (n *Judged) doubtUntried() {
 	for i, m := range n.marks {
-		if m.standing == certain && r.Conditional.Overlaps(m.text()) {
+		if m.standing == certain {
 			n.marks[i].standing = doubted
 		}
 	}
 	for i, f := range n.Findings {
-		if f.Severity == finding.Error && (conditional[f.Place] || f.Code == finding.Lost) {
+		if f.Severity == finding.Error && f.Code == finding.Lost {
 			n.Findings[i] = onSomePaths(f)
 		}
 	}
 	if !slices.ContainsFunc(n.Findings, isFault) {
 		n.Verdict = Unknown
-		cause := fmt.Sprintf("this Node depends on more than %d combinations of conditions, and not all of them were tried", branch.MaxOutcomes)
+		cause := "this Node depends on too many combinations of conditions to try them all, so none of its entries is certain"
 		n.Findings = append(n.Findings, Unresolved(n.Place, cause, checkOutcome))
 	}
 }

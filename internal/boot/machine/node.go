@@ -175,7 +175,7 @@ func (n *Node) Depend(t text.Text) {
 	n.texts = append(n.texts, t)
 	m := n.Machine
 	m.Limits.Charge(limit.Step, 1+t.Len()/32, t)
-	m.dependsOnArm = m.dependsOnArm || m.Conditional.Overlaps(t)
+	m.NoteArms(t)
 	if m.IsRoot() || !strings.ContainsAny(t.String(), "{}<>[]()") {
 		return
 	}

@@ -47,9 +47,8 @@ type Reading struct {
 	Catalog  *Catalog
 	Limits   *limit.Meter
 	Mentions *mention.Ledger
-	// Conditional has the bytes of templates and scripts that count only on some paths, and Looped
-	// those that a loop may repeat.
-	Conditional, Looped text.Set
+	// Looped has the bytes of templates and scripts that a loop may repeat.
+	Looped text.Set
 
 	options Options
 	// name is that of the one file that is read. A root has none.
@@ -66,8 +65,10 @@ type Reading struct {
 	// utf16 has the byte order marks of the texts that were saved as UTF-16.
 	utf16 text.Set
 
-	// templates decides the conditions of templates. dependsOnArm says that a Node has used conditional text.
+	// templates decides the conditions of templates, and conditional has the bytes that only some renderings
+	// have. dependsOnArm says that a Node or a script has used any of those.
 	templates    *template.Renderings
+	conditional  text.Set
 	dependsOnArm bool
 	// tokens counts those of [Reading.NewToken].
 	tokens int
@@ -151,6 +152,9 @@ func (r *Reading) AllowsLabel(key string) bool { return slices.Contains(r.option
 // Role returns the role of a machine whose files do not show one, or "".
 func (r *Reading) Role() Role { return r.options.Role }
 
+// NoteArms records that t has a say in a Node, and with it each condition of a template that t stands under.
+func (r *Reading) NoteArms(t text.Text) { r.dependsOnArm = r.dependsOnArm || r.conditional.Overlaps(t) }
+
 // varsMention reports whether a placeholder may bring in what the file lacks.
 func (r *Reading) varsMention() bool {
 	for _, value := range r.options.Vars {
@@ -169,12 +173,11 @@ func (r *Reading) read(boot func(*Machine) Report) (*Report, error) {
 		o.used = r.Mentions.Apart(func() { o.Report = boot(newMachine(r, text.Place{})) })
 		o.dropped = r.templates.Fails()
 		outcomes = append(outcomes, o)
-		// Most conditions of a template have nothing to do with a Node.
-		if !r.dependsOnArm && r.templates.Coverage() != branch.Partial && allAgree(outcomes) {
+		if r.templates.AreTooMany() && r.coverage(outcomes) == branch.Complete {
 			break
 		}
 	}
-	report := r.join(outcomes, r.templates.Coverage())
+	report := r.join(outcomes, r.coverage(outcomes))
 	if refusal := r.Limits.Refusal(); refusal != nil {
 		refusal.Place.File = cmp.Or(refusal.Place.File, r.name)
 		return nil, edge.Err(*refusal)
@@ -185,6 +188,16 @@ func (r *Reading) read(boot func(*Machine) Report) (*Report, error) {
 	report.DropReplaced()
 	report.Spent = r.Limits.Spent()
 	return &report, nil
+}
+
+// coverage returns that of the renderings. Most conditions of a large template have nothing to do with
+// a Node, so it is enough if each arm has been read and none has had a say in one.
+func (r *Reading) coverage(outcomes []outcomeReport) branch.Coverage {
+	coverage := r.templates.Coverage()
+	if coverage == branch.EverySide && !r.dependsOnArm && allAgree(outcomes) {
+		return branch.Complete
+	}
+	return coverage
 }
 
 // noteUnread gives the report a note for each mention that nothing has accounted for.
@@ -200,7 +213,7 @@ func (r *Reading) noteUnread(report *Report) {
 func (r *Reading) fill(t text.Text) text.Text {
 	return template.Fill(t, template.Context{
 		Vars: r.options.Vars, Final: r.final, Script: IsScript(t),
-		Limits: r.Limits, Mentions: r.Mentions, Renderings: r.templates, Conditional: &r.Conditional, Looped: &r.Looped,
+		Limits: r.Limits, Mentions: r.Mentions, Renderings: r.templates, Conditional: &r.conditional, Looped: &r.Looped,
 	})
 }
 
@@ -254,7 +267,7 @@ func (r *Reading) Decoded(blob text.Text, content string) text.Text {
 	}
 	r.Mentions.MarkUsed(blob)
 	t := r.fill(known[i].admitted)
-	for _, set := range []*text.Set{&r.Conditional, &r.Looped} {
+	for _, set := range []*text.Set{&r.conditional, &r.Looped} {
 		if set.Overlaps(blob) {
 			set.Add(t)
 		}

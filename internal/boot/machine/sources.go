@@ -3,7 +3,6 @@ package machine
 import (
 	"strings"
 
-	"github.com/nodemark/nodemark/internal/syntax"
 	"github.com/nodemark/nodemark/internal/text"
 	"github.com/nodemark/nodemark/nodemeta"
 )
@@ -46,24 +45,6 @@ func (m mark) text() text.Text {
 func (m mark) place() text.Place {
 	t := m.text()
 	return t.From(max(0, t.Len()-1)).Place()
-}
-
-// placesIn returns the lines of the texts that have a byte of the set.
-func (s *sources) placesIn(set *text.Set) map[text.Place]bool {
-	places := map[text.Place]bool{}
-	for _, t := range s.texts {
-		if !set.Overlaps(t) {
-			continue
-		}
-		for line := range t.Lines() {
-			for item := range syntax.Split(line, false) {
-				if set.Overlaps(item) {
-					places[item.Place()], places[item.From(item.Len()-1).Place()] = true, true
-				}
-			}
-		}
-	}
-	return places
 }
 
 // index adds the words of t to s.words.

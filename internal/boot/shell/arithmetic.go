@@ -40,16 +40,8 @@ func (s *shell) numberText(v branch.Value[number], at text.Text) branch.Value[te
 		if !n.known {
 			return unknown.get()
 		}
-		return digitsOf(n.value, at)
+		return inPlaceOf(at, strconv.Itoa(n.value))
 	})
-}
-
-// digitsOf returns a number with the origin of the expression that gives it, so that it stands
-// under the conditions of that expression.
-func digitsOf(n int, expression text.Text) text.Text {
-	var digits text.Builder
-	digits.WriteFor(expression, strconv.Itoa(n))
-	return digits.Text()
 }
 
 func (s *shell) isTrue(v branch.Value[number]) branch.Condition {

@@ -75,9 +75,6 @@ func (s *shell) expandAssignment(a *sh.Assign) assignment {
 		s.arrayExpression(a.Array, &elements)
 	}
 	result.value = branch.Map(elements.Value(), func(all []element) assigned { return assigned{all, a.Array != nil} })
-	if s.isInArm() && !mentionsItself(a) {
-		s.markConditional(result.value)
-	}
 	if len(s.loopChanges) > 0 {
 		result.growth = growthOf(a, span(s.source, a).String())
 		if result.growth.appended {
@@ -85,29 +82,6 @@ func (s *shell) expandAssignment(a *sh.Assign) assignment {
 		}
 	}
 	return result
-}
-
-// mentionsItself reports whether an assignment is like L="$L,a=b", which keeps what the variable had.
-func mentionsItself(a *sh.Assign) (found bool) {
-	sh.Walk(a, func(n sh.Node) bool {
-		p, ok := n.(*sh.ParamExp)
-		found = found || ok && p.Param != nil && p.Param.Value == a.Name.Value
-		return !found
-	})
-	return found
-}
-
-// markConditional notes that a value stands under a condition, though its bytes may be
-// computed, or be those of another line.
-func (s *shell) markConditional(value branch.Value[assigned]) {
-	const bytesPerStep = 512
-	for sample := range value.Samples(s.logic, s.when) {
-		for _, e := range sample.Value.elements {
-			if s.Limits.Charge(limit.Step, e.Len()/bytesPerStep, e.Text) {
-				s.Conditional.Add(e.Text)
-			}
-		}
-	}
 }
 
 func (s *shell) arrayExpression(array *sh.ArrayExpr, elements *branch.Sequence[element]) {

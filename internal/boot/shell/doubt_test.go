@@ -139,8 +139,8 @@ func TestManyConditions(t *testing.T) {
 			report, err := boot.Predict("f", []byte(script), Row{}.Options())
 			check.NoError(t, err)
 			check.Equal(t, len(report.Nodes), 1)
-			check.Equal(t, report.Nodes[0].Spec.Labels, map[string]string{"a": "1"})
-			check.Equal(t, len(report.Nodes[0].Maybe.Labels), conditions)
+			check.Equal(t, len(report.Nodes[0].Spec.Labels), 0)
+			check.Equal(t, len(report.Nodes[0].Maybe.Labels), 1+conditions)
 
 			report, err = boot.Predict("f", []byte(script+",k8s.io/a=1"), Row{}.Options())
 			check.NoError(t, err)
@@ -175,11 +175,22 @@ func TestPathsAreJoined(t *testing.T) {
 	})
 }
 
-// The loops have more combinations than are tried, and those that are tried all reach the assignment.
-func TestAValueFromElsewhereIsNotCertainUnderACondition(t *testing.T) {
-	const loops = `R=(p q) X=2 C=; for i in 1 2; do for j in 1 2; do x && continue 2; ` +
-		`for k in 1 2; do for l in 1 2; do y && continue 2; C=c; done; done; R[0]=%s; done; done; L+=",c=x$C,r=x${R[0]}"`
-	for _, value := range []string{"$X", "$((1+1))", "${#R[@]}"} {
-		checkOutlines(t, [][2]string{{fmt.Sprintf(loops, value), "unknown a=1 maybe c=xc,r=x2"}})
+// In each script one path of thousands lacks z=1, and no single arm shows that.
+func TestNothingIsCertainUnlessEveryCombinationIsTried(t *testing.T) {
+	const conditions = 12
+	var copies, counts string
+	for i := range conditions / 2 {
+		copies += fmt.Sprintf(`if x%[1]d; then L=$L,$Z; else L=$L,k=1; fi; if y%[1]d; then L=$L,k=1; else L=$L,$Z; fi; `, i)
+		counts += fmt.Sprintf(`x%[1]d && N+=1 || N+=0; y%[1]d && N+=1 || N+=0; `, i)
 	}
+	checkOutlines(t, [][2]string{
+		{`Z=z=1; ` + copies + `:`, "unknown maybe a=1,k=1,z=1"},
+		{`N=; ` + counts + `L+=,z=${N/011010011100/odd}; L=${L/z=[01]*/z=1}`, "unknown maybe a=1,z=1"},
+	})
+}
+
+func TestSixConditionsAreAllTried(t *testing.T) {
+	checkOutlines(t, [][2]string{
+		{`for k in b c d e f g; do "has-$k" && L+=",$k=1"; done`, "unknown a=1 maybe b=1,c=1,d=1,e=1,f=1,g=1"},
+	})
 }

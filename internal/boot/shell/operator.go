@@ -2,6 +2,7 @@ package shell
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -42,7 +43,7 @@ func (e *expansion) length(v selection) selection {
 	default:
 		n = v.items[0].Len()
 	}
-	return selected(digitsOf(n, e.at))
+	return selected(inPlaceOf(e.at, strconv.Itoa(n)))
 }
 
 func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branch.Value[selection] {

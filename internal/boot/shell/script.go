@@ -132,7 +132,6 @@ func (s *shell) child(in programCall, args branch.Value[[]field]) *shell {
 	inner.args, inner.dir = args, branch.Of(in.dir)
 	inner.fds, inner.stage = s.fds, s.stage
 	inner.background = s.background || in.detached
-	inner.startedInArm = s.isInArm()
 	inner.hasCaller = s.hasCaller || !s.replaced || s.subshells > 0
 	inner.callerTests = s.callerTests || s.tested > 0 || s.subshells > 0
 	if s.facts.exportsFunctions && len(s.defined) > 0 {
@@ -145,7 +144,7 @@ func (s *shell) child(in programCall, args branch.Value[[]field]) *shell {
 func (s *shell) sibling(other *shell, args []field) *shell {
 	inner := s.newShell(other.inherited, s.when)
 	inner.process, inner.bash = other.process, other.bash
-	inner.alive, inner.args, inner.startedInArm = s.when, branch.Of(args), s.isInArm()
+	inner.alive, inner.args = s.when, branch.Of(args)
 	return inner
 }
 

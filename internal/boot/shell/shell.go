@@ -133,8 +133,6 @@ type process struct {
 	// alive is the condition that it has not exited, and exited how it has on the other paths.
 	alive  branch.Condition
 	exited flow
-	// startedInArm says that it was started on only some of the paths of its parent.
-	startedInArm bool
 	// args are the positional parameters.
 	args branch.Value[[]field]
 	dir  branch.Value[string]
@@ -201,6 +199,7 @@ func (s *shell) runFile(f *machine.File) {
 func (s *shell) run(source text.Text) { s.m.Inside(source, func() { s.follow(source) }) }
 
 func (s *shell) follow(source text.Text) {
+	s.NoteArms(source)
 	outer, nesting := s.source, s.nesting
 	s.source, s.nesting = withoutCR(source), 0
 	s.status = success

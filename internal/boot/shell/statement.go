@@ -34,9 +34,6 @@ func (s *shell) testing(follow func()) {
 }
 
 func (s *shell) stmt(st *sh.Stmt) {
-	if s.isInArm() && isSimple(st.Cmd) {
-		s.Conditional.Add(span(s.source, st))
-	}
 	switch {
 	case !s.Limits.Charge(limit.Step, 1, s.at(st.Position)):
 	case s.when == branch.Never:
@@ -52,19 +49,6 @@ func (s *shell) stmt(st *sh.Stmt) {
 			s.checkFailure()
 		}
 	}
-}
-
-// isInArm reports whether the present command runs on only some of the paths on which the script does.
-func (s *shell) isInArm() bool {
-	return s.when != branch.Never && (s.startedInArm || s.when != s.alive)
-}
-
-func isSimple(cmd sh.Command) bool {
-	switch cmd.(type) {
-	case *sh.CallExpr, *sh.DeclClause:
-		return true
-	}
-	return false
 }
 
 // endsScriptOnFailure reports whether set -e looks at the status of a command itself, and not
@@ -127,7 +111,6 @@ func (s *shell) command(cmd sh.Command) {
 // subshell follows commands whose variables, functions and options end with them.
 func (s *shell) subshell(follow func()) {
 	outer, undone, defined := s.process, len(s.undo), len(s.defined)
-	s.startedInArm = s.isInArm()
 	s.alive, s.exited, s.loop, s.traps = s.when, noFlow, nil, traps{onError: s.onError}
 	s.subshells++
 	if s.frame != nil {

@@ -1,6 +1,8 @@
 package template
 
 import (
+	"math/bits"
+
 	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/text"
@@ -41,6 +43,9 @@ func (r *Renderings) All(yield func() bool) {
 
 // Coverage says how many of the renderings have been given.
 func (r *Renderings) Coverage() branch.Coverage { return r.search.Coverage() }
+
+// AreTooMany reports whether the conditions seen so far may have more combinations than [Renderings.All] gives.
+func (r *Renderings) AreTooMany() bool { return len(r.conditions) >= bits.Len(branch.MaxOutcomes) }
 
 // Fails reports whether the present rendering reaches a statement that makes its engine stop.
 func (r *Renderings) Fails() bool { return r.fails }

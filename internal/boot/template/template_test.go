@@ -92,7 +92,13 @@ func TestExpressionsEndAsInTheirEngine(t *testing.T) {
 func TestConditionsOfTemplates(t *testing.T) {
 	const either = "{% if x %}--node-labels=a=1{% endif %} {% if not x %}--node-labels=a=1{% endif %}"
 	const role = "--node-labels=a=1{{ if .master }},k8s.io/b=1{{ end }}"
+	// Only the first arm without the second changes the label.
+	pair := Lines("#!/bin/bash", "A= B= L=a=1", "{% if a %}A=1{% endif %}", "{% if b %}B=2{% endif %}",
+		`[ "$A$B" = 1 ] && L=b=2`, "kubelet --node-labels=$L")
 	CheckRows(t, []Row{
+		{Name: "two tests that matter together", File: pair, Want: "kubelet@6 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@5]"},
+		{Name: "many tests in a script", File: pair + strings.Repeat("{% for a in b %}#{% endfor %}", 30),
+			Want: "kubelet@6 unknown maybe a=1,b=2 [note Unresolved@2, note Unresolved@5, note Unresolved@6]"},
 		{Name: "one test twice", File: UnitWith(either), Want: "systemd@2 joins a=1"},
 		{Name: "a test of a variable that is set", File: UnitWith(strings.Replace(either, " {%", " {% set x = y %}{%", 1)),
 			Want: "systemd@2 unknown maybe a=1 [note Unresolved@2]"},
