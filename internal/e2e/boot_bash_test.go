@@ -160,6 +160,9 @@ func TestBootIsSoundForBash(t *testing.T) {
 // dependsOnRelease matches a subject such as p"${C,,}", which bash 5.2 misreads if the quotes come out empty.
 var dependsOnRelease = regexp.MustCompile(`case [^\s"]+"\$\{\w+[^\w}]`)
 
+// racesWithTee matches a command that may use a file while the tee after it empties that file.
+var racesWithTee = regexp.MustCompile(`\$\(.*\| tee `)
+
 // tryScript compares the report on one script with what bash does, and returns what to count it as.
 func tryScript(t *testing.T, w *scriptWriter, bin string) (counts []string) {
 	script, kind := w.script(), map[bool]string{true: "open", false: "closed"}[w.open]
@@ -180,12 +183,13 @@ func tryScript(t *testing.T, w *scriptWriter, bin string) (counts []string) {
 			faults = append(faults, fmt.Sprintf("with the switches %03b, %s", on, fault))
 		}
 	}
+	hasOneOutcome := !w.open && !dependsOnRelease.MatchString(script) && !racesWithTee.MatchString(script)
 	if len(report.Nodes) == 0 {
 		counts = append(counts, kind+" without a Node")
 	}
 	for _, n := range report.Nodes {
 		counts = append(append(counts, kind+" "+string(n.Verdict)), slices.Repeat([]string{"certain label"}, len(n.Spec.Labels))...)
-		if !w.open && !dependsOnRelease.MatchString(script) && n.Verdict == boot.Unknown && n.Launcher == "kubelet" {
+		if hasOneOutcome && n.Verdict == boot.Unknown && n.Launcher == "kubelet" {
 			faults = append(faults, fmt.Sprint("nothing is unknown, and yet: ", n.Findings))
 		}
 	}

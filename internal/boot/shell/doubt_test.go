@@ -85,6 +85,8 @@ func TestWhatIsUnknownCastsDoubt(t *testing.T) {
 		{`C=; case p"${C^^}" in ?) ;; p*) L+=,b=2;; esac`, "unknown a=1 maybe b=2"},
 		{`C=c; case p in p"${C#c}") ;; *) L+=,b=2;; esac`, "unknown a=1 maybe b=2"},
 		{`f() { B=b=2; }; declare -n B=L; B=c=3 f`, "unknown maybe b=2"},
+		{`N=1; for A in p q; do declare -n A=N; done; L+=,n=$N`, "unknown maybe a=1,n=q"},
+		{`A=(p q); f() { L+=,b=2; }; f "${A[@]:0:-1}"`, "unknown maybe a=1,b=2"},
 		{`mapfile -t L </x`, "unknown"},
 		{`mapfile A </x; A=q; L+=,b=${#A[@]}`, "unknown a=1"},
 		{`read -ra A </x; A=q; L+=,b=${#A[@]}`, "unknown a=1"},

@@ -227,13 +227,18 @@ func (s *shell) forClause(f *sh.ForClause) {
 
 func (s *shell) forEach(name string, items []field, f *sh.ForClause) {
 	at := s.from(f)
-	if s.variables[name].mayRefer {
-		s.derail(at, "a loop over a reference")
-	}
 	if len(items) == 0 {
 		s.status = success
 	}
 	s.inLoop(func(l *loop, c *changes) {
+		round := func(item text.Text) {
+			// bash points a reference at each item, also one that an earlier round has made.
+			if s.variables[name].mayRefer {
+				s.derail(at, "a loop over a reference")
+			}
+			s.assign(name, branch.Of(item))
+			s.round(l, f.Do)
+		}
 		undecided := 0
 		for i, item := range items {
 			before := s.when
@@ -242,8 +247,7 @@ func (s *shell) forEach(name string, items []field, f *sh.ForClause) {
 			}
 			isRest := undecided > maxUndecidedListRounds || s.isDear()
 			if !item.open && !isRest {
-				s.assign(name, branch.Of(item.Text))
-				s.round(l, f.Do)
+				round(item.Text)
 				if s.when != before {
 					undecided++
 				}
@@ -254,10 +258,7 @@ func (s *shell) forEach(name string, items []field, f *sh.ForClause) {
 			if i == 0 {
 				s.status = success
 			}
-			s.repeat(l, c, at, s.logic.Unknown, func() {
-				s.assign(name, branch.Of(s.NewToken("$"+name, at)))
-				s.round(l, f.Do)
-			})
+			s.repeat(l, c, at, s.logic.Unknown, func() { round(s.NewToken("$"+name, at)) })
 			if isRest {
 				return
 			}

@@ -59,7 +59,9 @@ func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branc
 		switch {
 		case size == 0:
 			return v
-		case !bounds[0].known || !bounds[1].known || v.isList && (n < 0 || lacksIndexes || e.Index == nil && from == 0):
+		case v.isList && bounds[1].known && n < 0:
+			return selection{isInvalid: true}
+		case !bounds[0].known || !bounds[1].known || v.isList && (lacksIndexes || e.Index == nil && from == 0):
 			return e.unknownSelection()
 		case !v.isList && !isKnownASCII(v.items[0].String()):
 			return e.unknownSelection()
