@@ -105,15 +105,19 @@ func (f format) mayRefuse(args []string) bool {
 			f.name == powerShell.name && arg == "--%" ||
 			strings.ContainsFunc(arg, systemd.IsNoncharacter) && (isVariable || inPlaceholders != "") ||
 			strings.ContainsAny(inPlaceholders, "\\$%`") || strings.ContainsFunc(inPlaceholders, unicode.IsControl) ||
-			isVariable && strings.ContainsAny(inPlaceholders, `"'`) && isUnbalanced(arg) ||
+			isVariable && strings.ContainsAny(inPlaceholders, `"'`) && slices.ContainsFunc(args, isUnbalanced) ||
 			strings.ContainsAny(inPlaceholders, powerShellSingleQuotes) && strings.ContainsAny(inPlaceholders, powerShellDoubleQuotes)
 	})
 }
 
+// plainExpression matches a {{ }} with no brace inside it.
+var plainExpression = regexp.MustCompile(`\{\{[^{}]*\}\}`)
+
 // isUnbalanced reports whether a template engine may take an expression of arg to end in a later argument.
 func isUnbalanced(arg string) bool {
 	hasOpenQuote := func(s string) bool { return !closedQuotes.MatchString(s) }
-	return strings.Count(arg, "{") != strings.Count(arg, "}") || slices.ContainsFunc(expressionsOf(arg), hasOpenQuote)
+	hasStrayStart := strings.Contains(arg, "{{{") || strings.Contains(plainExpression.ReplaceAllString(arg, "x"), "{{")
+	return hasStrayStart || slices.ContainsFunc(expressionsOf(arg), hasOpenQuote)
 }
 
 // FuzzRoundTrip takes the arguments as one string, separated by NUL.
@@ -124,6 +128,9 @@ func FuzzRoundTrip(f *testing.F) {
 	f.Add("{{\x00\"\x00}}\x00{{ ' }}{{ \" }}\x00\\\r\n\x00--%\x00\ufffe\x00\xff")
 	f.Add("{{\"}}\x00\"}}")
 	f.Add("{{{}}'}}'\x00{{{\"\"}}}")
+	f.Add("{{{}}\x00{{{\"\"}}}")
+	f.Add("{{{}}'d}'\x00{{{\"\"}}}")
+	f.Add("{{}0}\x00{{{\"\"}}}")
 	f.Fuzz(func(t *testing.T, list string) {
 		for _, format := range formats {
 			format.checkRoundTrip(t, strings.Split(list, "\x00"))
