@@ -78,7 +78,7 @@ func (r *Reading) joinReports(reports []Report, coverage branch.Coverage) Report
 }
 
 // doubtUntried is for a Node whose conditions have more combinations than were tried. Any entry may be
-// absent from one of the others, or be there after all. A fault that all the tried ones have stays an error.
+// absent from one of the others, or be there after all. A fault that stops it in all the tried ones stays an error.
 func (n *Judged) doubtUntried() {
 	for i, m := range n.marks {
 		if m.standing == certain {
