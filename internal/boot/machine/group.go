@@ -3,6 +3,7 @@ package machine
 import (
 	"slices"
 
+	"github.com/nodemark/nodemark/internal/boot/branch"
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/finding"
 	"github.com/nodemark/nodemark/internal/text"
@@ -66,11 +67,11 @@ func (r *Reading) mergeAlternatives(groups []*group, outcomes int) []*group {
 	return merged
 }
 
-// join returns the one Node of a group. Unless complete is set, there are other outcomes of which nothing is known.
-func (g *group) join(outcomes int, complete bool) Judged {
+// join returns the one Node of a group. An outcome that was not tried may lack any of its marks.
+func (g *group) join(outcomes int, coverage branch.Coverage) Judged {
 	joined := g.nodes[0]
 	joined.replaces = slices.Clip(joined.replaces)
-	always := complete && len(g.nodes) == outcomes
+	always := coverage != branch.Partial && len(g.nodes) == outcomes
 	lists := make([][]finding.Finding, len(g.nodes))
 	for i, n := range g.nodes {
 		lists[i] = n.Findings
@@ -93,12 +94,12 @@ func (g *group) join(outcomes int, complete bool) Judged {
 		// Whichever of its faults it meets, it does not join.
 		joined.Findings = append(joinFindings(withoutFaults(lists), true), faultsOf(lists)...)
 	}
-	joined.marks = g.joinMarks(always)
+	joined.marks = g.joinMarks(always && coverage == branch.Complete)
 	if joined.Verdict == Joins && slices.ContainsFunc(joined.marks, func(m mark) bool { return m.standing != certain }) {
 		joined.Verdict = Unknown
 	}
 	switch {
-	case !complete:
+	case coverage == branch.Partial:
 		cause := "there are too many paths to follow, so nothing is certain of this Node"
 		joined.Findings = append(joined.Findings, Unresolved(joined.Place, cause, checkOutcome))
 	case !always:

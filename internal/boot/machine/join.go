@@ -57,13 +57,12 @@ func (r *Reading) join(outcomes []outcomeReport, coverage branch.Coverage) Repor
 }
 
 func (r *Reading) joinReports(reports []Report, coverage branch.Coverage) Report {
-	complete := coverage != branch.Partial
 	if len(reports) == 1 && coverage == branch.Complete && len(reports[0].Nodes) <= 1 {
 		return reports[0]
 	}
 	var joined Report
 	for _, g := range r.groups(reports) {
-		n := g.join(len(reports), complete)
+		n := g.join(len(reports), coverage)
 		if coverage == branch.EverySide {
 			n.doubtUntried()
 		}
@@ -73,18 +72,13 @@ func (r *Reading) joinReports(reports []Report, coverage branch.Coverage) Report
 	for i, each := range reports {
 		lists[i] = each.Findings
 	}
-	joined.Findings = joinFindings(lists, complete)
+	joined.Findings = joinFindings(lists, coverage != branch.Partial)
 	return joined
 }
 
-// doubtUntried is for a Node whose conditions have more combinations than were tried. Any entry may be
-// absent from one of the others, or be there after all. A fault that stops it in all the tried ones stays an error.
+// doubtUntried is for a Node whose conditions have more combinations than were tried. An entry that is lost
+// may be there in one of the others. A fault that stops it in all the tried ones stays an error.
 func (n *Judged) doubtUntried() {
-	for i, m := range n.marks {
-		if m.standing == certain {
-			n.marks[i].standing = doubted
-		}
-	}
 	for i, f := range n.Findings {
 		if f.Severity == finding.Error && f.Code == finding.Lost {
 			n.Findings[i] = onSomePaths(f)
