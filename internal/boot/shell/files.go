@@ -71,6 +71,9 @@ func (s *shell) copyFiles(in programCall) bool {
 		if strings.HasSuffix(last.String(), "/") || len(c.operands) > 2 || s.m.IsDir(to) {
 			to = path.Join(to, path.Base(source.String()))
 		}
+		if takesLink := in.name() == "mv" || strings.ContainsAny(c.letters, "arR"); takesLink && s.m.MayBeLink(from) {
+			s.derail(source.Text, in.name()+" of a symbolic link")
+		}
 		stored := s.stat(branch.Of(source.Text))
 		if stored.May(s.logic, s.when, func(stored machine.Stored) bool { return stored.File == nil }) {
 			s.copyUnseen(in, from, to, stored)
@@ -140,7 +143,14 @@ func (s *shell) remove(in programCall) bool {
 	return true
 }
 
+var symbolicOption = regexp.MustCompile(`^(?:-[a-zA-Z]*s|--symbolic$)`)
+
 func (s *shell) link(in programCall) bool {
+	if !slices.ContainsFunc(in.words[1:], func(word field) bool { return symbolicOption.MatchString(word.String()) }) {
+		// From here on, a write to either name changes both.
+		s.derail(in.words[0].Text, "a hard link")
+		return false
+	}
 	c, ok := parseOptions(in.words[1:], "sfnT", "")
 	if !ok || !c.has("s") || len(c.operands) != 2 || !isKnown(c.operands[1].Text) {
 		return false

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	sh "mvdan.cc/sh/v3/syntax"
@@ -21,8 +22,8 @@ func (e *expansion) operated(value branch.Value[selection]) branch.Value[selecti
 		return branch.Map(value, e.length)
 	case e.Slice != nil:
 		value = e.sliced(value, e.Slice)
-		if value.May(e.s.logic, e.s.when, func(v selection) bool { return v.isInvalid }) {
-			e.s.derail(e.at, "an expansion that fails")
+		if value.May(e.s.logic, e.s.when, func(v selection) bool { return v.fails || v.mayFail }) {
+			e.s.abandonIf(holds(e.s, value, e.failure))
 		}
 	case e.Repl != nil:
 		return e.replaced(value, e.Repl)
@@ -30,6 +31,14 @@ func (e *expansion) operated(value branch.Value[selection]) branch.Value[selecti
 		return e.trimmedOrCased(value, e.Exp)
 	}
 	return value
+}
+
+// failure returns the condition that bash refuses the expansion.
+func (e *expansion) failure(v selection) branch.Condition {
+	if v.mayFail {
+		return e.s.logic.Unknown()
+	}
+	return branch.Known(v.fails)
 }
 
 func (e *expansion) length(v selection) selection {
@@ -60,10 +69,12 @@ func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branc
 		case size == 0:
 			return v
 		case v.isList && bounds[1].known && n < 0:
-			return selection{isInvalid: true}
-		case !bounds[0].known || !bounds[1].known || v.isList && (lacksIndexes || e.Index == nil && from == 0):
-			return e.unknownSelection()
-		case !v.isList && !isKnownASCII(v.items[0].String()):
+			return selection{fails: true}
+		case !bounds[0].known || !bounds[1].known || !v.isList && !isKnownASCII(v.items[0].String()):
+			unknown := e.unknownSelection()
+			unknown.mayFail = mayEndBeforeStart(v, bounds[0], bounds[1])
+			return unknown
+		case v.isList && (lacksIndexes || e.Index == nil && from == 0):
 			return e.unknownSelection()
 		case !v.isList:
 			size = v.items[0].Len()
@@ -88,12 +99,30 @@ func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branc
 		}
 		switch {
 		case to < from:
-			return selection{isInvalid: true}
+			return selection{fails: true}
 		case v.isList:
 			return selection{state: v.state, items: v.items[from:to], isList: true}
 		}
 		return selected(v.items[0].Slice(from, to))
 	})
+}
+
+// mayEndBeforeStart reports whether a slice may do that, which takes a negative length. That counts from the end.
+func mayEndBeforeStart(v selection, offset, length number) bool {
+	switch {
+	case length.known && length.value >= 0:
+		return false
+	case !length.known || !offset.known:
+		return true
+	case offset.value < 0:
+		return length.value < offset.value
+	}
+	// The known bytes are at least this many characters, in any locale.
+	least := knownLength(v.items[0].Text)
+	if strings.ContainsFunc(v.items[0].String(), func(r rune) bool { return r >= utf8.RuneSelf }) {
+		least /= utf8.UTFMax
+	}
+	return least+length.value < offset.value
 }
 
 // mapped returns a selection with each item changed. Change reports false for one that it cannot tell.

@@ -22,8 +22,8 @@ type selection struct {
 	items []field
 	// isList says that it is all items of an array, or all positional parameters.
 	isList bool
-	// isInvalid says that bash refuses the expansion, and skips the rest of the command that it is in.
-	isInvalid bool
+	// fails says that bash refuses the expansion, and mayFail that only the machine knows whether it does.
+	fails, mayFail bool
 }
 
 func selected(t text.Text) selection {

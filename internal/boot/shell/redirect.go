@@ -52,10 +52,10 @@ func (s *shell) redirectForGood(redirections []*sh.Redirect) {
 	}
 }
 
-// redirect changes descriptors, and returns their numbers. The paths on which an input cannot be
-// opened skip the command, and are returned too.
+// redirect changes descriptors, and returns their numbers. The paths on which a redirection
+// fails skip the command, and are returned too.
 func (s *shell) redirect(redirections []*sh.Redirect) (touched []int, failed flow) {
-	assignments := s.assignments
+	assignments, outer := s.assignments, s.takeAbandoned(noFlow)
 	failed = noFlow
 	for _, r := range redirections {
 		fd := stdout
@@ -82,6 +82,12 @@ func (s *shell) redirect(redirections []*sh.Redirect) (touched []int, failed flo
 		if r.Op == sh.RdrAll || r.Op == sh.AppAll {
 			s.fds[stderr], touched = to, append(touched, stderr)
 		}
+	}
+	if abandoned := s.takeAbandoned(outer); abandoned.when != branch.Never {
+		// A program's redirections are expanded in its own process, so only that fails. A builtin's are not.
+		isProgram := s.logic.Unknown()
+		failed = s.merged(failed, flow{s.logic.And(abandoned.when, isProgram), failure})
+		s.abandoned = s.merged(outer, flow{s.logic.And(abandoned.when, isProgram.Not()), failure})
 	}
 	if s.assignments != assignments {
 		// It lasts for a builtin, and not for a program.

@@ -153,7 +153,7 @@ func (s *shell) await(inner *shell, script *machine.File) {
 	s.m.MarkRun(script)
 	s.countSubshells(1)
 	followed := s.enter(script.Content, maxScriptRecursion, func() {
-		inner.run(script.Content)
+		s.m.Inside(script.Content, func() { inner.exitAbandoned(inner.follow(script.Content)) })
 		inner.finish()
 		s.when, s.status = inner.when, inner.status
 	})

@@ -133,6 +133,8 @@ type process struct {
 	// alive is the condition that it has not exited, and exited how it has on the other paths.
 	alive  branch.Condition
 	exited flow
+	// abandoned has the paths on which an expansion has failed, and that wait for the next line.
+	abandoned flow
 	// args are the positional parameters.
 	args branch.Value[[]field]
 	dir  branch.Value[string]
@@ -175,7 +177,7 @@ func (j *job) newShell(env *machine.Environment, when branch.Condition) *shell {
 	j.Limits.Charge(limit.Record, 1, text.Text{})
 	return &shell{
 		job: j, when: when, inherited: env, variables: map[string]slot{}, functions: map[string]branch.Value[*function]{},
-		process: process{alive: when, exited: noFlow, env: env, options: noOptions},
+		process: process{alive: when, exited: noFlow, abandoned: noFlow, env: env, options: noOptions},
 	}
 }
 
@@ -184,7 +186,7 @@ func (j *job) newShell(env *machine.Environment, when branch.Condition) *shell {
 func (s *shell) runFile(f *machine.File) {
 	s.m.MarkRun(f)
 	s.obeyShebang(f.Content)
-	s.follow(f.Content)
+	s.exitAbandoned(s.follow(f.Content))
 	if s.launches == 0 {
 		for _, fn := range s.defined {
 			if !fn.called && s.Mentions.In(span(fn.source, fn.body)) {
@@ -196,21 +198,24 @@ func (s *shell) runFile(f *machine.File) {
 }
 
 // run follows source in this shell, as a file inside the present one.
-func (s *shell) run(source text.Text) { s.m.Inside(source, func() { s.follow(source) }) }
+func (s *shell) run(source text.Text) { s.m.Inside(source, func() { s.resume(s.follow(source)) }) }
 
-func (s *shell) follow(source text.Text) {
+// follow returns the paths that have abandoned the last line.
+func (s *shell) follow(source text.Text) flow {
 	s.NoteArms(source)
 	outer, nesting := s.source, s.nesting
 	s.source, s.nesting = withoutCR(source), 0
 	s.status = success
 	script, at := parse(s.Limits, s.source, s.source.String())
+	abandoned := noFlow
 	if script != nil {
-		s.stmts(script.Stmts)
+		abandoned = s.lines(script.Stmts)
 	} else {
 		s.Mentions.SetUnreadReason(s.source, fmt.Sprintf("its script cannot be parsed near line %d", at.Place().Line))
 		s.unparsed(at)
 	}
 	s.source, s.nesting = outer, nesting
+	return abandoned
 }
 
 // unparsed stands for a script that cannot be parsed. A shell runs the commands before the fault, and

@@ -111,7 +111,7 @@ func (s *shell) command(cmd sh.Command) {
 // subshell follows commands whose variables, functions and options end with them.
 func (s *shell) subshell(follow func()) {
 	outer, undone, defined := s.process, len(s.undo), len(s.defined)
-	s.alive, s.exited, s.loop, s.traps = s.when, noFlow, nil, traps{onError: s.onError}
+	s.alive, s.exited, s.abandoned, s.loop, s.traps = s.when, noFlow, noFlow, nil, traps{onError: s.onError}
 	s.subshells++
 	if s.frame != nil {
 		s.frame = &frame{caller: s.frame, entered: s.when, returned: noFlow}
@@ -121,6 +121,7 @@ func (s *shell) subshell(follow func()) {
 	if s.frame != nil {
 		s.resume(s.frame.returned)
 	}
+	s.resume(s.abandoned)
 	s.finish()
 	s.countSubshells(-1)
 	for _, undo := range slices.Backward(s.undo[undone:]) {
