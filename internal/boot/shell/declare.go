@@ -138,6 +138,9 @@ func (s *shell) declare(d *declaration, a assignment) {
 	case !d.global && inFunction:
 		s.makeLocal(a.name)
 	}
+	if d.shape != scalar && s.slot(a.name).value.May(s.logic, s.when, d.cannotConvert) {
+		s.derail(a.at, "a declaration that gives an array another kind")
+	}
 	if d.on != 0 || d.off != 0 || d.shape != scalar {
 		s.facts.declared[a.name] = true
 		if d.shape == indexed || d.shape == associative {
@@ -157,6 +160,14 @@ func (s *shell) declare(d *declaration, a assignment) {
 			return v
 		})
 	}
+}
+
+// cannotConvert reports whether bash refuses to give a variable the shape of the declaration.
+func (d *declaration) cannotConvert(v variable) bool {
+	if v.shape == sparse {
+		return d.shape != indexed
+	}
+	return (v.shape == indexed || v.shape == associative) && v.shape != d.shape
 }
 
 // giveAttributes gives a variable what a declaration says of it, but for being read-only.

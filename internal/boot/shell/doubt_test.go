@@ -30,6 +30,7 @@ func checkOutlines(t *testing.T, outlines [][2]string) {
 
 func TestKnownValuesAreWorkedOut(t *testing.T) {
 	checkOutlines(t, [][2]string{
+		{`false; L+=,b=$?$(exit 3)$?`, "joins a=1,b=13"},
 		{`T=m5.large; L=f=${T%%.*},s=${T#*.},r=${T/./-},u=${T^},n=${#T},p=${T:3:2},e=${T: -2:-1}`, "joins e=g,f=m5,n=8,p=la,r=m5-large,s=large,u=M5.large"},
 		{`N=7; L=a=$((N > 5 ? N << 1 : 0)),b=$((N++ % 4)),c=$N,d=$((0 && N--)),e=$((0x10 + 010)),f=$((N *= -1, -N)),g=$((1 || 0))`, "joins a=14,b=3,c=8,d=0,e=24,f=8,g=1"},
 		{`builtin declare -u U=x; builtin let N=2 'N*=3'; L=u=$U,n=$N`, "joins n=6,u=X"},
@@ -85,6 +86,8 @@ func TestWhatIsUnknownCastsDoubt(t *testing.T) {
 		{`C=; case p"${C^^}" in ?) ;; p*) L+=,b=2;; esac`, "unknown a=1 maybe b=2"},
 		{`C=c; case p in p"${C#c}") ;; *) L+=,b=2;; esac`, "unknown a=1 maybe b=2"},
 		{`f() { B=b=2; }; declare -n B=L; B=c=3 f`, "unknown maybe b=2"},
+		{`A=(p); N=1; declare -n A=N; L+=,b=$A`, "unknown maybe a=1,b=1"},
+		{`A=(p); declare -A A=([k]=q); L+=,b=2`, "unknown maybe a=1,b=2"},
 		{`N=1; for A in p q; do declare -n A=N; done; L+=,n=$N`, "unknown maybe a=1,n=q"},
 		{`mapfile -t L </x`, "unknown"},
 		{`mapfile A </x; A=q; L+=,b=${#A[@]}`, "unknown a=1"},
@@ -111,6 +114,7 @@ func TestWhatIsUnknownCastsDoubt(t *testing.T) {
 		{`echo 2 >/f; ln -s f /l; cp -a /l /m; echo 3 >/f; L+=,b=$(cat /m)`, "unknown maybe a=1,b=2"},
 		{`ln /f /l; echo 2 >/l; echo 3 >/f; L+=,b=$(cat /l)`, "unknown maybe a=1,b=2"},
 		{`ln -vsf /opt/k3s /usr/bin/kubectl`, "joins a=1"},
+		{`L+=,b=$(sh -c 'false; echo $(true)$?')`, "unknown a=1 maybe b=0"},
 		{`cd /etc; echo b=2 >l; pushd /opt; L+=,$(cat l)`, "unknown a=1"},
 		{`x && exec 3>/l; echo b=2 >&3; L+=,$(cat /l)`, "unknown a=1 maybe b=2"},
 		{`trap 'L=b=2' ERR; x`, "unknown maybe a=1,b=2"},

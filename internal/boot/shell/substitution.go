@@ -30,7 +30,11 @@ func (s *shell) substitute(p *sh.CmdSubst) branch.Value[text.Text] {
 			s.write(out, s.input(name))
 		}, s.query)
 	})
-	s.substituted, s.status = s.status, before
+	s.substituted = s.status
+	// From here on, $? is that status in bash. In dash it is still the one before.
+	if !s.bash && s.status != before {
+		s.status = s.unknownStatus()
+	}
 	at := s.from(p)
 	unknown := s.lazyToken("$(…)", at)
 	return branch.Map(s.contentOf(out), func(c chunk) text.Text {
