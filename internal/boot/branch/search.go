@@ -25,6 +25,8 @@ type Outcome struct {
 	loose map[Condition]bool
 	// aimed says that it was made to reach an arm, and may share paths with other outcomes.
 	aimed bool
+	// declines says that it takes each condition which is still open not to hold.
+	declines bool
 }
 
 // A choice is a value's test of a condition. Its number tells it from others that test the same.
@@ -84,7 +86,7 @@ func (o *Outcome) holds(c Condition, prefers func(Condition) bool) bool {
 	if last := len(o.replay) - 1; last >= 0 {
 		holds, o.replay = o.replay[last], o.replay[:last]
 	} else {
-		holds = prefers(c)
+		holds = !o.declines && prefers(c)
 		if !o.aimed {
 			o.search.waiting = append(o.search.waiting, o.nextDecision(c, !holds))
 		}
@@ -245,8 +247,13 @@ func (s *Search) Outcomes() iter.Seq[*Outcome] {
 			}
 			// What is left must do for the rest of the input, which may have searches of its own.
 			if len(s.waiting) == 0 || given >= most || limits.Left() < 2*dearest+max(reserve, limits.Spent()/2) {
-				return
+				break
 			}
+		}
+		// What each of many conditions adds is missing only if none holds, and a sample would rarely have that path.
+		if s.Coverage() == EverySide && limits.Left() > 2*dearest {
+			limits.Tally = tally
+			yield(&Outcome{logic: s.logic, search: s, known: s.within, aimed: true, declines: true})
 		}
 	}
 }

@@ -158,6 +158,12 @@ func TestManyConditions(t *testing.T) {
 	}
 }
 
+func TestASampleHasThePathOnWhichNothingIsAdded(t *testing.T) {
+	checkOutlines(t, [][2]string{
+		{`while x; do L+=,k8s.io/b=2; y || continue; if z; then L+=,c=3; fi; w && L+=,d=4; done`, "unknown maybe a=1,c=3,d=4"},
+	})
+}
+
 func TestPathsAreJoined(t *testing.T) {
 	CheckRows(t, []Row{
 		{Name: "two kubelets are one Node", File: Lines(`if x; then`, `kubelet --node-labels=a=1,b=2`, `else`, `kubelet --node-labels=a=1`, `fi`),
