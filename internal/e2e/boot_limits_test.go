@@ -150,6 +150,7 @@ func TestBootLimitsUnderAMemoryCap(t *testing.T) {
 		{"thousands of conditions in a template", script + numbered("{% if a# %}kubelet --node-labels=a#=1{% endif %}\n", 900), ""},
 		{"conditions round a large file", "{% if a %}{% if b %}{% if c %}\nnodeLabels: {}\n{% endif %}{% endif %}{% endif %}\n" + numbered("k#: [a, b]\n", 20_000), ""},
 		{"hundreds of machines with conditions", numbered("---\nscript: |\n  L=a=1\n"+strings.Repeat("  p && L+=,k#$RANDOM=1; p && M=$M$L\n", 8)+"  kubelet --node-labels=$L,$M\n", 900), work},
+		{"comments of PowerShell that never end", "<powershell>\n" + strings.Repeat("<#\n", 100_000) + "& $EKSBootstrapScriptFile -KubeletExtraArgs --v=2", ""},
 		{"expressions that never end", repeat(script, "{{ \"${'", ""), work},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

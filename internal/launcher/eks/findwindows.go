@@ -6,7 +6,6 @@ import (
 
 	"github.com/nodemark/nodemark/internal/boot/limit"
 	"github.com/nodemark/nodemark/internal/boot/machine"
-	"github.com/nodemark/nodemark/internal/boot/mention"
 	"github.com/nodemark/nodemark/internal/document"
 	"github.com/nodemark/nodemark/internal/text"
 )
@@ -15,40 +14,32 @@ const powerShellValue = `('(?:[^']|'')*'|"(?:[^"` + "`" + `]|""|` + "`" + `.)*"|
 
 var (
 	windowsOption = regexp.MustCompile(`(?is)\s-KubeletExtraArgs(?::|\s|` + "`" + `\r?\n)+` + powerShellValue)
-	// windowsAssignment matches $name = value and $name += value, perhaps after a type.
-	windowsAssignment = regexp.MustCompile(`(?ms)^[ \t]*(?:\[\w+\])?(\$\w+)[ \t]*(\+?)=[ \t]*` + powerShellValue + `([^\n]*)`)
+	// windowsAssignment matches, in a shape, $name = and $name +=, perhaps with a scope. If a string alone follows, it matches that too.
+	windowsAssignment = regexp.MustCompile(`(?m)\$(\w+:)?(\w+)[ \t]*(\+?)=(?:[ \t]*((?:'x*')+|(?:"x*")+)[ \t\r]*(?:;|$))?`)
 	windowsEscape     = regexp.MustCompile("(?s)`(.)|\"(\")")
-	// commentOrString also matches a string on one line, since a "<#" in one starts no comment.
-	commentOrString = regexp.MustCompile(`(?s)<#.*?#>|#[^\n]*|'[^'\n]*'|"[^"\n]*"`)
 )
 
 // findWindowsCalls returns a Node for each call of Start-EKSBootstrap.ps1 that passes flags.
 // It is no interpreter of PowerShell: it reads a string, or a variable that is set once to one.
 func findWindowsCalls(m *machine.View) (nodes []machine.Judged) {
 	for f := range m.Holding(WindowsName) {
-		s := f.Content.String()
 		if !m.Mentions.HasOpen(f.Content) && !f.Has("KubeletExtraArgs") || isManifest(m, f) {
 			continue
 		}
-		code := blankBlockComments(s)
-		comments, blocks := mention.NewCommentFinder(code), blockCounter{code: code}
-		variables := windowsVariables(f.Content, code)
-		for _, at := range windowsOption.FindAllStringSubmatchIndex(s, limit.MaxNodes+1) {
+		shape := PowerShellShape(f.Content.String())
+		blocks, variables := blockCounter{shape: shape}, windowsVariables(f.Content, shape)
+		for _, at := range windowsOption.FindAllStringSubmatchIndex(dropComments(m, f.Content), limit.MaxNodes+1) {
+			if m.Limits.Refused() {
+				break
+			}
 			dash, value := at[0]+1, f.Content.Slice(at[2], at[3])
-			if inBlockComment := code[dash] != '-'; inBlockComment {
-				m.Mentions.MarkUsed(value)
-				continue
-			}
-			if comments.InComment(dash) || m.Limits.Refused() {
-				continue
-			}
 			n := m.NewNode("eks-windows", f.Content.Slice(dash, at[2]))
 			n.Windows = true
-			if blocks.depthAt(dash) > 0 {
-				n.Doubt(machine.Unresolved(value.Place(), "this call is inside a block of PowerShell, which may not run", "check that it does"))
+			if isInString := shape[dash] != '-'; isInString || blocks.depthAt(dash) > 0 {
+				n.Doubt(machine.Unresolved(value.Place(), "this call is inside a block or a string of PowerShell, which may not run", "check that it does"))
 			}
-			if assigned, ok := variables[strings.ToLower(strings.Trim(value.String(), `"`))]; ok && assigned.Len() > 0 {
-				value = assigned
+			if v := variables[strings.ToLower(strings.Trim(value.String(), `"`))]; v.value.Len() > 0 && v.offset < dash {
+				value = v.value
 			}
 			in := Invocation(scriptWords(n, splitWindows, windowsString(value)), true)
 			nodes = append(nodes, n.Finish(n.Kubelet(in)))
@@ -57,18 +48,14 @@ func findWindowsCalls(m *machine.View) (nodes []machine.Judged) {
 	return nodes
 }
 
-// blankBlockComments returns a script with a space for each byte of its <# comments #>, but for
-// their line breaks.
-func blankBlockComments(script string) string {
-	code := []byte(script)
-	for _, at := range commentOrString.FindAllStringIndex(script, -1) {
-		if script[at[0]] != '<' {
-			continue
-		}
-		for i := at[0]; i < at[1]; i++ {
-			if code[i] != '\n' {
-				code[i] = ' '
-			}
+// dropComments accounts for the mentions in the comments of a script, and returns it with blanks in their place.
+func dropComments(m *machine.View, script text.Text) string {
+	s := script.String()
+	code := []byte(s)
+	for _, at := range powerShellToken.FindAllStringIndex(s, -1) {
+		if start, end := at[0], at[1]; isComment(s[start:end]) {
+			m.Mentions.MarkUsed(script.Slice(start, end))
+			copy(code[start:], strings.Repeat(" ", end-start))
 		}
 	}
 	return string(code)
@@ -76,12 +63,12 @@ func blankBlockComments(script string) string {
 
 // A blockCounter counts the braces that are open at offsets of a script, in rising order.
 type blockCounter struct {
-	code          string
+	shape         string
 	offset, depth int
 }
 
 func (b *blockCounter) depthAt(offset int) int {
-	passed := b.code[b.offset:offset]
+	passed := b.shape[b.offset:offset]
 	b.depth += strings.Count(passed, "{") - strings.Count(passed, "}")
 	b.offset = offset
 	return b.depth
@@ -96,20 +83,23 @@ func isManifest(m *machine.View, f *machine.File) bool {
 	return len(roots) > 0 && document.IsMapping(roots[0])
 }
 
-// windowsVariables returns the value of each variable that the script sets once, at its top
-// level and to a string alone. Any other that it sets is empty. The code is what
-// [blankBlockComments] makes of the script.
-func windowsVariables(script text.Text, code string) map[string]text.Text {
-	variables, blocks := map[string]text.Text{}, blockCounter{code: code}
-	for _, at := range windowsAssignment.FindAllStringSubmatchIndex(code, -1) {
-		depth := blocks.depthAt(at[0])
-		name, rest := strings.ToLower(code[at[2]:at[3]]), strings.TrimSpace(code[at[8]:at[9]])
+// A windowsVariable has a value if the script sets it once, at its top level and to a string alone.
+type windowsVariable struct {
+	value text.Text
+	// offset is where it is set.
+	offset int
+}
+
+// windowsVariables returns each variable that a script sets, by its name in small letters. The shape is its [PowerShellShape].
+func windowsVariables(script text.Text, shape string) map[string]windowsVariable {
+	variables, blocks := map[string]windowsVariable{}, blockCounter{shape: shape}
+	for _, at := range windowsAssignment.FindAllStringSubmatchIndex(shape, -1) {
+		name := "$" + strings.ToLower(shape[at[4]:at[5]])
 		_, again := variables[name]
-		appends := at[4] < at[5]
-		isStringAlone := strings.ContainsAny(code[at[6]:at[6]+1], `'"`) && (rest == "" || rest[0] == '#')
-		variables[name] = text.Text{}
-		if !again && depth == 0 && !appends && isStringAlone {
-			variables[name] = script.Slice(at[6], at[7])
+		hasScope, appends, isStringAlone := at[2] >= 0, at[6] < at[7], at[8] >= 0
+		variables[name] = windowsVariable{}
+		if !again && blocks.depthAt(at[0]) == 0 && !hasScope && !appends && isStringAlone {
+			variables[name] = windowsVariable{script.Slice(at[8], at[9]), at[0]}
 		}
 	}
 	return variables

@@ -70,6 +70,13 @@ func TestALargeScriptIsNeverCutOff(t *testing.T) {
 	Refused(t, call+"\n"+strings.Repeat("( ", 100_000), nodemeta.Limit, "nested deeper")
 }
 
+func TestAHereStringHidesNoCall(t *testing.T) {
+	const before = "<powershell>\necho @'\nit's\n'@\n& $EKSBootstrapScriptFile -Url https://x/#y -KubeletExtraArgs "
+	out, _, err := boot.Edit([]byte(before+"''\n"), check.Merged(t, Label), version.MustParse("1.34"), boot.EditOptions{})
+	check.NoError(t, err)
+	check.Equal(t, string(out), before+"'--node-labels=pool=gpu'\n")
+}
+
 func TestAWindowsScriptStaysInUTF16(t *testing.T) {
 	script := text.UTF16LittleEndian.Encode(windowsCall + "-KubeletExtraArgs ''\r\n")
 	out, _, err := boot.Edit([]byte(script), check.Merged(t, Label), version.MustParse("1.34"), boot.EditOptions{})

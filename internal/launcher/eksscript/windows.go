@@ -13,9 +13,7 @@ import (
 const windowsOption = "-KubeletExtraArgs"
 
 var (
-	// powerShellToken matches what no command is looked for in: a comment or a string.
-	powerShellToken = regexp.MustCompile("(?s)<#.*?#>|#[^\n]*|'[^']*'|\"(?:`.|[^\"`])*\"|`\r?\n")
-	// The other patterns are for a script in which those are blanked out. A string keeps its quotes.
+	// These patterns are for the shape of a script.
 	powerShellCommand = regexp.MustCompile(`[^\n;|{}]+`)
 	runsProgram       = regexp.MustCompile(`(?i)^\s*(?:<powershell>\s*)?(?:[&.]\s*\S|powershell|\S*\.ps1)`)
 	optionAndValue    = regexp.MustCompile(`(?i)\s` + windowsOption + `\b[:\s]*(\S*)`)
@@ -26,12 +24,7 @@ var (
 // PowerShell: it knows comments, strings and where commands end. The error is a [finding.Finding].
 func windowsCalls(source text.Text) ([]*call, error) {
 	masked := placeholder.Mask(source.String())
-	shape := powerShellToken.ReplaceAllStringFunc(masked, func(token string) string {
-		if quote := token[:1]; quote == "'" || quote == `"` {
-			return quote + strings.Repeat("x", len(token)-2) + quote
-		}
-		return strings.Repeat(" ", len(token))
-	})
+	shape := eks.PowerShellShape(masked)
 	var calls []*call
 	for _, span := range powerShellCommand.FindAllStringIndex(shape, -1) {
 		command := shape[span[0]:span[1]]
