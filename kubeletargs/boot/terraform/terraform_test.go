@@ -539,6 +539,17 @@ func TestOnlyWhatMayMentionIsEvaluated(t *testing.T) {
 	check.Equal(t, Summary(report), "kubelet@2 joins a=b")
 }
 
+func TestManyMarksOfComments(t *testing.T) {
+	for before, want := range map[string]string{
+		strings.Repeat("/*\n", 10_000): "[note Unread@1]",
+		"locals { arns = [" + strings.Repeat(`"arn:aws:s3:::b/*", `, 3000) + "] } # /*\n": "kubelet@3 joins a=b",
+	} {
+		report, err := boot.PredictTree(files{"main.tf": before + machine("--node-labels=a=b")}.tree(asItIs), Row{}.Options())
+		check.NoError(t, err)
+		check.Equal(t, Summary(report), want)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	chain := func(first, next string) string {
 		locals := "locals {\n  a0 = " + first + "\n"
@@ -554,6 +565,7 @@ func TestLimits(t *testing.T) {
 		"a count":                    {`resource "a" "b" { count = 1000000000 }`, "units"},
 		"nesting":                    {value(strings.Repeat("(", 2000) + "1" + strings.Repeat(")", 2000)), "levels"},
 		"signs":                      {value(strings.Repeat("!", 20_000) + "true"), "operators"},
+		"a long heredoc":             {"locals {\na = <<E\n" + strings.Repeat("a\n", 100_000) + "E\n}", "15,000 lines"},
 		"a value that nests":         {chain("1", "[@]"), "64 levels"},
 		"a string that doubles":      {chain(`"`+strings.Repeat("a", 1000)+`"`, `"${@}${@}"`), "units"},
 		"a number that squares":      {chain("10", "@ * @"), "digits"},
