@@ -29,6 +29,8 @@ func (Launcher) Traits() machine.Traits {
 		Terms: slices.Concat(
 			mention.Terms(mention.Certain, "node-label", "node-lable", "--node_label", "nodeLabels"),
 			mention.Terms(mention.Certain, "register-with-taint", "--register_with_taint", syntax.TaintsField),
+			// A loop may fill in the rest of the flag's name.
+			mention.Terms(mention.Possible, "--node-$", "--node-%"),
 			mention.Terms(mention.Hint, "kubelet", "Kubelet", "KUBELET"),
 		),
 		Reads:         mayStartKubelet,

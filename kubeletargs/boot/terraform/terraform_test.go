@@ -539,6 +539,17 @@ func TestOnlyWhatMayMentionIsEvaluated(t *testing.T) {
 	check.Equal(t, Summary(report), "kubelet@2 joins a=b")
 }
 
+func TestASearchFindsAFlagThatALoopSpells(t *testing.T) {
+	for _, flags := range []string{
+		`%{ for k, v in { labels = "a=b" } } --node-${k}=${v} %{ endfor }`,
+		`${join(" ", formatlist("--node-%s=a=b", ["labels"]))}`,
+	} {
+		report, err := boot.PredictTree(files{"main.tf": machine(flags)}.tree(asItIs), Row{}.Options())
+		check.NoError(t, err)
+		check.Equal(t, Summary(report), "kubelet@2 joins a=b")
+	}
+}
+
 func TestManyMarksOfComments(t *testing.T) {
 	for before, want := range map[string]string{
 		strings.Repeat("/*\n", 10_000): "[note Unread@1]",
