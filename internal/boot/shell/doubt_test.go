@@ -113,6 +113,7 @@ func TestWhatIsUnknownCastsDoubt(t *testing.T) {
 		{`echo 2 >/f; ln -s f /l; mv /l /f; L+=,b=$(cat /l)`, "unknown maybe a=1,b="},
 		{`echo 2 >/f; ln -s f /l; cp -a /l /m; echo 3 >/f; L+=,b=$(cat /m)`, "unknown maybe a=1,b=2"},
 		{`ln /f /l; echo 2 >/l; echo 3 >/f; L+=,b=$(cat /l)`, "unknown maybe a=1,b=2"},
+		{`echo 1 >/l; echo 2 >/f; until ! x; do B=p; y || continue; echo 1 >/l; done; ln -sf f /l; L+=,b=$(cat /l)`, "unknown a=1"},
 		{`ln -vsf /opt/k3s /usr/bin/kubectl`, "joins a=1"},
 		{`L+=,b=$(sh -c 'false; echo $(true)$?')`, "unknown a=1 maybe b=0"},
 		{`cd /etc; echo b=2 >l; pushd /opt; L+=,$(cat l)`, "unknown a=1"},

@@ -39,8 +39,11 @@ func (s *shell) eachFile(word branch.Value[text.Text], follow func(name string),
 			follow(name)
 			return
 		}
-		each(s, s.m.Stat(name), func(stored machine.Stored) {
+		standing := s.m.Stat(name).Within(s.logic, s.when)
+		each(s, standing, func(stored machine.Stored) {
 			switch {
+			case stored.File == nil && standing.IsSketched():
+				anywhere() // A sketch does not say where a link leads.
 			case stored.File == nil || stored.File.Link == "":
 				follow(name)
 			case links < maxLinks:
