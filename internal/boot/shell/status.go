@@ -71,7 +71,10 @@ func (s *shell) checkFailure() {
 	s.runErrorTrap(ended.ok.Not())
 	s.status = ended
 	if s.errexit != branch.Never {
-		s.under(s.logic.And(s.errexit, ended.ok.Not()), s.exit)
+		s.under(s.logic.And(s.errexit, ended.ok.Not()), func() {
+			s.unwind()
+			s.exit()
+		})
 	}
 }
 

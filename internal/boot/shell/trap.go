@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/nodemark/nodemark/internal/boot/branch"
@@ -53,6 +55,22 @@ func (s *shell) runTrap(action branch.Value[text.Text]) {
 func mayHaveCommands(action branch.Value[text.Text]) bool {
 	commands, isConstant := action.Constant()
 	return !isConstant || commands.Len() > 0
+}
+
+// unwind is called before an exit that the script has not asked for. Bash then leaves each function before
+// it runs the trap, which so does not see their variables.
+func (s *shell) unwind() {
+	if !mayHaveCommands(s.onExit) {
+		return
+	}
+	names := slices.Clone(s.temporary)
+	for f := s.frame; f != nil; f = f.caller {
+		names = slices.AppendSeq(names, maps.Keys(f.locals))
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		s.forget(name, s.source)
+	}
 }
 
 func (s *shell) runExitTrap() {
