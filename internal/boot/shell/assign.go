@@ -150,7 +150,7 @@ func (s *shell) apply(a assignment) {
 		case isDeclared && old.May(s.logic, s.when, variable.isReadOnly):
 			// bash then skips the rest of the line, or of the compound command.
 			s.derail(a.at, "an assignment to a read-only variable")
-		case isDeclared && old.May(s.logic, s.when, variable.isInteger) && a.value.May(s.logic, s.when, assigned.hasUnsafeOperand):
+		case isDeclared && old.May(s.logic, s.when, variable.isInteger) && s.mayMeetUnsafeOperand(a, old):
 			s.derail(a.at, "arithmetic on this value")
 		case !isDeclared && !isConstant && !a.appends && !a.isOfArray:
 			// The new value need not depend on the conditions of the old one.
@@ -168,6 +168,12 @@ func (s *shell) apply(a assignment) {
 			return v.doubted(unknown.get())
 		})
 	})
+}
+
+// mayMeetUnsafeOperand is for an assignment to an integer. One with += works the old value out too.
+func (s *shell) mayMeetUnsafeOperand(a assignment, old branch.Value[variable]) bool {
+	isUnsafe := func(v variable) bool { return isUnsafeOperand(v.first()) }
+	return a.value.May(s.logic, s.when, assigned.hasUnsafeOperand) || a.appends && old.May(s.logic, s.when, isUnsafe)
 }
 
 // afterAssignment returns a variable after an assignment, and reports whether that is known.

@@ -31,6 +31,7 @@ func (e *expansion) withDefault(value branch.Value[selection]) branch.Value[[]pi
 		return e.choose(value, false, func() branch.Value[[]piece] { return e.pieces(branch.Of(selection{})) }, e.operand)
 	case "?":
 		return e.choose(value, false, func() branch.Value[[]piece] {
+			s.writeUnknown(s.fds[stderr])
 			s.unwind()
 			s.status = failure
 			s.exit()

@@ -128,6 +128,8 @@ func TestWhatIsUnknownCastsDoubt(t *testing.T) {
 		{`shopt -s expand_aliases`, "unknown maybe a=1"},
 		{`set -o noclobber`, "unknown maybe a=1"},
 		{`enable -n echo`, "unknown maybe a=1"},
+		{`A=p.q; declare -i A; A+=1; L+=,b=2`, "unknown maybe a=1,b=2"},
+		{`unset X; L+=,b=$( (set -u; : $X) 2>&1),c=$( (: ${X:?}) 2>&1)`, "unknown a=1"},
 		{`readonly L; L=b=2`, "unknown maybe a=1"},
 		{`: $((1 / 0))`, "unknown maybe a=1"},
 		{`kill $$`, "unknown maybe a=1"},

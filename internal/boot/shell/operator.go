@@ -107,7 +107,7 @@ func (e *expansion) sliced(value branch.Value[selection], slice *sh.Slice) branc
 	})
 }
 
-// mayEndBeforeStart reports whether a slice may do that, which takes a negative length. That counts from the end.
+// mayEndBeforeStart reports whether a slice may fail. Only one with a negative length can, since that counts from the end.
 func mayEndBeforeStart(v selection, offset, length number) bool {
 	switch {
 	case length.known && length.value >= 0:

@@ -302,6 +302,7 @@ func (e *expansion) checkSet(value branch.Value[selection]) {
 	})
 	before := s.status
 	s.under(s.logic.And(s.nounset, isUnset), func() {
+		s.writeUnknown(s.fds[stderr])
 		s.unwind()
 		s.status = failure
 		s.leave()

@@ -58,7 +58,7 @@ func mayHaveCommands(action branch.Value[text.Text]) bool {
 }
 
 // unwind is called before an exit that the script has not asked for. Bash then leaves each function before
-// it runs the trap, which so does not see their variables.
+// it runs the trap, so the trap does not see their variables.
 func (s *shell) unwind() {
 	if !mayHaveCommands(s.onExit) {
 		return
