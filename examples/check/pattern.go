@@ -18,6 +18,9 @@ type pattern struct {
 
 func newPattern(glob string) (p pattern, isValid bool) {
 	glob, p.isForDirectories = strings.CutSuffix(glob, "/")
+	if name := strings.TrimPrefix(glob, "**/"); !strings.Contains(name, "/") {
+		glob = name // It means the same, and a name is quicker to match than a path.
+	}
 	p.isAnchored = strings.Contains(glob, "/")
 	p.glob = strings.TrimPrefix(glob, "/")
 	if strings.HasSuffix(p.glob, "/**") {
