@@ -150,7 +150,7 @@ var openGrammar = grammar{
 	"function": {"probe¶ || return; ‹inside›", "probe¶ && local ‹var›=‹text›; ‹inside›", "unset ‹var›; ‹inside›", "local ‹var›; ‹inside›", "declare -g C=‹text›"},
 	"other": {
 		"‹builtin›", "‹builtin›", "‹builtin›", "probe¶", "probe¶ && exit 0", "probe¶ || exit 1", "set -u", "set -f", "set -C", "trap '‹var›=‹text›' ERR", "trap 'A=d' DEBUG",
-		"trap '‹var›=‹text›' RETURN", "shopt -s nocasematch", "shopt -s lastpipe", "shopt -s expand_aliases; alias echo=:\n:", "export -f f; bash -c f",
+		"trap '‹var›=‹text›' RETURN", "shopt -s nocasematch", "shopt -s lastpipe", "shopt -s expand_aliases; alias echo=:\n:", `export -f f; [ "$INNER" ] || INNER=1 bash -c f`,
 	},
 	"start": {
 		"if ‹test›; then ‹kubelet›; fi", "if ‹test›; then ‹kubelet›; else ‹kubelet› --node-labels=k§=v; fi", "until ‹kubelet›; do sleep 1; done",
