@@ -18,8 +18,8 @@ const (
 	mostOperators = 10_000
 	// mostCopied bounds the bytes that the parser copies to put strings together. Each line and each $ or % is
 	// a piece, for which it copies the string so far, and moves the other pieces at pieceWeight for each.
-	mostCopied  int64 = 10_000_000_000
-	pieceWeight       = 4
+	mostCopied  = 10_000_000_000
+	pieceWeight = 4
 	// mostRescanned bounds the bytes that the lexer may pass in search of the ends of comments.
 	mostRescanned = 20_000_000
 )
