@@ -7,7 +7,7 @@ replace github.com/nodemark/nodemark => ../..
 require (
 	github.com/go-logr/logr v1.4.4
 	github.com/google/go-cmp v0.7.0
-	github.com/nodemark/nodemark v0.0.0-20270102131822-5b1356a34c62
+	github.com/nodemark/nodemark v0.0.0-20270102132928-152869c2d1be
 	golang.org/x/sync v0.23.0
 	k8s.io/api v0.37.2
 	k8s.io/apiextensions-apiserver v0.37.2
@@ -59,7 +59,7 @@ require (
 	github.com/prometheus/client_model v0.6.2 // indirect
 	github.com/prometheus/common v0.70.0 // indirect
 	github.com/prometheus/procfs v0.21.1 // indirect
-	github.com/nodemark/nodemark/nodemeta/nodecontroller v0.0.0-20270102131822-5b1356a34c62
+	github.com/nodemark/nodemark/nodemeta/nodecontroller v0.0.0-20270102132928-152869c2d1be
 	github.com/spf13/cobra v1.10.2 // indirect
 	github.com/spf13/pflag v1.0.10 // indirect
 	github.com/x448/float16 v0.8.4 // indirect

@@ -74,8 +74,8 @@ require (
 	github.com/prometheus/client_model v0.6.2 // indirect
 	github.com/prometheus/common v0.70.0 // indirect
 	github.com/prometheus/procfs v0.21.1 // indirect
-	github.com/nodemark/nodemark v0.0.0-20270102131822-5b1356a34c62
-	github.com/nodemark/nodemark/nodemeta/nodecontroller v0.0.0-20270102131822-5b1356a34c62
+	github.com/nodemark/nodemark v0.0.0-20270102132928-152869c2d1be
+	github.com/nodemark/nodemark/nodemeta/nodecontroller v0.0.0-20270102132928-152869c2d1be
 	github.com/x448/float16 v0.8.4 // indirect
 	go.yaml.in/yaml/v2 v2.4.4
 	go.yaml.in/yaml/v3 v3.0.5 // indirect

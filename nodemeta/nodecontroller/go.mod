@@ -6,7 +6,7 @@ require (
 	github.com/evanphx/json-patch/v5 v5.9.11
 	github.com/go-logr/logr v1.4.2
 	github.com/prometheus/client_golang v1.22.0
-	github.com/nodemark/nodemark v0.0.0-20270102131822-5b1356a34c62
+	github.com/nodemark/nodemark v0.0.0-20270102132928-152869c2d1be
 	golang.org/x/sync v0.12.0
 	golang.org/x/time v0.9.0
 	k8s.io/api v0.34.0

@@ -11,9 +11,9 @@ replace (
 
 require (
 	github.com/go-logr/logr v1.4.4
-	github.com/nodemark/nodemark v0.0.0-20270102131822-5b1356a34c62
-	github.com/nodemark/nodemark/examples/capi v0.0.0-20270102131822-5b1356a34c62
-	github.com/nodemark/nodemark/internal/e2e v0.0.0-20270102131822-5b1356a34c62
+	github.com/nodemark/nodemark v0.0.0-20270102132928-152869c2d1be
+	github.com/nodemark/nodemark/examples/capi v0.0.0-20270102132928-152869c2d1be
+	github.com/nodemark/nodemark/internal/e2e v0.0.0-20270102132928-152869c2d1be
 	go.uber.org/zap v1.28.0
 	k8s.io/api v0.37.2
 	k8s.io/apiextensions-apiserver v0.37.2
@@ -93,7 +93,7 @@ require (
 	github.com/prometheus/client_model v0.6.2 // indirect
 	github.com/prometheus/common v0.70.0 // indirect
 	github.com/prometheus/procfs v0.21.1 // indirect
-	github.com/nodemark/nodemark/nodemeta/nodecontroller v0.0.0-20270102131822-5b1356a34c62 // indirect
+	github.com/nodemark/nodemark/nodemeta/nodecontroller v0.0.0-20270102132928-152869c2d1be // indirect
 	github.com/shopspring/decimal v1.4.0 // indirect
 	github.com/spf13/cast v1.10.0 // indirect
 	github.com/spf13/cobra v1.10.2 // indirect
