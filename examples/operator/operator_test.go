@@ -43,19 +43,15 @@ func TestOperator(t *testing.T) {
 		operator := f.start()
 		f.expectEvent("first", "Conflict", "no NodeProfile selects the Node")
 
-		// Each of these has Nodes and profiles of its own.
-		t.Run("apart", func(t *testing.T) {
-			for name, test := range map[string]func(fixture){
-				"stored": testStored, "schema": testSchema, "layers": testLayers, "force": testForce, "lock": testLock, "invalid": testInvalid,
-				"dry-run": testDryRun, "chain": testChain, "cycle": testCycle, "escalation": testEscalation, "fight": testFight,
-				"restated": testRestated, "ranks": testRanks,
-			} {
-				t.Run(name, func(t *testing.T) {
-					t.Parallel()
-					test(f.in(t))
-				})
-			}
-		})
+		// Each of these has Nodes and profiles of its own. They take turns, since the brake would
+		// count the changes of four at once together, and hold them.
+		for name, test := range map[string]func(fixture){
+			"stored": testStored, "schema": testSchema, "layers": testLayers, "force": testForce, "lock": testLock, "invalid": testInvalid,
+			"dry-run": testDryRun, "chain": testChain, "cycle": testCycle, "escalation": testEscalation, "fight": testFight,
+			"restated": testRestated, "ranks": testRanks,
+		} {
+			t.Run(name, func(t *testing.T) { test(f.in(t)) })
+		}
 		t.Run("kubelet", func(t *testing.T) { testKubelet(f.in(t)) })
 		testRestart(f, operator, testEveryNode(f))
 	})
